@@ -1,0 +1,184 @@
+/* The scalar meaning of each operation, compiled by C and by CUDA. Operands are widened to int64
+ * or float64; storing the result in a narrower dtype wraps or rounds it, as NumPy does. */
+#pragma once
+
+#include "tensor/element.h"
+
+BW_INLINE bool bw_is_predicate(bw_op op) { return op >= BW_EQUAL && op <= BW_IS_NAN; }
+
+/* Remainders take the divisor's sign, in Lua as in NumPy. */
+BW_INLINE int64_t bw_integer_remainder(int64_t a, int64_t b) {
+  int64_t rest = b == 0 || b == -1 ? 0 : a % b;
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+BW_INLINE double bw_real_remainder(double a, double b) {
+  double rest = fmod(a, b);
+  if (rest == 0) return copysign(0.0, b);
+  return (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+BW_INLINE int64_t bw_integer_power(uint64_t base, uint64_t exponent) {
+  uint64_t power = 1;
+  for (; exponent > 0; exponent >>= 1, base *= base)
+    if (exponent & 1) power *= base;
+  return (int64_t)power;
+}
+
+BW_INLINE int64_t bw_apply_integer(bw_op op, int64_t a, int64_t b) {
+  uint64_t wrapping_a = (uint64_t)a, wrapping_b = (uint64_t)b;
+  switch (op) {
+  case BW_ADD: return (int64_t)(wrapping_a + wrapping_b);
+  case BW_SUBTRACT: return (int64_t)(wrapping_a - wrapping_b);
+  case BW_MULTIPLY: return (int64_t)(wrapping_a * wrapping_b);
+  case BW_REMAINDER: return bw_integer_remainder(a, b);
+  case BW_POWER: return bw_integer_power(wrapping_a, wrapping_b);
+  case BW_MINIMUM: return bw_min(a, b);
+  case BW_MAXIMUM: return bw_max(a, b);
+  case BW_NEGATE: return (int64_t)(0 - wrapping_a);
+  case BW_ABS: return a < 0 ? (int64_t)(0 - wrapping_a) : a;
+  default: return a;
+  }
+}
+
+BW_INLINE double bw_apply_real(bw_op op, double a, double b) {
+  switch (op) {
+  case BW_ADD: return a + b;
+  case BW_SUBTRACT: return a - b;
+  case BW_MULTIPLY: return a * b;
+  case BW_DIVIDE: return a / b;
+  case BW_REMAINDER: return bw_real_remainder(a, b);
+  case BW_POWER: return b == 2 ? a * a : pow(a, b);
+  case BW_MINIMUM: return (a <= b) | (a != a) ? a : b;
+  case BW_MAXIMUM: return (a >= b) | (a != a) ? a : b;
+  case BW_NEGATE: return -a;
+  case BW_ABS: return fabs(a);
+  case BW_FLOOR: return floor(a);
+  case BW_SQRT: return sqrt(a);
+  case BW_EXP: return exp(a);
+  default: return log(a);
+  }
+}
+
+BW_INLINE bw_wide bw_apply(bw_op op, bw_dtype type, bw_wide a, bw_wide b) {
+  bw_wide result;
+  if (bw_is_float(type))
+    result.real = bw_apply_real(op, a.real, b.real);
+  else
+    result.integer = bw_apply_integer(op, a.integer, b.integer);
+  return result;
+}
+
+BW_INLINE bool bw_test(bw_op op, bw_dtype type, bw_wide a, bw_wide b) {
+  bool real = bw_is_float(type);
+  bool a_true = real ? a.real != 0 : a.integer != 0, b_true = real ? b.real != 0 : b.integer != 0;
+  switch (op) {
+  case BW_EQUAL: return real ? a.real == b.real : a.integer == b.integer;
+  case BW_NOT_EQUAL: return real ? a.real != b.real : a.integer != b.integer;
+  case BW_LESS: return real ? a.real < b.real : a.integer < b.integer;
+  case BW_LESS_EQUAL: return real ? a.real <= b.real : a.integer <= b.integer;
+  case BW_AND: return a_true & b_true;
+  case BW_OR: return a_true | b_true;
+  case BW_NOT: return !a_true;
+  default: return real && a.real != a.real;
+  }
+}
+
+/* What a scatter leaves in an element that held `old`. */
+BW_INLINE bw_wide bw_apply_put(bw_put put, bw_dtype type, bw_wide old, bw_wide value) {
+  switch (put) {
+  case BW_PUT_ADD: return bw_apply(BW_ADD, type, old, value);
+  case BW_PUT_MIN: return bw_apply(BW_MINIMUM, type, old, value);
+  case BW_PUT_MAX: return bw_apply(BW_MAXIMUM, type, old, value);
+  default: return value;
+  }
+}
+
+/* ---- Reductions ---- */
+
+/* The reduction of some of a line's elements. `position` is argmax's. */
+typedef struct {
+  bw_wide value;
+  int64_t position;
+} bw_partial;
+
+BW_INLINE bw_partial bw_empty_partial(bw_reduction reduction, bw_dtype type) {
+  bw_partial empty;
+  empty.position = INT64_MAX;
+  if (bw_is_float(type))
+    empty.value.real = reduction == BW_SUM ? 0 : reduction == BW_MIN ? HUGE_VAL : -HUGE_VAL;
+  else
+    empty.value.integer = reduction == BW_SUM ? 0 : reduction == BW_MIN ? INT64_MAX : INT64_MIN;
+  return empty;
+}
+
+BW_INLINE bw_op bw_reducing_op(bw_reduction reduction) {
+  return reduction == BW_SUM ? BW_ADD : reduction == BW_MIN ? BW_MINIMUM : BW_MAXIMUM;
+}
+
+/* For argmax NaN is the greatest value, and of equals the first wins. */
+BW_INLINE bool bw_beats(bw_dtype type, bw_wide a, bw_wide b) {
+  return bw_is_float(type) ? b.real == b.real && !(a.real <= b.real) : a.integer > b.integer;
+}
+
+BW_INLINE bw_partial bw_join(bw_reduction reduction, bw_dtype type, bw_partial a, bw_partial b) {
+  if (reduction != BW_ARGMAX) {
+    a.value = bw_apply(bw_reducing_op(reduction), type, a.value, b.value);
+    return a;
+  }
+  if (bw_beats(type, a.value, b.value)) return a;
+  return bw_beats(type, b.value, a.value) || b.position < a.position ? b : a;
+}
+
+/* The least and greatest of some elements, NaN aside. */
+typedef struct {
+  bw_wide least, greatest;
+  bool has_nan;
+} bw_extremes;
+
+BW_INLINE bw_extremes bw_no_extremes(bw_dtype type) {
+  bw_extremes none = {bw_empty_partial(BW_MIN, type).value, bw_empty_partial(BW_MAX, type).value,
+                      false};
+  return none;
+}
+
+BW_INLINE bw_extremes bw_extremes_of(bw_dtype type, bw_wide value) {
+  bw_extremes one = {value, value, bw_test(BW_IS_NAN, type, value, value)};
+  return one;
+}
+
+BW_INLINE void bw_widen_extremes(bw_extremes *all, bw_dtype type, bw_extremes more) {
+  if (bw_test(BW_LESS, type, more.least, all->least)) all->least = more.least;
+  if (bw_test(BW_LESS, type, all->greatest, more.greatest)) all->greatest = more.greatest;
+  all->has_nan = all->has_nan || more.has_nan;
+}
+
+/* ---- Exact order across dtypes ---- */
+
+/* The sign of `integer - real`, with NaN after everything. */
+BW_INLINE int bw_compare_mixed(int64_t integer, double real) {
+  double rounded = (double)integer;
+  if (rounded != real) return rounded > real ? 1 : -1;
+  if (real == 0x1p63) return -1;
+  return (integer > (int64_t)real) - (integer < (int64_t)real);
+}
+
+BW_INLINE bool bw_sorts_before(bw_dtype a_type, bw_wide a, bw_dtype b_type, bw_wide b) {
+  if (bw_is_float(a_type) && bw_is_float(b_type)) return (a.real == a.real) & !(a.real >= b.real);
+  if (bw_is_float(a_type)) return bw_compare_mixed(b.integer, a.real) > 0;
+  if (bw_is_float(b_type)) return bw_compare_mixed(a.integer, b.real) < 0;
+  return a.integer < b.integer;
+}
+
+/* How many of `count` sorted values come before x; with `right`, equal ones do too. */
+BW_INLINE int64_t bw_rank(bw_dtype sorted_type, const bw_wide *sorted, int64_t count,
+                          bw_dtype x_type, bw_wide x, bool right) {
+  int64_t rank = 0;
+  for (int64_t left = count + 1; left > 1; left -= left / 2) {
+    bw_wide probe = sorted[rank + left / 2 - 1];
+    bool passed = right ? !bw_sorts_before(x_type, x, sorted_type, probe)
+                        : bw_sorts_before(sorted_type, probe, x_type, x);
+    rank += passed * (left / 2);
+  }
+  return rank;
+}

@@ -1,0 +1,169 @@
+/* The value-to-bin rule, compiled by C and by CUDA.
+ *
+ * An axis of n bins has n + 1 thresholds: the least value of each bin, then the least value past
+ * the last bin. A value's *slot* is the number of thresholds at or below it: 0 for underflow, 1 to
+ * n for the bins, n + 1 for overflow. NaN gets slot 0. ops/axis.c prepares what is used here, and
+ * docs/architecture.md shows why each shortcut equals a search of the thresholds. */
+#pragma once
+
+#include "tensor/element.h"
+
+/* Slots and cells are 32-bit, with room for spare ones after the last. */
+#define BW_MAX_CELLS ((int64_t)INT32_MAX - 63)
+
+/* Equally spaced edges. `lo` and `step` are halved, and `factor` is 2, where hi - lo overflows. */
+typedef struct {
+  int64_t bins;
+  double lo, step, factor, hi;
+} bw_spacing;
+
+/* Every edge but the last, which is `hi`. The build forbids fusing this multiply and add. */
+BW_INLINE double bw_inner_edge(const bw_spacing *spacing, double i) {
+  return spacing->factor * (spacing->lo + i * spacing->step);
+}
+
+BW_INLINE double bw_edge(const bw_spacing *spacing, int64_t i) {
+  return i == spacing->bins ? spacing->hi : bw_inner_edge(spacing, (double)i);
+}
+
+/* ---- Regular bins: estimate the slot, and compare with an edge where that is in doubt ---- */
+
+typedef struct {
+  double lo, step;
+  double greatest; /* the greatest value still counted */
+  int32_t bins;
+
+  /* floor((x - lo) * scale + lift), in float64, is x's bin or the one after. */
+  double scale, lift;
+
+  /* x * quick_scale + quick_offset, in x's own type, is the slot in fixed point. It is never too
+   * low, and can be too high only if the fraction has no bit of `sure_mask`. */
+  bool has_quick;
+  int32_t fraction_bits, sure_mask;
+  double quick_scale, quick_offset, quick_least, quick_greatest;
+} bw_regular_axis;
+
+/* `bin` is x's bin or the one after, clamped to the axis. */
+BW_INLINE uint32_t bw_settle_slot(const bw_regular_axis *axis, bw_dtype type, double x,
+                                  int32_t bin) {
+  double edge = bw_round_to(type, axis->lo + bin * axis->step);
+  return (uint32_t)bin + (x >= edge) + (x > axis->greatest);
+}
+
+BW_INLINE uint32_t bw_checked_slot(const bw_regular_axis *axis, bw_dtype type, double x) {
+  double bin = (x - axis->lo) * axis->scale + axis->lift, last = axis->bins - 1;
+  bin = bin > 0 ? bin : 0;
+  return bw_settle_slot(axis, type, x, (int32_t)(bin < last ? bin : last));
+}
+
+BW_INLINE int32_t bw_quick_estimate_f32(const bw_regular_axis *axis, float x) {
+  float fixed = x * (float)axis->quick_scale + (float)axis->quick_offset;
+  fixed = fixed > (float)axis->quick_least ? fixed : (float)axis->quick_least;
+  return (int32_t)(fixed < (float)axis->quick_greatest ? fixed : (float)axis->quick_greatest);
+}
+
+BW_INLINE int32_t bw_quick_estimate_f64(const bw_regular_axis *axis, double x) {
+  double fixed = x * axis->quick_scale + axis->quick_offset;
+  fixed = fixed > axis->quick_least ? fixed : axis->quick_least;
+  return (int32_t)(fixed < axis->quick_greatest ? fixed : axis->quick_greatest);
+}
+
+BW_INLINE uint32_t bw_regular_slot(const bw_regular_axis *axis, bw_dtype type, double x) {
+  if (axis->has_quick) {
+    int32_t fixed =
+        type == BW_FLOAT32 ? bw_quick_estimate_f32(axis, (float)x) : bw_quick_estimate_f64(axis, x);
+    if (fixed & axis->sure_mask) return (uint32_t)fixed >> axis->fraction_bits;
+  }
+  return bw_checked_slot(axis, type, x);
+}
+
+/* ---- Any thresholds: a grid of buckets says where to look ---- */
+
+typedef struct {
+  /* A value's bucket is warp((x - origin) * prescale) * scale + offset, clamped. The warp is none,
+   * or roughly a logarithm. All that matters is that buckets never decrease as x grows. */
+  double origin, prescale;
+  float scale, offset, last_bucket;
+  bool logarithmic;
+
+  /* For each bucket and one more: twice the number of thresholds in earlier buckets, plus 1 if the
+   * bucket is crowded, so that one comparison does not settle it. */
+  const uint32_t *buckets;
+  /* In the axis's type. Those that no value can reach are left out, and one spare follows. */
+  const void *thresholds;
+  size_t bytes; /* of both arrays, which are one allocation that starts with `thresholds` */
+} bw_grid_axis;
+
+BW_INLINE float bw_grid_distance(const bw_grid_axis *axis, bw_dtype type, bw_wide x) {
+  if (type == BW_FLOAT32) return ((float)x.real - (float)axis->origin) * (float)axis->prescale;
+  double value = type == BW_INT64 ? (double)x.integer : x.real;
+  return (float)((value - axis->origin) * axis->prescale);
+}
+
+/* A float's bits grow like its logarithm. Adding 1 keeps this linear near 0. */
+BW_INLINE float bw_grid_warp(float distance) {
+  int32_t bits = (int32_t)(bw_float_bits(fabsf(distance) + 1) - bw_float_bits(1));
+  return distance == distance ? copysignf((float)bits, distance) : distance;
+}
+
+BW_INLINE uint32_t bw_grid_bucket(const bw_grid_axis *axis, bw_dtype type, bool logarithmic,
+                                  bw_wide x) {
+  float distance = bw_grid_distance(axis, type, x);
+  float bucket = (logarithmic ? bw_grid_warp(distance) : distance) * axis->scale + axis->offset;
+  bucket = bucket > 0 ? bucket : 0;
+  return (uint32_t)(int32_t)(bucket < axis->last_bucket ? bucket : axis->last_bucket);
+}
+
+BW_INLINE bool bw_reaches(const bw_grid_axis *axis, bw_dtype type, bw_wide x, uint32_t k) {
+  bw_wide threshold = bw_load(type, axis->thresholds, k);
+  return type == BW_INT64 ? x.integer >= threshold.integer : x.real >= threshold.real;
+}
+
+BW_INLINE uint32_t bw_grid_slot(const bw_grid_axis *axis, bw_dtype type, bw_wide x,
+                                uint32_t bucket) {
+  uint32_t entry = axis->buckets[bucket], slot = entry >> 1;
+  if (entry & 1) {
+    uint32_t left = (axis->buckets[bucket + 1] >> 1) - slot;
+    if (left == 0) return slot;
+    for (; left > 1; left -= left / 2)
+      slot += bw_reaches(axis, type, x, slot + left / 2) ? left / 2 : 0;
+  }
+  return slot + bw_reaches(axis, type, x, slot);
+}
+
+/* ---- Ids: one bin for each integer from `low`. Every other id gets the overflow slot. ---- */
+
+BW_INLINE uint32_t bw_id_slot(int64_t low, uint32_t bins, int64_t id) {
+  uint64_t bin = (uint64_t)id - (uint64_t)low;
+  return (uint32_t)(bin < bins ? bin : bins) + 1;
+}
+
+typedef enum { BW_AXIS_IDS, BW_AXIS_REGULAR, BW_AXIS_GRID } bw_axis_kind;
+
+typedef struct {
+  bw_axis_kind kind;
+  /* What values are converted to: int32 or int64 for ids, else float32, float64 or (grid) int64. */
+  bw_dtype type;
+  uint32_t bins;
+  union {
+    int64_t low;
+    bw_regular_axis regular;
+    bw_grid_axis grid;
+  };
+} bw_axis;
+
+BW_INLINE uint32_t bw_slot(const bw_axis *axis, bw_axis_kind kind, bw_dtype type, bw_wide x) {
+  if (kind == BW_AXIS_IDS) return bw_id_slot(axis->low, axis->bins, x.integer);
+  if (kind == BW_AXIS_REGULAR) return bw_regular_slot(&axis->regular, type, x.real);
+  const bw_grid_axis *grid = &axis->grid;
+  return bw_grid_slot(grid, type, x, bw_grid_bucket(grid, type, grid->logarithmic, x));
+}
+
+/* A table with flow keeps every slot, and gives NaN one of its own after overflow. */
+enum { BW_FLOW_SLOTS = 3 };
+
+BW_INLINE uint32_t bw_nan_slot(uint32_t bins) { return bins + 2; }
+
+BW_INLINE uint32_t bw_axis_extent(const bw_axis *axis, bool flow) {
+  return axis->bins + (flow ? BW_FLOW_SLOTS : 0);
+}

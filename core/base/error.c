@@ -1,0 +1,53 @@
+#include "base/error.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static _Thread_local char message[1024];
+
+const char *bw_error_message(void) { return message; }
+
+void bw_set_error(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+}
+
+bw_shown bw_show_integer(int64_t value) {
+  bw_shown shown;
+  snprintf(shown.text, sizeof shown.text, "%" PRId64, value);
+  return shown;
+}
+
+bw_shown bw_show_real(double value) {
+  bw_shown shown = {"nan"};
+  for (int digits = 15; digits <= 17 && !isnan(value); digits++) {
+    snprintf(shown.text, sizeof shown.text, "%.*g", digits, value);
+    if (strtod(shown.text, NULL) == value) break;
+  }
+  return shown;
+}
+
+bw_shown bw_show_scalar(const bw_scalar *value) {
+  return value->is_integer ? bw_show_integer(value->integer) : bw_show_real(value->real);
+}
+
+bw_shown bw_show_shape(int ndim, const int64_t *shape) {
+  bw_shown shown = {"{"};
+  size_t used = 1;
+  for (int d = 0; d < ndim; d++)
+    used += (size_t)snprintf(shown.text + used, sizeof shown.text - used, "%s%" PRId64,
+                             d > 0 ? "," : "", shape[d]);
+  shown.text[used] = '}';
+  return shown;
+}
+
+bw_shown bw_show_device(int device) {
+  bw_shown shown = {"cpu"};
+  if (device != BW_CPU) snprintf(shown.text, sizeof shown.text, "cuda:%d", device);
+  return shown;
+}

@@ -1,0 +1,16 @@
+/* Host memory, counted so that a garbage collector can be told how much its objects hold. */
+#pragma once
+
+#include "binwise.h"
+
+/* The memory starts on a cache line. */
+bw_status bw_allocate(void **memory, size_t bytes, bool zeroed);
+void bw_free(void *memory);
+
+/* Counts memory that was not allocated here: a device's, or a lender's. */
+void bw_count_bytes(int64_t change);
+
+static inline void bw_free_scratch(void **memory) { bw_free(*memory); }
+
+/* Declares a pointer that is freed when its scope ends, so that BW_TRY may return anywhere. */
+#define BW_SCRATCH(name) __attribute__((cleanup(bw_free_scratch))) void *name = NULL

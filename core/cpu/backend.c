@@ -1,0 +1,16 @@
+#include "cpu/cpu.h"
+
+const bw_backend bw_cpu_backend = {
+    .convert = bw_cpu_convert,
+    .map = bw_cpu_map,
+    .choose = bw_cpu_choose,
+    .space = bw_cpu_space,
+    .extremes = bw_cpu_extremes,
+    .reduce = bw_cpu_reduce,
+    .cumsum = bw_cpu_cumsum,
+    .scatter = bw_cpu_scatter,
+    .gather = bw_cpu_gather,
+    .compress = bw_cpu_compress,
+    .search = bw_cpu_search,
+    .count = bw_cpu_count,
+};

@@ -1,0 +1,53 @@
+/* The CPU's counting entry. Long 8- and 16-bit input has few distinct values, so it is counted by
+ * bit pattern and then each pattern is located once. */
+#include "base/memory.h"
+#include "cpu/count/counter.h"
+
+enum { POINTS_PER_PATTERN = 16, MOST_PATTERN_CELLS = 1 << 21 };
+
+static void fold_patterns(const bw_plan *plan, const bw_tensor *patterns, const int64_t *counts,
+                          int64_t lines) {
+  bw_plan of_patterns = *plan;
+  of_patterns.x = patterns;
+  bw_stream stream;
+  bw_open_stream(&stream, &of_patterns);
+  int64_t *table = plan->table->data;
+  bw_cell_block block;
+  for (int64_t start = 0; start < stream.length; start += BW_BLOCK) {
+    int n = bw_block_length(start, stream.length);
+    bw_locate(&stream, start, n, block.cells, NULL);
+    for (int64_t line = 0; line < lines; line++)
+      for (int i = 0; i < n; i++)
+        if (block.cells[i] - 1 < stream.cells)
+          table[line * stream.cells + block.cells[i] - 1] +=
+              counts[line * stream.length + start + i];
+  }
+}
+
+static bw_status count_by_pattern(const bw_plan *plan, int64_t lines, int64_t pattern_count) {
+  bw_tensor bits = *plan->x;
+  bits.dtype = bw_bits_dtype(bits.dtype);
+  BW_LOCAL(counts);
+  BW_LOCAL(patterns);
+  BW_TRY(bw_zeros(&counts, 1, &(int64_t){lines * pattern_count}, BW_INT64, BW_CPU));
+  BW_TRY(bw_empty(&patterns, 1, &pattern_count, plan->x->dtype, BW_CPU));
+  for (int64_t i = 0; i < pattern_count; i++) bw_store_integer(bits.dtype, patterns.data, i, i);
+
+  bw_axis axis = {.kind = BW_AXIS_IDS, .type = BW_INT32, .bins = (uint32_t)pattern_count};
+  BW_TRY(bw_count_lines(&(bw_plan){
+      .axis_count = 1, .axes = &axis, .x = &bits, .line_dims = plan->line_dims, .table = &counts}));
+  fold_patterns(plan, &patterns, counts.data, lines);
+  return BW_OK;
+}
+
+bw_status bw_cpu_count(const bw_plan *plan) {
+  int64_t size = bw_size_of(plan->x->dtype);
+  /* 16-bit ids are as cheap to locate as patterns are, and need a smaller table. */
+  bool narrow = size == 1 || (size == 2 && plan->axes->kind != BW_AXIS_IDS);
+  if (narrow && plan->axis_count == 1 && !plan->weights && !plan->spill) {
+    int64_t patterns = (int64_t)1 << 8 * size, lines = bw_numel(plan->table) / bw_line_cells(plan);
+    if (lines * patterns <= bw_min(bw_numel(plan->x) / POINTS_PER_PATTERN, MOST_PATTERN_CELLS))
+      return count_by_pattern(plan, lines, patterns);
+  }
+  return bw_count_lines(plan);
+}

@@ -1,0 +1,35 @@
+/* The second half of counting: adding up cells. A counter is chosen for streams of one size, and
+ * then serves any number of streams no larger. */
+#pragma once
+
+#include "cpu/count/stream.h"
+
+typedef struct bw_counter {
+  /* `scratch` is zeroed before, and is zeroed again after if `reused`. */
+  void (*add)(const struct bw_counter *counter, const bw_stream *stream, void *scratch);
+  int workers;
+  size_t scratch_bytes;
+  bool reused;
+
+  /* A private table is `lanes` copies, `lane_length` entries apart, that points use in turn.
+   * Repeats of one cell then do not wait for one another. */
+  int lanes;
+  int64_t lane_length;
+  int64_t table_bytes;
+  int64_t slices; /* of weighted input */
+} bw_counter;
+
+enum { BW_LANES = 4, BW_SCRATCH_PER_THREAD = 64 << 20 };
+
+/* Room for the cells and those outside, padded so that lanes fall in different cache sets. */
+static inline int64_t bw_lane_length(uint32_t cells) {
+  return bw_divide_up((int64_t)cells + 1 + BW_SPARE_CELLS, 64) * 64 + 64 * (cells % 1024 > 942);
+}
+
+bw_counter bw_choose_counts(const bw_stream *stream, int workers);
+bw_counter bw_choose_sums(const bw_stream *stream, int workers);
+/* Adds straight into the result: for few points, and for tables too large to copy. */
+bw_counter bw_choose_direct(const bw_stream *stream, int workers);
+
+/* Counts any plan, by streams and counters. */
+bw_status bw_count_lines(const bw_plan *plan);

@@ -1,0 +1,176 @@
+/* Unweighted counting in a private table for each thread, as narrow as keeps it in the cache:
+ * lanes of uint32, one lane of uint32, or bytes that carry into the result. */
+#include <string.h>
+
+#include "cpu/count/counter.h"
+
+enum { MOST_CELLS_FOR_LANES = 2048, MOST_CELLS_FOR_WORDS = 1 << 17, MERGE_GRAIN = 1 << 18 };
+
+/* Tables are merged this often, before a uint32 can wrap. */
+#define ROUND_LENGTH ((int64_t)1 << 31)
+
+typedef struct {
+  const bw_counter *counter;
+  const bw_stream *stream;
+  char *tables;
+  int64_t round_start;
+} job;
+
+static bool uses_bytes(const bw_counter *counter) {
+  return counter->table_bytes == counter->lane_length;
+}
+
+static bool is_inside(const bw_stream *stream, uint32_t cell) { return cell - 1 < stream->cells; }
+
+static void add_to_result(const bw_stream *stream, uint32_t cell, int64_t count) {
+  if (is_inside(stream, cell))
+    __atomic_fetch_add((int64_t *)stream->table + cell - 1, count, __ATOMIC_RELAXED);
+}
+
+/* Loading two cells at once eases the load ports, which bound this loop. */
+static void add_to_words(uint32_t *table, int64_t lane_gap, const uint32_t *cells, int n,
+                         bw_lookahead ahead) {
+  uint32_t *lanes[BW_LANES] = {table, table + lane_gap, table + 2 * lane_gap, table + 3 * lane_gap};
+  int i = 0;
+  for (; i + 16 <= n; i += 16) {
+    bw_prefetch(ahead, i);
+    bw_prefetch(ahead, i + 8);
+#pragma GCC unroll 8
+    for (int j = 0; j < 16; j += 2) {
+      uint64_t pair;
+      memcpy(&pair, cells + i + j, sizeof pair);
+      lanes[j % BW_LANES][(uint32_t)pair]++;
+      lanes[(j + 1) % BW_LANES][pair >> 32]++;
+    }
+  }
+  for (; i < n; i++) table[cells[i]]++;
+}
+
+BW_INLINE void add_to_byte(uint8_t *table, const bw_stream *stream, uint32_t cell) {
+  if (__builtin_expect(++table[cell] == 0, 0)) add_to_result(stream, cell, 256);
+}
+
+static void add_to_bytes(uint8_t *table, const bw_stream *stream, const uint32_t *cells, int n,
+                         bw_lookahead ahead) {
+  int i = 0;
+  for (; i + 8 <= n; i += 8) {
+    bw_prefetch(ahead, i);
+#pragma GCC unroll 8
+    for (int j = 0; j < 8; j++) add_to_byte(table, stream, cells[i + j]);
+  }
+  for (; i < n; i++) add_to_byte(table, stream, cells[i]);
+}
+
+/* Sorted and constant data are mostly such blocks. */
+static bool is_one_cell(const uint32_t *cells, int n) {
+  return cells[0] == cells[n - 1] && memcmp(cells, cells + 1, (size_t)(n - 1) * sizeof *cells) == 0;
+}
+
+static void count_piece(const void *context, int64_t start, int64_t end, int worker) {
+  const job *work = context;
+  const bw_counter *counter = work->counter;
+  const bw_stream *stream = work->stream;
+  void *table = work->tables + worker * counter->table_bytes;
+  bw_cell_block block;
+  for (start += work->round_start, end += work->round_start; start < end; start += BW_BLOCK) {
+    int n = bw_block_length(start, end);
+    bw_locate(stream, start, n, block.cells, stream->plan->spill);
+    bw_lookahead ahead = bw_look_ahead(stream->x, start);
+    if (is_one_cell(block.cells, n)) {
+      if (uses_bytes(counter))
+        add_to_result(stream, block.cells[0], n);
+      else
+        ((uint32_t *)table)[block.cells[0]] += (uint32_t)n;
+    } else if (counter->lanes > 1) {
+      add_to_words(table, counter->lane_length, block.cells, n, ahead);
+    } else {
+      stream->kernels->spread_outside(block.cells, n, stream->cells);
+      if (uses_bytes(counter))
+        add_to_bytes(table, stream, block.cells, n, ahead);
+      else
+        add_to_words(table, 0, block.cells, n, ahead);
+    }
+  }
+}
+
+/* A byte is its own cell, so nothing needs locating. */
+static bool is_raw_bytes(const bw_stream *stream) {
+  const bw_axis *axis = stream->plan->axes;
+  return axis->kind == BW_AXIS_IDS && axis->low == 0 && axis->bins >= 256 && stream->lines == 1 &&
+         stream->x->dtype == BW_UINT8 && stream->cells <= MOST_CELLS_FOR_LANES;
+}
+
+static void count_raw_bytes(const void *context, int64_t start, int64_t end, int worker) {
+  const job *work = context;
+  const bw_tensor *x = work->stream->x;
+  uint32_t *table = (uint32_t *)(work->tables + worker * work->counter->table_bytes) + 1;
+  int64_t gap = work->counter->lane_length;
+  uint32_t *lanes[BW_LANES] = {table, table + gap, table + 2 * gap, table + 3 * gap};
+  bw_block buffer;
+  for (start += work->round_start, end += work->round_start; start < end; start += BW_BLOCK) {
+    int n = bw_block_length(start, end), i = 0;
+    const uint8_t *bytes = bw_read(x, start, n, BW_UINT8, &buffer);
+    if (bytes[0] == bytes[n - 1] && memcmp(bytes, bytes + 1, (size_t)n - 1) == 0) {
+      table[bytes[0]] += (uint32_t)n;
+      continue;
+    }
+    for (; i + 16 <= n; i += 16) {
+#pragma GCC unroll 8
+      for (int j = 0; j < 16; j += 2) {
+        uint16_t pair;
+        memcpy(&pair, bytes + i + j, sizeof pair);
+        lanes[j % BW_LANES][pair & 0xff]++;
+        lanes[(j + 1) % BW_LANES][pair >> 8]++;
+      }
+    }
+    for (; i < n; i++) table[bytes[i]]++;
+  }
+}
+
+static void merge_piece(const void *context, int64_t start, int64_t end, int worker) {
+  const job *work = context;
+  const bw_counter *counter = work->counter;
+  int64_t *restrict result = work->stream->table;
+  for (; start < end; start += BW_BLOCK) {
+    int n = bw_block_length(start, end);
+    uint32_t totals[BW_BLOCK];
+    memset(totals, 0, (size_t)n * sizeof *totals);
+    for (int64_t lane = 0; lane < (int64_t)counter->workers * counter->lanes; lane++) {
+      int64_t first = lane * counter->lane_length + 1 + start;
+      if (uses_bytes(counter))
+        for (int i = 0; i < n; i++) totals[i] += ((const uint8_t *)work->tables)[first + i];
+      else
+        for (int i = 0; i < n; i++) totals[i] += ((const uint32_t *)work->tables)[first + i];
+    }
+    for (int i = 0; i < n; i++) result[start + i] += totals[i];
+  }
+}
+
+static void add_counts(const bw_counter *counter, const bw_stream *stream, void *scratch) {
+  job work = {counter, stream, scratch, 0};
+  bw_piece *count = is_raw_bytes(stream) ? count_raw_bytes : count_piece;
+  for (; work.round_start < stream->length; work.round_start += ROUND_LENGTH) {
+    int64_t left = stream->length - work.round_start;
+    int64_t grain = bw_clamp(left / (32 * counter->workers * BW_BLOCK), 16, 256) * BW_BLOCK;
+    bw_parallel(counter->workers, bw_min(left, ROUND_LENGTH), grain, count, &work);
+    bw_parallel(counter->workers, stream->cells, MERGE_GRAIN, merge_piece, &work);
+    if (counter->reused || left > ROUND_LENGTH) memset(scratch, 0, counter->scratch_bytes);
+  }
+}
+
+bw_counter bw_choose_counts(const bw_stream *stream, int workers) {
+  int64_t cells = stream->cells, lane_length = bw_lane_length(stream->cells);
+  int lanes = cells <= MOST_CELLS_FOR_LANES ? BW_LANES : 1;
+  int64_t table_bytes = lanes * lane_length * (cells <= MOST_CELLS_FOR_WORDS ? 4 : 1);
+  /* A private table must be cleared and merged, which enough points have to pay for. */
+  int64_t tables_paid_for = stream->length / (256 + table_bytes / 8);
+  if (tables_paid_for < 1 || table_bytes > BW_SCRATCH_PER_THREAD)
+    return bw_choose_direct(stream, workers);
+  workers = (int)bw_min(workers, tables_paid_for);
+  return (bw_counter){.add = add_counts,
+                      .workers = workers,
+                      .scratch_bytes = (size_t)(workers * table_bytes),
+                      .lanes = lanes,
+                      .lane_length = lane_length,
+                      .table_bytes = table_bytes};
+}

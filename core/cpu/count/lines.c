@@ -1,0 +1,121 @@
+/* Dividing a plan into streams, and the streams among threads. Lines that are short, or that lie
+ * interleaved in memory as an image's channels do, are counted several at a time. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "cpu/count/counter.h"
+
+enum { SHORT_LINE = 256, BUNDLE_POINTS = 8192, BUNDLE_CELLS = 1 << 15 };
+
+typedef struct {
+  const bw_plan *plan;
+  bw_tensor x_starts, weight_starts; /* each line's first element; both have one shape */
+  int64_t row_length;                /* lines along the last of those dimensions */
+  int64_t bundle, bundles_per_row;
+  bool interleaved;
+  bw_counter counter;
+  char *scratch;
+} job;
+
+static bw_counter choose_counter(const bw_stream *stream, int workers) {
+  return stream->plan->weights ? bw_choose_sums(stream, workers)
+                               : bw_choose_counts(stream, workers);
+}
+
+static void find_line_starts(job *work) {
+  const bw_plan *plan = work->plan;
+  bw_merge_dims(&work->x_starts, plan->x, 0, plan->line_dims);
+  if (!plan->weights) return;
+  bw_merge_dims(&work->weight_starts, plan->weights, 0, plan->line_dims);
+  if (bw_same_shape(&work->x_starts, &work->weight_starts)) return;
+  work->x_starts = *plan->x;
+  work->weight_starts = *plan->weights;
+  work->x_starts.ndim = work->weight_starts.ndim = plan->line_dims;
+}
+
+static void plan_bundles(job *work) {
+  const bw_tensor *x = work->plan->x, *starts = &work->x_starts;
+  int64_t length = x->shape[x->ndim - 1], step = llabs(x->strides[x->ndim - 1]);
+  work->row_length = starts->shape[starts->ndim - 1];
+  work->interleaved = llabs(starts->strides[starts->ndim - 1]) < step;
+  if (work->interleaved)
+    work->bundle = bw_clamp(BUNDLE_CELLS / bw_line_cells(work->plan), 16, BW_BLOCK);
+  else
+    work->bundle = length < SHORT_LINE ? BUNDLE_POINTS / length : 1;
+  work->bundle = bw_min(work->bundle, work->row_length);
+  work->bundles_per_row = bw_divide_up(work->row_length, work->bundle);
+}
+
+static void view_bundle(bw_tensor *view, const bw_stream *stream, const bw_tensor *whole,
+                        const bw_tensor *starts, int64_t line) {
+  int across = stream->interleaved ? 1 : 0, along = 1 - across;
+  bw_tensor bundle = *whole;
+  bundle.data = bw_address(whole, bw_offset_at(starts, line));
+  bundle.shape[across] = stream->lines;
+  bundle.strides[across] = starts->strides[starts->ndim - 1];
+  bundle.shape[along] = whole->shape[whole->ndim - 1];
+  bundle.strides[along] = whole->strides[whole->ndim - 1];
+  bw_merge_dims(view, &bundle, 0, 2);
+}
+
+static void open_bundle(bw_stream *stream, const job *work, int64_t number) {
+  const bw_plan *plan = work->plan;
+  int64_t first = number % work->bundles_per_row * work->bundle;
+  int64_t line = number / work->bundles_per_row * work->row_length + first;
+  stream->plan = plan;
+  stream->kernels = bw_cpu_kernels();
+  stream->lines = (int32_t)bw_min(work->bundle, work->row_length - first);
+  stream->interleaved = work->interleaved;
+  stream->length = stream->lines * plan->x->shape[plan->x->ndim - 1];
+  stream->cells = (uint32_t)stream->lines * bw_line_cells(plan);
+  stream->table = bw_address(plan->table, line * bw_line_cells(plan));
+  stream->squares = NULL;
+  view_bundle(stream->x, stream, plan->x, &work->x_starts, line);
+  if (plan->weights)
+    view_bundle(&stream->weights, stream, plan->weights, &work->weight_starts, line);
+}
+
+static void count_bundles(const void *context, int64_t first, int64_t end, int worker) {
+  const job *work = context;
+  bw_stream stream;
+  for (int64_t number = first; number < end; number++) {
+    open_bundle(&stream, work, number);
+    work->counter.add(&work->counter, &stream,
+                      work->scratch + worker * work->counter.scratch_bytes);
+  }
+}
+
+static bw_status count_many_lines(const bw_plan *plan) {
+  job work = {.plan = plan};
+  find_line_starts(&work);
+  plan_bundles(&work);
+  int64_t bundles = bw_numel(&work.x_starts) / work.row_length * work.bundles_per_row;
+  bw_stream largest;
+  open_bundle(&largest, &work, 0);
+
+  /* Threads take whole bundles, unless there are too few and each is long enough to divide. */
+  int workers = bw_workers_for(bw_numel(plan->x) + bw_numel(plan->table));
+  bool divided = bundles < 4 * (int64_t)workers && bw_workers_for(largest.length) >= workers;
+  work.counter = choose_counter(&largest, divided ? workers : 1);
+  work.counter.reused = true;
+  workers = divided ? 1 : (int)bw_min(workers, bundles);
+
+  BW_SCRATCH(scratch);
+  BW_TRY(bw_allocate(&scratch, (size_t)workers * work.counter.scratch_bytes, true));
+  work.scratch = scratch;
+  int64_t grain = bw_max(1, BW_GRAIN / (largest.length + largest.cells));
+  bw_parallel(workers, bundles, bw_max(grain, bundles / (8 * (int64_t)workers)), count_bundles,
+              &work);
+  return BW_OK;
+}
+
+bw_status bw_count_lines(const bw_plan *plan) {
+  if (plan->line_dims > 0) return count_many_lines(plan);
+  bw_stream stream;
+  bw_open_stream(&stream, plan);
+  bw_counter counter = choose_counter(&stream, bw_workers_for(stream.length));
+  BW_SCRATCH(scratch);
+  if (counter.scratch_bytes > 0) BW_TRY(bw_allocate(&scratch, counter.scratch_bytes, true));
+  counter.add(&counter, &stream, scratch);
+  return BW_OK;
+}

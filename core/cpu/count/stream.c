@@ -1,0 +1,67 @@
+#include "cpu/count/stream.h"
+
+uint32_t bw_line_cells(const bw_plan *plan) {
+  uint32_t cells = 1;
+  for (int k = 0; k < plan->axis_count; k++) cells *= bw_axis_extent(&plan->axes[k], plan->flow);
+  return cells;
+}
+
+void bw_open_stream(bw_stream *stream, const bw_plan *plan) {
+  stream->plan = plan;
+  stream->kernels = bw_cpu_kernels();
+  stream->length = bw_numel(plan->x);
+  stream->cells = bw_line_cells(plan);
+  stream->table = plan->table->data;
+  stream->squares = plan->squares ? plan->squares->data : NULL;
+  stream->lines = 1;
+  stream->interleaved = false;
+  for (int k = 0; k < plan->axis_count; k++)
+    bw_merge_dims(&stream->x[k], &plan->x[k], 0, plan->x[k].ndim);
+  if (plan->weights) bw_merge_dims(&stream->weights, plan->weights, 0, plan->weights->ndim);
+}
+
+static void spill_outside(bw_spill *spill, const bw_axis *axis, const void *ids,
+                          const uint32_t *slots, int n) {
+  if (__atomic_load_n(&spill->count, __ATOMIC_RELAXED) > spill->capacity) return;
+  for (int i = 0; i < n; i++) {
+    if (slots[i] <= axis->bins) continue;
+    int64_t place = __atomic_fetch_add(&spill->count, 1, __ATOMIC_RELAXED);
+    if (place < spill->capacity) spill->ids[place] = bw_load_integer(axis->type, ids, i);
+  }
+}
+
+static void find_slots(const bw_stream *stream, int k, int64_t start, int n, uint32_t *slots,
+                       bw_spill *spill) {
+  const bw_axis *axis = &stream->plan->axes[k];
+  bw_block buffer;
+  const void *values = bw_read(&stream->x[k], start, n, axis->type, &buffer);
+  switch (axis->kind) {
+  case BW_AXIS_REGULAR: stream->kernels->regular_slots(axis, values, n, slots); break;
+  case BW_AXIS_GRID: stream->kernels->grid_slots(axis, values, n, slots); break;
+  case BW_AXIS_IDS:
+    if (stream->kernels->id_slots(axis, values, n, slots) && spill)
+      spill_outside(spill, axis, values, slots, n);
+  }
+  if (stream->plan->flow) stream->kernels->mark_nans(axis, values, n, slots);
+}
+
+void bw_locate(const bw_stream *stream, int64_t start, int n, uint32_t *cells, bw_spill *spill) {
+  const bw_plan *plan = stream->plan;
+  if (plan->axis_count == 1 && stream->lines == 1 && !plan->flow) {
+    find_slots(stream, 0, start, n, cells, spill); /* slots are numbered as cells are */
+    return;
+  }
+  if (stream->lines == 1) {
+    for (int i = 0; i < n; i++) cells[i] = 1;
+  } else {
+    int32_t period =
+        stream->interleaved ? stream->lines : (int32_t)(stream->length / stream->lines);
+    stream->kernels->number_lines(cells, n, start, period, stream->interleaved);
+  }
+  bw_cell_block slots;
+  for (int k = 0; k < plan->axis_count; k++) {
+    find_slots(stream, k, start, n, slots.cells, spill);
+    stream->kernels->add_axis(cells, slots.cells, n, plan->flow ? 0 : 1,
+                              bw_axis_extent(&plan->axes[k], plan->flow));
+  }
+}

@@ -1,0 +1,27 @@
+/* The entries of the CPU's back-end table. backend/backend.h says what each does. */
+#pragma once
+
+#include "cpu/blocks.h"
+#include "cpu/threads.h"
+
+/* Elements in one piece of a parallel loop. */
+enum { BW_GRAIN = 64 * BW_BLOCK };
+
+bw_status bw_cpu_convert(const bw_tensor *out, const bw_tensor *x);
+bw_status bw_cpu_map(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
+                     const bw_tensor *b);
+bw_status bw_cpu_choose(const bw_tensor *out, const bw_tensor *mask, const bw_tensor *a,
+                        const bw_tensor *b);
+bw_status bw_cpu_space(const bw_tensor *out, const bw_spacing *spacing);
+bw_status bw_cpu_extremes(bw_extremes *found, const bw_tensor *x);
+bw_status bw_cpu_reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type,
+                        const bw_tensor *x);
+bw_status bw_cpu_cumsum(const bw_tensor *out, const bw_tensor *x);
+bw_status bw_cpu_scatter(const bw_tensor *lines, int dim, int64_t length, int64_t stride,
+                         const bw_tensor *index, const bw_tensor *values, bw_put put);
+bw_status bw_cpu_gather(const bw_tensor *out, const bw_tensor *lines, int64_t stride,
+                        const bw_tensor *index);
+bw_status bw_cpu_compress(const bw_tensor *out, const bw_tensor *x, const bw_tensor *mask);
+bw_status bw_cpu_search(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
+                        bool right);
+bw_status bw_cpu_count(const bw_plan *plan);

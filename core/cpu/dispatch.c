@@ -1,0 +1,101 @@
+/* Which kernels run, on how many threads. Both are found on first use, and can be set. */
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "cpu/kernels.h"
+#include "cpu/threads.h"
+
+enum { MOST_THREADS = 1024 };
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static bw_kernels portable, avx2; /* one that this CPU cannot run has no name */
+static _Atomic(const bw_kernels *) chosen;
+static atomic_int threads;
+static int usable_cpus;
+
+static const bw_kernels *kernels_named(const char *name) {
+  if (strcmp(name, portable.name) == 0) return &portable;
+  return avx2.name && strcmp(name, avx2.name) == 0 ? &avx2 : NULL;
+}
+
+static const char *isa_names(void) { return avx2.name ? "scalar or avx2" : "scalar on this CPU"; }
+
+/* NULL where the variable is unset or empty. */
+static const char *setting(const char *variable) {
+  const char *text = getenv(variable);
+  return text && *text ? text : NULL;
+}
+
+/* 0 for anything but a count within the limit. */
+static int parse_threads(const char *text) {
+  char *end;
+  long count = strtol(text, &end, 10);
+  return *end == '\0' && count >= 1 && count <= MOST_THREADS ? (int)count : 0;
+}
+
+static int count_usable_cpus(void) {
+  cpu_set_t mask;
+  bool has_mask = sched_getaffinity(0, sizeof mask, &mask) == 0;
+  int64_t cpus = has_mask ? CPU_COUNT(&mask) : sysconf(_SC_NPROCESSORS_ONLN);
+  int quota = bw_cpu_quota("");
+  return (int)bw_clamp(cpus, 1, quota > 0 ? bw_min(quota, MOST_THREADS) : MOST_THREADS);
+}
+
+static void look_at_machine(void) {
+  bw_fill_portable_kernels(&portable);
+#ifdef BINWISE_AVX2
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+      __builtin_cpu_supports("f16c"))
+    bw_fill_avx2_kernels(&avx2);
+#endif
+  const char *isa = setting("BINWISE_ISA"), *count = setting("BINWISE_THREADS");
+  usable_cpus = count_usable_cpus();
+  threads = count && parse_threads(count) ? parse_threads(count) : usable_cpus;
+  chosen = isa && kernels_named(isa) ? kernels_named(isa) : avx2.name ? &avx2 : &portable;
+}
+
+const bw_kernels *bw_cpu_kernels(void) {
+  if (!chosen) pthread_once(&once, look_at_machine);
+  return chosen;
+}
+
+bw_status bw_check_environment(void) {
+  bw_cpu_kernels();
+  const char *isa = setting("BINWISE_ISA"), *count = setting("BINWISE_THREADS");
+  BW_REQUIRE(!isa || kernels_named(isa), "BINWISE_ISA must be %s, got \"%s\"", isa_names(), isa);
+  BW_REQUIRE(!count || parse_threads(count), "BINWISE_THREADS must be from 1 to %d, got \"%s\"",
+             MOST_THREADS, count);
+  return BW_OK;
+}
+
+const char *bw_isa(void) { return bw_cpu_kernels()->name; }
+
+bw_status bw_set_isa(const char *name) {
+  bw_cpu_kernels();
+  BW_REQUIRE(kernels_named(name), "name must be %s, got \"%s\"", isa_names(), name);
+  chosen = kernels_named(name);
+  return BW_OK;
+}
+
+int bw_usable_cpus(void) {
+  bw_cpu_kernels();
+  return usable_cpus;
+}
+
+int bw_threads(void) {
+  bw_cpu_kernels();
+  return threads;
+}
+
+bw_status bw_set_threads(int64_t count) {
+  BW_REQUIRE(count >= 1 && count <= MOST_THREADS, "threads must be from 1 to %d, got %s",
+             MOST_THREADS, bw_show_integer(count).text);
+  bw_cpu_kernels();
+  threads = (int)count;
+  return BW_OK;
+}

@@ -1,0 +1,89 @@
+/* Operations in which each element of the result stands alone. */
+#include "cpu/cpu.h"
+
+typedef struct {
+  bw_tensor out, a, b, mask;
+  bw_op op;
+  bw_dtype type;
+} job;
+
+/* Pieces of a huge page or more keep threads from clearing the same fresh page at once. */
+static bw_status run(bw_piece *piece, const bw_tensor *out, const void *context) {
+  int64_t count = bw_numel(out), page = (2 << 20) / bw_size_of(out->dtype);
+  int workers = bw_workers_for(count);
+  bw_parallel(workers, count, count >= 2 * page * workers ? page : BW_GRAIN, piece, context);
+  return BW_OK;
+}
+
+static void convert_piece(const void *context, int64_t start, int64_t end, int worker) {
+  const job *work = context;
+  bw_dtype from = work->a.dtype;
+  bool direct = bw_is_direct(&work->a, from) && bw_is_direct(&work->out, work->out.dtype);
+  bw_block buffer;
+  for (int64_t n; start < end; start += n) {
+    n = direct ? end - start : bw_block_length(start, end);
+    bw_write(&work->out, start, n, from, bw_read(&work->a, start, n, from, &buffer));
+  }
+}
+
+bw_status bw_cpu_convert(const bw_tensor *out, const bw_tensor *x) {
+  return run(convert_piece, out, &(job){.out = bw_merged(out), .a = bw_merged(x)});
+}
+
+static void map_piece(const void *context, int64_t start, int64_t end, int worker) {
+  const job *work = context;
+  bw_dtype type = work->type, result = bw_is_predicate(work->op) ? BW_BOOL : type;
+  bw_block a, b, out;
+  for (; start < end; start += BW_BLOCK) {
+    int n = bw_block_length(start, end);
+    const void *left = bw_read(&work->a, start, n, type, &a);
+    const void *right = work->op >= BW_NOT ? left : bw_read(&work->b, start, n, type, &b);
+    void *values = bw_destination(&work->out, start, result, &out);
+    bw_cpu_kernels()->map(work->op, type, values, left, right, n);
+    bw_write(&work->out, start, n, result, values);
+  }
+}
+
+bw_status bw_cpu_map(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
+                     const bw_tensor *b) {
+  job work = {.out = bw_merged(out), .a = bw_merged(a), .b = bw_merged(b), .op = op};
+  work.type = bw_loop_type(type);
+  return run(map_piece, out, &work);
+}
+
+static void choose_piece(const void *context, int64_t start, int64_t end, int worker) {
+  const job *work = context;
+  bw_dtype dtype = work->out.dtype;
+  bw_block mask, a, b;
+  for (; start < end; start += BW_BLOCK) {
+    int n = bw_block_length(start, end);
+    bw_cpu_kernels()->choose(bw_size_of(dtype), bw_address(&work->out, start),
+                             bw_read(&work->mask, start, n, BW_BOOL, &mask),
+                             bw_read(&work->a, start, n, dtype, &a),
+                             bw_read(&work->b, start, n, dtype, &b), n);
+  }
+}
+
+bw_status bw_cpu_choose(const bw_tensor *out, const bw_tensor *mask, const bw_tensor *a,
+                        const bw_tensor *b) {
+  job work = {.out = *out, .a = bw_merged(a), .b = bw_merged(b), .mask = bw_merged(mask)};
+  return run(choose_piece, out, &work);
+}
+
+typedef struct {
+  const bw_tensor *out;
+  const bw_spacing *spacing;
+} space_job;
+
+static void space_piece(const void *context, int64_t start, int64_t end, int worker) {
+  const space_job *work = context;
+  bw_cpu_kernels()->space(work->out->dtype, bw_address(work->out, start), work->spacing, start,
+                          (int)(end - start));
+}
+
+bw_status bw_cpu_space(const bw_tensor *out, const bw_spacing *spacing) {
+  run(space_piece, out, &(space_job){out, spacing});
+  if (out->shape[0] > spacing->bins)
+    bw_store_real(out->dtype, out->data, spacing->bins, spacing->hi);
+  return BW_OK;
+}

@@ -1,0 +1,142 @@
+/* Scatter, gather, compress and search. */
+#include "cpu/cpu.h"
+
+/* The offset from lines->data of the element that each of n indexes names. */
+static void find_targets(int64_t *targets, const bw_tensor *lines, int64_t stride,
+                         const bw_tensor *index, int64_t start, int n) {
+  bw_block buffer;
+  const int64_t *positions = bw_read(index, start, n, BW_INT64, &buffer);
+  bw_block_offsets(lines, start, n, targets);
+  for (int i = 0; i < n; i++) targets[i] += positions[i] * stride;
+}
+
+BW_INLINE void put_values(bw_put put, bw_dtype dtype, void *data, const int64_t *targets,
+                          const void *values, int n) {
+  for (int i = 0; i < n; i++) {
+    bw_wide old = bw_load(dtype, data, targets[i]), value = bw_load(dtype, values, i);
+    bw_store(dtype, data, targets[i], dtype, bw_apply_put(put, dtype, old, value));
+  }
+}
+
+static void put_block(bw_put put, bw_dtype dtype, void *data, const int64_t *targets,
+                      const void *values, int n) {
+  switch (put == BW_PUT_ADD ? dtype : BW_BOOL) { /* counting and summing get loops of their own */
+  case BW_INT32: put_values(BW_PUT_ADD, BW_INT32, data, targets, values, n); break;
+  case BW_INT64: put_values(BW_PUT_ADD, BW_INT64, data, targets, values, n); break;
+  case BW_FLOAT32: put_values(BW_PUT_ADD, BW_FLOAT32, data, targets, values, n); break;
+  case BW_FLOAT64: put_values(BW_PUT_ADD, BW_FLOAT64, data, targets, values, n); break;
+  default: put_values(put, dtype, data, targets, values, n);
+  }
+}
+
+typedef struct {
+  const bw_tensor *lines, *index, *values;
+  int64_t stride;
+  int shared_dim; /* threads divide this one, so that each line is one thread's */
+  bw_put put;
+} scatter_job;
+
+static bw_tensor share_of(const bw_tensor *t, int dim, int64_t start, int64_t end) {
+  bw_tensor share = *t;
+  bw_narrow(&share, dim, start, end - start);
+  return bw_merged(&share);
+}
+
+static void scatter_piece(const void *context, int64_t first, int64_t last, int worker) {
+  const scatter_job *work = context;
+  bw_tensor lines = share_of(work->lines, work->shared_dim, first, last);
+  bw_tensor index = share_of(work->index, work->shared_dim, first, last);
+  bw_tensor values = share_of(work->values, work->shared_dim, first, last);
+  int64_t targets[BW_BLOCK];
+  bw_block buffer;
+  for (int64_t start = 0, end = bw_numel(&lines); start < end; start += BW_BLOCK) {
+    int n = bw_block_length(start, end);
+    find_targets(targets, &lines, work->stride, &index, start, n);
+    put_block(work->put, lines.dtype, lines.data, targets,
+              bw_read(&values, start, n, lines.dtype, &buffer), n);
+  }
+}
+
+bw_status bw_cpu_scatter(const bw_tensor *lines, int dim, int64_t length, int64_t stride,
+                         const bw_tensor *index, const bw_tensor *values, bw_put put) {
+  scatter_job work = {lines, index, values, stride, dim, put};
+  for (int d = lines->ndim - 1; d >= 0; d--)
+    if (d != dim && lines->shape[d] > 1) work.shared_dim = d;
+  int workers = work.shared_dim == dim ? 1 : bw_workers_for(bw_numel(lines));
+  int64_t count = lines->shape[work.shared_dim];
+  bw_parallel(workers, count, bw_divide_up(count, workers), scatter_piece, &work);
+  return BW_OK;
+}
+
+typedef struct {
+  bw_tensor out, source, x;
+  int64_t stride;
+  bool right;
+} lookup_job;
+
+static void gather_piece(const void *context, int64_t start, int64_t end, int worker) {
+  const lookup_job *work = context;
+  bw_dtype bits = bw_bits_dtype(work->out.dtype);
+  int64_t targets[BW_BLOCK];
+  for (; start < end; start += BW_BLOCK) {
+    int n = bw_block_length(start, end);
+    find_targets(targets, &work->source, work->stride, &work->x, start, n);
+    for (int i = 0; i < n; i++)
+      bw_store_integer(bits, work->out.data, start + i,
+                       bw_load_integer(bits, work->source.data, targets[i]));
+  }
+}
+
+bw_status bw_cpu_gather(const bw_tensor *out, const bw_tensor *lines, int64_t stride,
+                        const bw_tensor *index) {
+  lookup_job work = {*out, bw_merged(lines), bw_merged(index), .stride = stride};
+  bw_parallel(bw_workers_for(bw_numel(out)), bw_numel(out), BW_GRAIN, gather_piece, &work);
+  return BW_OK;
+}
+
+/* Every element is written and only the chosen ones are kept, so nothing branches on the mask. */
+bw_status bw_cpu_compress(const bw_tensor *out, const bw_tensor *x, const bw_tensor *mask) {
+  bw_tensor source = bw_merged(x), marks = bw_merged(mask);
+  bw_dtype bits = bw_bits_dtype(x->dtype);
+  bw_block value_buffer, mask_buffer;
+  int64_t kept = 0, wanted = out->shape[0];
+  for (int64_t start = 0, end = bw_numel(x); start < end && kept < wanted; start += BW_BLOCK) {
+    int n = bw_block_length(start, end);
+    const void *values = bw_read(&source, start, n, x->dtype, &value_buffer);
+    const uint8_t *chosen = bw_read(&marks, start, n, BW_BOOL, &mask_buffer);
+    for (int i = 0; i < n && kept < wanted; i++) {
+      bw_store_integer(bits, out->data, kept, bw_load_integer(bits, values, i));
+      kept += chosen[i] != 0;
+    }
+  }
+  return BW_OK;
+}
+
+BW_INLINE void rank_values(const lookup_job *work, bw_dtype sorted_type, bw_dtype x_type,
+                           const bw_wide *values, int n, int64_t *ranks) {
+  for (int i = 0; i < n; i++)
+    ranks[i] = bw_rank(sorted_type, work->source.data, work->source.shape[0], x_type, values[i],
+                       work->right);
+}
+
+static void search_piece(const void *context, int64_t start, int64_t end, int worker) {
+  const lookup_job *work = context;
+  bw_dtype sorted_type = work->source.dtype, x_type = bw_widest(work->x.dtype);
+  bw_block buffer;
+  for (; start < end; start += BW_BLOCK) {
+    int n = bw_block_length(start, end);
+    const bw_wide *values = bw_read(&work->x, start, n, x_type, &buffer);
+    int64_t *ranks = (int64_t *)work->out.data + start;
+    if (sorted_type == BW_FLOAT64 && x_type == BW_FLOAT64)
+      rank_values(work, BW_FLOAT64, BW_FLOAT64, values, n, ranks);
+    else
+      rank_values(work, sorted_type, x_type, values, n, ranks);
+  }
+}
+
+bw_status bw_cpu_search(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
+                        bool right) {
+  lookup_job work = {*out, *sorted, bw_merged(x), .right = right};
+  bw_parallel(bw_workers_for(8 * bw_numel(x)), bw_numel(x), BW_GRAIN / 8, search_piece, &work);
+  return BW_OK;
+}

@@ -1,0 +1,24 @@
+/* Every plain loop, as compiled for the including file's instruction set. */
+#pragma once
+
+#include "cpu/loops/convert.h"
+#include "cpu/loops/elementwise.h"
+#include "cpu/loops/reduce.h"
+#include "cpu/loops/slots.h"
+
+static const bw_kernels plain_loops = {
+    .convert = convert,
+    .move = move,
+    .map = map,
+    .choose = choose,
+    .space = space,
+    .extremes = extremes,
+    .sum = sum,
+    .regular_slots = regular_slots,
+    .grid_slots = grid_slots,
+    .id_slots = id_slots,
+    .mark_nans = mark_nans,
+    .number_lines = number_lines,
+    .add_axis = add_axis,
+    .spread_outside = spread_outside,
+};

@@ -1,0 +1,92 @@
+/* Sums and extremes. */
+#pragma once
+
+#include "cpu/kernels.h"
+
+#define NAME extremes_uint8
+#define TYPE uint8_t
+#define DTYPE BW_UINT8
+#include "cpu/loops/extremes_of.h"
+
+#define NAME extremes_int8
+#define TYPE int8_t
+#define DTYPE BW_INT8
+#include "cpu/loops/extremes_of.h"
+
+#define NAME extremes_uint16
+#define TYPE uint16_t
+#define DTYPE BW_UINT16
+#include "cpu/loops/extremes_of.h"
+
+#define NAME extremes_int16
+#define TYPE int16_t
+#define DTYPE BW_INT16
+#include "cpu/loops/extremes_of.h"
+
+#define NAME extremes_uint32
+#define TYPE uint32_t
+#define DTYPE BW_UINT32
+#include "cpu/loops/extremes_of.h"
+
+#define NAME extremes_int32
+#define TYPE int32_t
+#define DTYPE BW_INT32
+#include "cpu/loops/extremes_of.h"
+
+#define NAME extremes_int64
+#define TYPE int64_t
+#define DTYPE BW_INT64
+#include "cpu/loops/extremes_of.h"
+
+#define NAME extremes_float32
+#define TYPE float
+#define DTYPE BW_FLOAT32
+#include "cpu/loops/extremes_of.h"
+
+#define NAME extremes_float64
+#define TYPE double
+#define DTYPE BW_FLOAT64
+#include "cpu/loops/extremes_of.h"
+
+static bw_extremes extremes(bw_dtype dtype, const void *x, int64_t n) {
+  switch (dtype) {
+  case BW_UINT8: return extremes_uint8(x, n);
+  case BW_INT8: return extremes_int8(x, n);
+  case BW_UINT16: return extremes_uint16(x, n);
+  case BW_INT16: return extremes_int16(x, n);
+  case BW_UINT32: return extremes_uint32(x, n);
+  case BW_INT32: return extremes_int32(x, n);
+  case BW_INT64: return extremes_int64(x, n);
+  case BW_FLOAT32: return extremes_float32(x, n);
+  default: return extremes_float64(x, n);
+  }
+}
+
+BW_INLINE void sum_reals(bw_wide lanes[BW_SUM_LANES], bw_dtype type, const void *x, int64_t n) {
+  double sums[BW_SUM_LANES];
+  memcpy(sums, lanes, sizeof sums);
+  int64_t i = 0;
+  for (; i + BW_SUM_LANES <= n; i += BW_SUM_LANES) {
+#pragma omp simd
+    for (int j = 0; j < BW_SUM_LANES; j++) sums[j] += bw_load_real(type, x, i + j);
+  }
+  memcpy(lanes, sums, sizeof sums);
+  for (; i < n; i++) lanes[i % BW_SUM_LANES].real += bw_load_real(type, x, i);
+}
+
+BW_INLINE void sum_integers(bw_wide *total, bw_dtype type, const void *x, int64_t n) {
+  uint64_t sum = (uint64_t)total->integer;
+  for (int64_t i = 0; i < n; i++) sum += (uint64_t)bw_load_integer(type, x, i);
+  total->integer = (int64_t)sum;
+}
+
+static void sum(bw_wide lanes[BW_SUM_LANES], bw_dtype type, const void *x, int64_t n) {
+  switch (type) {
+  case BW_BOOL: sum_integers(lanes, BW_BOOL, x, n); break;
+  case BW_UINT8: sum_integers(lanes, BW_UINT8, x, n); break;
+  case BW_INT32: sum_integers(lanes, BW_INT32, x, n); break;
+  case BW_INT64: sum_integers(lanes, BW_INT64, x, n); break;
+  case BW_FLOAT32: sum_reals(lanes, BW_FLOAT32, x, n); break;
+  default: sum_reals(lanes, BW_FLOAT64, x, n);
+  }
+}

@@ -1,0 +1,177 @@
+/* Reductions. A line is cut into slices by its shape alone and they are joined in order, so the
+ * bits of a sum do not depend on the threads. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "cpu/cpu.h"
+
+enum { MOST_SLICES = 256, SHORT_LINE = 32, FEW_LINES = 8 };
+
+static bw_extremes extremes_of_run(const bw_tensor *x, int64_t start, int64_t end) {
+  bool native = x->dtype != BW_BOOL && x->dtype != BW_FLOAT16 && x->dtype != BW_BFLOAT16;
+  bw_dtype type = native ? x->dtype : x->dtype == BW_BOOL ? BW_UINT8 : BW_FLOAT32;
+  bw_extremes found = bw_no_extremes(type);
+  bw_block buffer;
+  for (int64_t n; start < end; start += n) {
+    n = bw_is_direct(x, type) ? end - start : bw_block_length(start, end);
+    const void *values = bw_read(x, start, n, type, &buffer);
+    bw_widen_extremes(&found, type, bw_cpu_kernels()->extremes(type, values, n));
+  }
+  return found;
+}
+
+typedef struct {
+  bw_tensor x;
+  int64_t grain;
+  bw_extremes *found; /* one for each piece */
+} extremes_job;
+
+static void extremes_piece(const void *context, int64_t start, int64_t end, int worker) {
+  const extremes_job *work = context;
+  work->found[start / work->grain] = extremes_of_run(&work->x, start, end);
+}
+
+bw_status bw_cpu_extremes(bw_extremes *found, const bw_tensor *x) {
+  int64_t count = bw_numel(x);
+  bw_extremes pieces[MOST_SLICES];
+  extremes_job work = {bw_merged(x), bw_max(BW_GRAIN, bw_divide_up(count, MOST_SLICES)), pieces};
+  bw_parallel(bw_workers_for(count * bw_size_of(x->dtype) / 8), count, work.grain, extremes_piece,
+              &work);
+  *found = bw_no_extremes(x->dtype);
+  for (int64_t k = 0; k * work.grain < count; k++) bw_widen_extremes(found, x->dtype, pieces[k]);
+  return BW_OK;
+}
+
+typedef struct {
+  const bw_tensor *out;
+  bw_tensor starts, line; /* each line's first element, and the first line */
+  bw_reduction reduction;
+  bw_dtype type;
+  int64_t lines, length;
+  int64_t group; /* lines in one task; more than one are walked side by side */
+  int64_t slices, slice_length;
+  bw_partial *partials; /* [lines][slices], if there are several slices */
+} job;
+
+static bw_wide sum_of_run(const bw_tensor *x, bw_dtype type, int64_t start, int64_t end) {
+  bw_dtype as = bw_is_float(x->dtype) == bw_is_float(type) ? bw_loop_type(x->dtype) : type;
+  bw_wide lanes[BW_SUM_LANES] = {{0}};
+  bw_block buffer;
+  for (int64_t n; start < end; start += n) {
+    n = bw_is_direct(x, as) ? end - start : bw_block_length(start, end);
+    bw_cpu_kernels()->sum(lanes, as, bw_read(x, start, n, as, &buffer), n);
+  }
+  for (int width = BW_SUM_LANES / 2; width > 0 && bw_is_float(type); width /= 2)
+    for (int j = 0; j < width; j++) lanes[j].real += lanes[j + width].real;
+  return lanes[0];
+}
+
+static bw_wide extreme_of_run(const bw_tensor *x, bool least, int64_t start, int64_t end) {
+  bw_extremes found = extremes_of_run(x, start, end);
+  return found.has_nan ? (bw_wide){.real = NAN} : least ? found.least : found.greatest;
+}
+
+/* Looks at single elements only in the first block that holds the maximum. */
+static bw_partial argmax_of_run(const bw_tensor *x, bw_dtype type, int64_t start, int64_t end) {
+  bw_partial best = bw_empty_partial(BW_ARGMAX, type);
+  for (; start < end; start += BW_BLOCK) {
+    bw_wide greatest = extreme_of_run(x, false, start, start + bw_block_length(start, end));
+    best = bw_join(BW_ARGMAX, type, best, (bw_partial){greatest, start});
+  }
+  bw_block buffer;
+  const bw_wide *value =
+      bw_read(x, best.position, bw_block_length(best.position, end), type, &buffer);
+  for (; bw_beats(type, best.value, *value); value++) best.position++;
+  return best;
+}
+
+static void store_result(const job *work, int64_t line, bw_partial result) {
+  if (work->reduction == BW_ARGMAX)
+    bw_store_integer(work->out->dtype, work->out->data, line, result.position);
+  else
+    bw_store(work->out->dtype, work->out->data, line, work->type, result.value);
+}
+
+static void deliver(const job *work, int64_t line, int64_t slice, bw_partial partial) {
+  if (work->slices > 1)
+    work->partials[line * work->slices + slice] = partial;
+  else
+    store_result(work, line, partial);
+}
+
+static bw_partial reduce_along(const job *work, int64_t line, int64_t start, int64_t end) {
+  bw_tensor x = work->line;
+  x.data = bw_address(&x, bw_offset_at(&work->starts, line));
+  if (work->reduction == BW_ARGMAX) return argmax_of_run(&x, work->type, start, end);
+  if (work->reduction == BW_SUM) return (bw_partial){sum_of_run(&x, work->type, start, end), 0};
+  return (bw_partial){extreme_of_run(&x, work->reduction == BW_MIN, start, end), 0};
+}
+
+static void reduce_side_by_side(const job *work, int64_t first, int64_t slice, int64_t start,
+                                int64_t end) {
+  int n = (int)bw_min(work->group, work->lines - first);
+  bw_wide totals[BW_BLOCK];
+  int64_t positions[BW_BLOCK];
+  for (int i = 0; i < n; i++) {
+    totals[i] = bw_empty_partial(work->reduction, work->type).value;
+    positions[i] = start;
+  }
+  bw_tensor row = work->starts;
+  bw_block buffer;
+  for (int64_t position = start; position < end; position++) {
+    row.data = bw_address(&work->starts, bw_offset_at(&work->line, position));
+    const bw_wide *values = bw_read(&row, first, n, work->type, &buffer);
+    for (int i = 0; work->reduction == BW_ARGMAX && i < n; i++)
+      positions[i] = bw_beats(work->type, values[i], totals[i]) ? position : positions[i];
+    bw_cpu_kernels()->map(bw_reducing_op(work->reduction), work->type, totals, totals, values, n);
+  }
+  for (int i = 0; i < n; i++)
+    deliver(work, first + i, slice, (bw_partial){totals[i], positions[i]});
+}
+
+static void reduce_piece(const void *context, int64_t task, int64_t end_task, int worker) {
+  const job *work = context;
+  for (; task < end_task; task++) {
+    int64_t first = task / work->slices * work->group, slice = task % work->slices;
+    int64_t start = slice * work->slice_length;
+    int64_t end = bw_min(start + work->slice_length, work->length);
+    if (work->group > 1)
+      reduce_side_by_side(work, first, slice, start, end);
+    else
+      deliver(work, first, slice, reduce_along(work, first, start, end));
+  }
+}
+
+static int64_t inner_step(const bw_tensor *t) { return llabs(t->strides[t->ndim - 1]); }
+
+bw_status bw_cpu_reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type,
+                        const bw_tensor *x) {
+  job work = {.out = out, .reduction = reduction, .type = type, .lines = bw_numel(out)};
+  bw_merge_dims(&work.starts, x, 0, out->ndim);
+  bw_merge_dims(&work.line, x, out->ndim, x->ndim);
+  work.length = bw_numel(&work.line);
+  bool side_by_side =
+      work.lines >= FEW_LINES &&
+      (work.length < SHORT_LINE || inner_step(&work.starts) < inner_step(&work.line));
+  work.group = side_by_side ? bw_min(work.lines, BW_BLOCK) : 1;
+  int64_t groups = bw_divide_up(work.lines, work.group);
+  work.slice_length =
+      bw_max(bw_divide_up(work.length, bw_max(1, MOST_SLICES / groups)), BW_GRAIN / work.group);
+  work.slices = bw_divide_up(work.length, work.slice_length);
+
+  BW_SCRATCH(partials);
+  if (work.slices > 1)
+    BW_TRY(bw_allocate(&partials, (size_t)(work.lines * work.slices) * sizeof(bw_partial), false));
+  work.partials = partials;
+  int64_t task_size = work.group * bw_min(work.length, work.slice_length);
+  bw_parallel(bw_workers_for(bw_numel(x) / 2), groups * work.slices,
+              bw_max(1, BW_GRAIN / task_size), reduce_piece, &work);
+
+  for (int64_t line = 0; work.slices > 1 && line < work.lines; line++) {
+    bw_partial total = work.partials[line * work.slices];
+    for (int64_t slice = 1; slice < work.slices; slice++)
+      total = bw_join(reduction, type, total, work.partials[line * work.slices + slice]);
+    store_result(&work, line, total);
+  }
+  return BW_OK;
+}

@@ -1,0 +1,255 @@
+/* binwise: exact, fast histograms over a small strided tensor.
+ *
+ * Positions and dimensions count from 0 here. A call that can fail returns a status, leaves its
+ * reason in bw_error_message(), and changes nothing. A call fills its result tensors without
+ * releasing what they held; the caller releases each result with bw_release(). */
+#ifndef BINWISE_H
+#define BINWISE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+enum {
+  BW_MAX_DIMS = 16,
+  BW_CPU = -1, /* as a device; CUDA devices count from 0 */
+  BW_ALL = -1, /* as a dimension: the flattened tensor */
+};
+
+typedef enum { BW_OK, BW_INVALID, BW_OUT_OF_MEMORY, BW_DEVICE_ERROR, BW_IO_ERROR } bw_status;
+
+typedef enum {
+  BW_BOOL,
+  BW_UINT8,
+  BW_INT8,
+  BW_UINT16,
+  BW_INT16,
+  BW_UINT32,
+  BW_INT32,
+  BW_INT64,
+  BW_FLOAT16,
+  BW_BFLOAT16,
+  BW_FLOAT32,
+  BW_FLOAT64,
+} bw_dtype;
+
+typedef struct bw_storage bw_storage;
+
+/* A view of reference-counted storage. Read the fields freely; only binwise writes them. */
+typedef struct {
+  void *data; /* the element at position 0, ..., 0 */
+  bw_storage *storage;
+  bw_dtype dtype;
+  int device;
+  int ndim;
+  int64_t shape[BW_MAX_DIMS];
+  int64_t strides[BW_MAX_DIMS]; /* in elements; may be zero or negative */
+} bw_tensor;
+
+/* One number, kept exact: `integer` if `is_integer`, else `real`. */
+typedef struct {
+  int64_t integer;
+  double real;
+  bool is_integer;
+} bw_scalar;
+
+/* ---- Library ---- */
+
+/* Why this thread's latest failed call failed. */
+const char *bw_error_message(void);
+const char *bw_version(void);
+/* Reports a bad BINWISE_THREADS or BINWISE_ISA, which are otherwise ignored. */
+bw_status bw_check_environment(void);
+int bw_threads(void);
+bw_status bw_set_threads(int64_t threads);
+/* "scalar" or "avx2". */
+const char *bw_isa(void);
+bw_status bw_set_isa(const char *name);
+int64_t bw_max_bins(void);
+bw_status bw_set_max_bins(int64_t bins);
+/* Bytes that live tensors own or borrow, on every device, and the scratch of running calls. */
+int64_t bw_bytes_in_use(void);
+
+/* ---- CUDA ---- */
+
+/* 0 in a build without CUDA and on a machine without a driver. */
+int bw_cuda_devices(void);
+/* Sends this thread's later work on `device` to a cudaStream_t, after its earlier work. */
+bw_status bw_cuda_set_stream(int device, void *stream);
+bw_status bw_cuda_synchronize(int device);
+
+/* ---- Making and releasing ---- */
+
+bw_status bw_empty(bw_tensor *out, int ndim, const int64_t *shape, bw_dtype dtype, int device);
+bw_status bw_zeros(bw_tensor *out, int ndim, const int64_t *shape, bw_dtype dtype, int device);
+/* start, start + step, ..., short of stop: int64 if all three are integers, else float64. */
+bw_status bw_arange(bw_tensor *out, const bw_scalar *start, const bw_scalar *stop,
+                    const bw_scalar *step);
+bw_status bw_linspace(bw_tensor *out, double lo, double hi, int64_t count);
+/* Borrows memory. NULL strides mean row-major. After a success, `release(context)` runs, unless it
+ * is NULL, when the last view is released. */
+bw_status bw_wrap(bw_tensor *out, void *data, int ndim, const int64_t *shape,
+                  const int64_t *strides, bw_dtype dtype, int device, void (*release)(void *),
+                  void *context);
+/* Another reference to the same view. */
+void bw_share(bw_tensor *out, const bw_tensor *t);
+/* Safe on a zeroed or already released tensor. */
+void bw_release(bw_tensor *t);
+/* How many tensors share t's storage. */
+int64_t bw_references(const bw_tensor *t);
+int64_t bw_numel(const bw_tensor *t);
+
+/* Takes over a DLManagedTensor on success, and calls its deleter when the last view is released. */
+bw_status bw_from_dlpack(bw_tensor *out, void *managed);
+/* Makes a DLManagedTensor, whose deleter the consumer calls once. */
+bw_status bw_to_dlpack(void **managed, const bw_tensor *t);
+
+/* ---- Random numbers: each call overwrites a contiguous CPU tensor and advances `drawn` ---- */
+
+typedef struct {
+  uint64_t seed;
+  uint64_t drawn;
+} bw_random;
+
+bw_status bw_random_uniform(bw_random *random, const bw_tensor *t, double lo, double hi);
+bw_status bw_random_normal(bw_random *random, const bw_tensor *t, double mean, double sd);
+bw_status bw_random_integers(bw_random *random, const bw_tensor *t, int64_t low, int64_t high);
+
+/* ---- Views ---- */
+
+/* One entry of `shape` may be -1. Copies only if no view has that shape. */
+bw_status bw_reshape(bw_tensor *out, const bw_tensor *t, int ndim, const int64_t *shape);
+bw_status bw_slice(bw_tensor *out, const bw_tensor *t, int dim, int64_t start, int64_t stop,
+                   int64_t step);
+bw_status bw_select(bw_tensor *out, const bw_tensor *t, int dim, int64_t position);
+bw_status bw_transpose(bw_tensor *out, const bw_tensor *t, int dim1, int dim2);
+bw_status bw_flip(bw_tensor *out, const bw_tensor *t, int dim);
+bw_status bw_expand(bw_tensor *out, const bw_tensor *t, int ndim, const int64_t *shape);
+
+/* ---- Elements and copies ---- */
+
+/* `position` has one entry for each dimension. */
+bw_status bw_get(bw_scalar *value, const bw_tensor *t, const int64_t *position);
+bw_status bw_set(const bw_tensor *t, const int64_t *position, const bw_scalar *value);
+bw_status bw_fill(const bw_tensor *t, const bw_scalar *value);
+/* Broadcasts and casts `source` into t. The two may overlap. */
+bw_status bw_copy(const bw_tensor *t, const bw_tensor *source);
+/* A contiguous copy. Floats truncate; a value that an integer dtype cannot hold is an error. */
+bw_status bw_cast(bw_tensor *out, const bw_tensor *t, bw_dtype dtype);
+/* These two share t's storage where no copy is needed. */
+bw_status bw_contiguous(bw_tensor *out, const bw_tensor *t);
+bw_status bw_to_device(bw_tensor *out, const bw_tensor *t, int device);
+
+/* ---- Elementwise operations, with NumPy's broadcasting and promotion ---- */
+
+typedef enum {
+  BW_ADD,
+  BW_SUBTRACT,
+  BW_MULTIPLY,
+  BW_DIVIDE,
+  BW_REMAINDER,
+  BW_POWER,
+  BW_MINIMUM,
+  BW_MAXIMUM,
+  BW_EQUAL,
+  BW_NOT_EQUAL,
+  BW_LESS,
+  BW_LESS_EQUAL,
+  BW_AND,
+  BW_OR,
+  /* The rest take one operand. */
+  BW_NOT,
+  BW_IS_NAN,
+  BW_NEGATE,
+  BW_ABS,
+  BW_FLOOR,
+  BW_SQRT,
+  BW_EXP,
+  BW_LOG,
+} bw_op;
+
+bw_dtype bw_promote(bw_dtype a, bw_dtype b);
+bw_status bw_unary(bw_tensor *out, bw_op op, const bw_tensor *a);
+bw_status bw_binary(bw_tensor *out, bw_op op, const bw_tensor *a, const bw_tensor *b);
+bw_status bw_where(bw_tensor *out, const bw_tensor *mask, const bw_tensor *a, const bw_tensor *b);
+bw_status bw_masked_select(bw_tensor *out, const bw_tensor *t, const bw_tensor *mask);
+
+/* ---- Reductions ---- */
+
+typedef enum { BW_SUM, BW_MEAN, BW_MIN, BW_MAX, BW_ARGMAX } bw_reduction;
+
+/* With BW_ALL the result has no dimensions, and is int64 or float64. */
+bw_status bw_reduce(bw_tensor *out, bw_reduction reduction, const bw_tensor *t, int dim);
+bw_status bw_cumsum(bw_tensor *out, const bw_tensor *t, int dim);
+/* The least and greatest value, NaN left out. With no values, least > greatest. */
+bw_status bw_bounds(bw_scalar *least, bw_scalar *greatest, bool *has_nan, const bw_tensor *t);
+
+/* ---- Indexing ---- */
+
+typedef enum { BW_PUT_ASSIGN, BW_PUT_ADD, BW_PUT_MIN, BW_PUT_MAX } bw_put;
+
+/* Writes `values` into t at `index` along `dim`, in place. */
+bw_status bw_scatter(const bw_tensor *t, const bw_tensor *index, const bw_tensor *values, int dim,
+                     bw_put put);
+bw_status bw_take_along_axis(bw_tensor *out, const bw_tensor *t, const bw_tensor *index, int dim);
+bw_status bw_searchsorted(bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x, bool right);
+
+/* ---- Counting. `weights` may be NULL; a `dim` other than BW_ALL counts each line along it. ----
+ */
+
+/* The bins of one axis: explicit `edges`, or else `count` equal bins over `range` or the data. */
+typedef struct {
+  int64_t count;
+  const bw_tensor *edges;
+  bool has_range;
+  bw_scalar range[2];
+} bw_bins;
+
+bw_status bw_histogram(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x, const bw_bins *bins,
+                       const bw_tensor *weights, int dim, bool density);
+bw_status bw_histogram_bin_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins);
+/* x is [..., D]; `edges` and `bins` are arrays of D. */
+bw_status bw_histogramdd(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x,
+                         const bw_bins *bins, const bw_tensor *weights, bool density);
+bw_status bw_bincount(bw_tensor *counts, const bw_tensor *x, const bw_tensor *weights,
+                      int64_t minlength, int dim);
+/* `dtype` is BW_INT32 or BW_INT64, and is not used with weights. */
+bw_status bw_int_bincount(bw_tensor *counts, const bw_tensor *x, int64_t low, int64_t high,
+                          bw_dtype dtype, const bw_tensor *weights, int dim);
+
+/* One axis of a table that is filled in pieces. It has bins + 3 slots: underflow, the bins,
+ * overflow and NaN. */
+typedef struct {
+  const double *edges; /* bins + 1 increasing values, in host memory */
+  int64_t bins;
+  bool regular; /* a promise that `edges` are bw_linspace's, which is faster */
+  bool closed_right;
+  bool include_end;
+} bw_flow_axis;
+
+/* Adds the points (x[0], ..., x[axis_count - 1]) to a contiguous `table`: int64 without weights;
+ * with them float64, as is `squares`, which takes the squared weights. */
+bw_status bw_accumulate(const bw_tensor *table, const bw_tensor *squares, int axis_count,
+                        const bw_flow_axis *axes, const bw_tensor *x, const bw_tensor *weights);
+/* The slot of one value. */
+int32_t bw_flow_slot(const bw_flow_axis *axis, double value);
+
+/* ---- Files ---- */
+
+/* Maps `bytes` of a file, from `offset`, as a copy-on-write uint8 tensor. */
+bw_status bw_map_file(bw_tensor *out, const char *path, int64_t offset, int64_t bytes);
+/* Writes `head`, then the bytes of `body` unless it is NULL, to a temporary file, and renames that
+ * to `path`: a failure leaves the old file whole. */
+bw_status bw_replace_file(const char *path, const char *head, size_t head_bytes,
+                          const bw_tensor *body);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

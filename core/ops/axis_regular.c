@@ -1,0 +1,58 @@
+/* Regular axes: bounding the error of an arithmetic estimate. All errors are measured in bins. */
+#include <math.h>
+
+#include "ops/axis.h"
+
+/* Shifts the estimate up by its error, so that it is never too low. */
+static void add_quick_estimate(bw_regular_axis *axis, bw_dtype type, double reach) {
+  double roundoff = type == BW_FLOAT32 ? 0x1p-24 : 0x1p-53;
+  double slots = axis->bins + 2.0;
+  /* Of the size of `reach`, five roundings: the edge, the scale, the offset, their product, and in
+   * float64 the step. Of the size of `slots`, the sum, and in float64 the step's multiple. */
+  double error = roundoff * (5 * reach + (type == BW_FLOAT32 ? 1 : 5) * slots);
+
+  int bits = __builtin_clz((unsigned)axis->bins + 2) - 1;
+  double one = (double)((int64_t)1 << bits), doubt = 2;
+  while (doubt < 2 * error * one + 2) doubt *= 2;
+  double scale = axis->scale * one, limit = type == BW_FLOAT32 ? 0x1p100 : 0x1p1000;
+  axis->has_quick = doubt <= one / 4 && scale < limit && scale > 1 / limit;
+  if (!axis->has_quick) return;
+
+  axis->fraction_bits = bits;
+  axis->sure_mask = (int32_t)(one - doubt);
+  axis->quick_scale = scale;
+  axis->quick_offset = one + doubt / 2 - axis->lo * scale;
+  axis->quick_least = one / 2;
+  axis->quick_greatest = (axis->bins + 1.5) * one;
+}
+
+bool bw_try_regular_axis(bw_axis *axis, const bw_spacing *spacing, bw_dtype edge_dtype,
+                         bw_closure closure, bw_dtype dtype) {
+  double size = fmax(fabs(spacing->lo), fabs(spacing->hi)), step = spacing->step;
+  if (closure.closed_right || spacing->factor != 1 || step < 0x1p-1000 || step > 0x1p1000)
+    return false;
+  /* An int64 rounded to float64 stays on its side of any edge below 2^53. */
+  if (dtype == BW_INT64 && size >= 0x1p53) return false;
+
+  /* The checked estimate may err by `lift` downwards and by 1 - `lift` upwards. A float32 value is
+   * at or above the rounded form of any edge that it is at or above, so those err only downwards.
+   */
+  double reach = size / step, lift = 0.5, greatest = bw_round_to(edge_dtype, spacing->hi);
+  if (edge_dtype == BW_FLOAT32) {
+    double half_gap = ((float)size - nextafterf((float)size, 0)) / 2.0;
+    if (half_gap > 0.9 * step) return false;
+    lift = 31.0 / 32;
+  }
+  if (reach > 0x1p40) return false;
+  if (!closure.include_end) greatest = nextafter(greatest, -INFINITY);
+
+  *axis = (bw_axis){.kind = BW_AXIS_REGULAR, .type = edge_dtype, .bins = (uint32_t)spacing->bins};
+  axis->regular = (bw_regular_axis){.lo = spacing->lo,
+                                    .step = step,
+                                    .greatest = greatest,
+                                    .bins = (int32_t)spacing->bins,
+                                    .scale = 1 / step,
+                                    .lift = lift};
+  add_quick_estimate(&axis->regular, edge_dtype, reach);
+  return true;
+}

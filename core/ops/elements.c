@@ -1,0 +1,59 @@
+/* Single values in and out of tensors. */
+#include <math.h>
+
+#include "ops/ops.h"
+
+static bw_status locate(void **address, const bw_tensor *t, const int64_t *position) {
+  int64_t offset = 0;
+  for (int d = 0; d < t->ndim; d++) {
+    BW_REQUIRE(position[d] >= 0 && position[d] < t->shape[d], "position %s is outside the shape %s",
+               bw_show_shape(t->ndim, position).text, bw_show_shape(t->ndim, t->shape).text);
+    offset += position[d] * t->strides[d];
+  }
+  *address = bw_address(t, offset);
+  return BW_OK;
+}
+
+bw_status bw_get(bw_scalar *value, const bw_tensor *t, const int64_t *position) {
+  void *address;
+  BW_TRY(locate(&address, t, position));
+  bw_wide staged;
+  if (t->device != BW_CPU) {
+    BW_TRY(bw_cuda_transfer(&staged, BW_CPU, address, t->device, (size_t)bw_size_of(t->dtype)));
+    address = &staged;
+  }
+  *value = bw_scalar_of(t->dtype, bw_load(t->dtype, address, 0));
+  return BW_OK;
+}
+
+bw_status bw_set(const bw_tensor *t, const int64_t *position, const bw_scalar *value) {
+  void *address;
+  BW_TRY(bw_check_writable(t));
+  BW_TRY(locate(&address, t, position));
+  bool loses_fraction =
+      bw_is_integer(t->dtype) && !value->is_integer && value->real != floor(value->real);
+  BW_REQUIRE(!loses_fraction && bw_fits(value, t->dtype), "%s cannot hold the value %s",
+             bw_dtype_name(t->dtype), bw_show_scalar(value).text);
+
+  bw_wide staged;
+  void *host = t->device == BW_CPU ? address : &staged;
+  if (value->is_integer)
+    bw_store_integer(t->dtype, host, 0, value->integer);
+  else
+    bw_store_real(t->dtype, host, 0, value->real);
+  if (t->device == BW_CPU) return BW_OK;
+  return bw_cuda_transfer(address, t->device, host, BW_CPU, (size_t)bw_size_of(t->dtype));
+}
+
+bw_status bw_constant(bw_tensor *out, bw_scalar value, bw_dtype dtype, int device) {
+  BW_LOCAL(constant);
+  BW_TRY(bw_empty(&constant, 0, NULL, dtype, device));
+  BW_TRY(bw_set(&constant, &(int64_t){0}, &value));
+  return bw_give(out, &constant);
+}
+
+bw_status bw_fill(const bw_tensor *t, const bw_scalar *value) {
+  BW_LOCAL(constant);
+  BW_TRY(bw_constant(&constant, *value, t->dtype, t->device));
+  return bw_copy(t, &constant);
+}

@@ -1,0 +1,73 @@
+/* Scatter, gather and search: the operations whose data are offsets. */
+#include "ops/ops.h"
+
+static bw_status check_index(const bw_tensor *t, const bw_tensor *index, int dim) {
+  BW_TRY(bw_check_dim(t, dim));
+  BW_TRY(bw_check_device("index", index, t->device));
+  BW_REQUIRE(bw_is_integer(index->dtype), "index must have an integer dtype, got %s",
+             bw_dtype_name(index->dtype));
+  BW_REQUIRE(index->ndim == t->ndim, "index must have the tensor's %d dimensions, got shape %s",
+             t->ndim, bw_show_shape(index->ndim, index->shape).text);
+  bw_scalar least, greatest;
+  bool has_nan;
+  BW_TRY(bw_bounds(&least, &greatest, &has_nan, index));
+  BW_REQUIRE(least.integer >= 0 && greatest.integer < t->shape[dim],
+             "index must be at least 0 and below the length %s, got %s",
+             bw_show_integer(t->shape[dim]).text,
+             bw_show_scalar(least.integer < 0 ? &least : &greatest).text);
+  return BW_OK;
+}
+
+/* For each index, the first element of the line along `dim` that it indexes. */
+static bw_tensor line_starts(const bw_tensor *t, const bw_tensor *index, int dim) {
+  bw_tensor lines = *t;
+  lines.shape[dim] = index->shape[dim];
+  lines.strides[dim] = 0;
+  return lines;
+}
+
+bw_status bw_scatter(const bw_tensor *t, const bw_tensor *index, const bw_tensor *values, int dim,
+                     bw_put put) {
+  BW_REQUIRE((unsigned)put <= BW_PUT_MAX, "put must be a bw_put, got %d", (int)put);
+  BW_TRY(bw_check_writable(t));
+  BW_TRY(bw_check_device("values", values, t->device));
+  BW_TRY(check_index(t, index, dim));
+
+  BW_LOCAL(index_copy);
+  BW_LOCAL(own_values);
+  if (bw_may_overlap(index, t)) {
+    BW_TRY(bw_convert(&index_copy, index, index->dtype));
+    index = &index_copy;
+  }
+  BW_TRY(bw_prepare_source(&own_values, values, t));
+  bw_tensor lines = line_starts(t, index, dim), offsets = *index, source = own_values;
+  BW_TRY(bw_broadcast_to(&offsets, "index", lines.ndim, lines.shape));
+  BW_TRY(bw_broadcast_to(&source, "values", lines.ndim, lines.shape));
+  if (bw_numel(&lines) == 0) return BW_OK;
+  return bw_backend_of(t)->scatter(&lines, dim, t->shape[dim], t->strides[dim], &offsets, &source,
+                                   put);
+}
+
+bw_status bw_take_along_axis(bw_tensor *out, const bw_tensor *t, const bw_tensor *index, int dim) {
+  BW_TRY(check_index(t, index, dim));
+  bw_tensor views[] = {line_starts(t, index, dim), *index};
+  BW_REQUIRE(bw_broadcast(views, 2) == BW_OK, "index of shape %s does not broadcast with shape %s",
+             bw_show_shape(index->ndim, index->shape).text, bw_show_shape(t->ndim, t->shape).text);
+  BW_LOCAL(result);
+  BW_TRY(bw_empty(&result, views->ndim, views->shape, t->dtype, t->device));
+  if (bw_numel(&result) > 0)
+    BW_TRY(bw_backend_of(t)->gather(&result, &views[0], t->strides[dim], &views[1]));
+  return bw_give(out, &result);
+}
+
+bw_status bw_searchsorted(bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x, bool right) {
+  BW_REQUIRE(sorted->ndim == 1, "sorted must have one dimension, got shape %s",
+             bw_show_shape(sorted->ndim, sorted->shape).text);
+  BW_TRY(bw_check_device("sorted", sorted, x->device));
+  BW_LOCAL(wide);
+  BW_LOCAL(result);
+  BW_TRY(bw_as_contiguous(&wide, sorted, bw_widest(sorted->dtype)));
+  BW_TRY(bw_empty(&result, x->ndim, x->shape, BW_INT64, x->device));
+  if (bw_numel(x) > 0) BW_TRY(bw_backend_of(x)->search(&result, &wide, x, right));
+  return bw_give(out, &result);
+}

@@ -1,0 +1,19 @@
+/* What the operations share. Each checks its arguments, sizes its result and calls a back end. */
+#pragma once
+
+#include "backend/backend.h"
+#include "tensor/scalar.h"
+#include "tensor/tensor.h"
+
+/* A contiguous copy with no check that the values fit. */
+bw_status bw_convert(bw_tensor *out, const bw_tensor *t, bw_dtype dtype);
+/* The same, but t itself where that already is contiguous and of that dtype. */
+bw_status bw_as_contiguous(bw_tensor *out, const bw_tensor *t, bw_dtype dtype);
+/* A tensor of no dimensions. */
+bw_status bw_constant(bw_tensor *out, bw_scalar value, bw_dtype dtype, int device);
+/* `source` in t's dtype and in memory that writing to t leaves alone. */
+bw_status bw_prepare_source(bw_tensor *out, const bw_tensor *source, const bw_tensor *t);
+/* bw_spacing for `bins` equal steps from lo to hi. */
+bw_spacing bw_space(double lo, double hi, int64_t bins);
+/* Refuses a result of more than bw_max_bins(). A double, so that products cannot overflow. */
+bw_status bw_check_bin_limit(const char *cause, double bins);
