@@ -1,0 +1,8 @@
+std = "luajit"
+max_line_length = 100
+max_comment_line_length = false
+include_files = { "**/*.lua", "lua/bin/binwise", "rocks/*.rockspec", ".busted", ".luacheckrc" }
+exclude_files = { "build*/" }
+files["spec"] = { std = "+busted" }
+-- `not (a < b)` is how a comparison is made to catch NaN too.
+ignore = { "581" }

@@ -1,0 +1,229 @@
+-- Checks of argument types. Each takes the argument's name, and returns the value ready for use.
+local ffi = require("ffi")
+local dtypes = require("binwise.dtypes")
+local errors = require("binwise.errors")
+local native = require("binwise.native")
+
+local fail, show = errors.fail, errors.show
+local int64, uint64 = ffi.typeof("int64_t"), ffi.typeof("uint64_t")
+local Scalar, Lengths = ffi.typeof("bw_scalar"), ffi.typeof("int64_t[16]")
+
+---A Lua number, or a boxed 64-bit integer such as `5LL`.
+---@alias binwise.Number number|ffi.cdata*
+---@alias binwise.Shape binwise.Number|binwise.Number[]
+
+local check = {}
+
+---@param value any
+---@return boolean
+function check.is_boxed(value)
+  return type(value) == "cdata"
+    and (ffi.istype(int64, value) or ffi.istype(uint64, value) and value < 2 ^ 63)
+end
+
+---@param value any
+---@return boolean
+function check.is_number(value) return type(value) == "number" or check.is_boxed(value) end
+
+---Whether the value is a number that int64 holds.
+---@param value any
+---@return boolean
+function check.is_whole(value)
+  if type(value) ~= "number" then return check.is_boxed(value) end
+  return math.floor(value) == value and value >= -2 ^ 63 and value < 2 ^ 63
+end
+
+---An int64 as a Lua number, unless that would round it.
+---@param value any
+---@return any
+function check.unbox(value)
+  if value >= -2 ^ 53 and value <= 2 ^ 53 then return tonumber(value) end
+  return value
+end
+
+---@param name string
+---@param value any
+---@return number
+function check.number(name, value)
+  if not check.is_number(value) then fail("%s must be a number, got %s", name, show(value)) end
+  return tonumber(value) --[[@as number]]
+end
+
+---@param name string
+---@param value any
+---@return integer # boxed beyond 2^53
+function check.integer(name, value)
+  if not check.is_whole(value) then
+    fail("%s must be a whole number within int64, got %s", name, show(value))
+  end
+  if type(value) == "number" and math.abs(value) <= 2 ^ 53 then return value end
+  return check.unbox(int64(value))
+end
+
+---A number or a boolean as a bw_scalar.
+---@param name string
+---@param value any
+---@param into? any the bw_scalar to fill
+---@return any
+function check.scalar(name, value, into)
+  into = into or Scalar()
+  if type(value) == "boolean" then
+    into.integer, into.is_integer = value and 1 or 0, true
+  elseif check.is_boxed(value) then
+    into.integer, into.is_integer = value, true
+  else
+    into.real = check.number(name, value)
+  end
+  return into
+end
+
+---@param name string
+---@param value any
+---@param default? boolean
+---@return boolean
+function check.boolean(name, value, default)
+  if type(value) == "nil" then return default or false end
+  if type(value) ~= "boolean" then fail("%s must be true or false, got %s", name, show(value)) end
+  return value
+end
+
+---@param name string
+---@param value any
+---@return string
+function check.string(name, value)
+  if type(value) ~= "string" then fail("%s must be a string, got %s", name, show(value)) end
+  return value
+end
+
+---A string that C will read, such as a path.
+---@param name string
+---@param value any
+---@return string
+function check.c_string(name, value)
+  if check.string(name, value):find("%z") then
+    fail("%s must not hold a NUL byte, got %s", name, show(value))
+  end
+  return value
+end
+
+local function listed(set)
+  local names = {}
+  for name in pairs(set) do
+    if type(name) == "string" then names[#names + 1] = name end
+  end
+  table.sort(names)
+  return table.concat(names, ", ")
+end
+
+---The entry of `choices` that the value names.
+---@generic T
+---@param name string
+---@param value any
+---@param choices table<string, T>
+---@return T
+function check.choice(name, value, choices)
+  if type(value) ~= "string" or choices[value] == nil then
+    fail("%s must be one of %s, got %s", name, listed(choices), show(value))
+  end
+  return choices[value]
+end
+
+---@param value any
+---@param default? binwise.DtypeName
+---@return binwise.Dtype
+function check.dtype(value, default) return check.choice("dtype", check.default(value, default), dtypes) end
+
+---Unlike `or`, this lets a mistaken `false` through to be refused.
+---@param value any
+---@param default any
+---@return any
+function check.default(value, default)
+  if type(value) == "nil" then return default end
+  return value
+end
+
+local NO_OPTIONS = {}
+
+---Makes the check of an options table with these keys.
+---@param ... string
+---@return fun(options: any): table<string, any>
+function check.options(...)
+  local known = {}
+  for _, key in ipairs({ ... }) do
+    known[key] = true
+  end
+  return function(options)
+    if type(options) == "nil" then return NO_OPTIONS end
+    if type(options) ~= "table" then fail("options must be a table, got %s", show(options)) end
+    for key in pairs(options) do
+      if not known[key] then fail("unknown option %s; there are %s", show(key), listed(known)) end
+    end
+    return options
+  end
+end
+
+---A table with the keys 1 to n and no others.
+---@param name string
+---@param value any
+---@return any[]
+function check.array(name, value)
+  if type(value) ~= "table" then fail("%s must be an array, got %s", name, show(value)) end
+  local keys, length = 0, #value
+  for key in next, value do
+    keys = keys + 1
+    if type(key) ~= "number" or key < 1 or key > length or key % 1 ~= 0 then
+      fail("%s must be a plain array with no holes, but has the key %s", name, show(key))
+    end
+  end
+  if keys < length then fail("%s must be an array with no holes, but holds a nil", name) end
+  return value
+end
+
+---@param name string
+---@param value any
+---@return integer ndim
+---@return any lengths an int64_t[16]
+function check.shape(name, value)
+  local shape = check.is_number(value) and { value } or check.array(name, value)
+  if #shape > native.MAX_DIMS then
+    fail("%s must have at most %d dimensions, got %d", name, native.MAX_DIMS, #shape)
+  end
+  local lengths = Lengths()
+  for d = 1, #shape do
+    lengths[d - 1] = check.integer(name, shape[d])
+  end
+  return #shape, lengths
+end
+
+---A position that counts from 1, or from -1 at the end, as an offset from 0.
+---@param name string
+---@param value any
+---@param count integer
+---@return integer
+function check.position(name, value, count)
+  local position = check.integer(name, value)
+  if position == 0 or position > count or position < -count then
+    if count == 0 then fail("%s is %s, but there are none to choose from", name, show(value)) end
+    fail("%s must be from 1 to %d, or from -%d to -1, got %s", name, count, count, show(value))
+  end
+  return position < 0 and count + position or position - 1
+end
+
+---A dimension of t as C counts them; without one, all of t.
+---@param t binwise.Tensor
+---@param dim any
+---@return integer
+function check.optional_dim(t, dim)
+  return type(dim) == "nil" and native.ALL or check.position("dim", dim, t._ndim)
+end
+
+---@param value any
+---@return integer
+function check.device(value)
+  if value == "cpu" then return native.CPU end
+  local number = value == "cuda" and "0" or type(value) == "string" and value:match("^cuda:(%d%d?%d?%d?)$")
+  if not number then fail('device must be "cpu", "cuda" or "cuda:N", got %s', show(value)) end
+  return tonumber(number) --[[@as integer]]
+end
+
+return check

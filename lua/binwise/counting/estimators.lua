@@ -1,0 +1,126 @@
+-- NumPy's estimators of a bin count, composed from tensor operations so that they run on any device.
+local ffi = require("ffi")
+local check = require("binwise.check")
+local core = require("binwise.tensor.core")
+local errors = require("binwise.errors")
+local make = require("binwise.tensor.make")
+local memory = require("binwise.memory")
+local native = require("binwise.native")
+local settings = require("binwise.settings")
+
+local C, pow = native.C, native.libc.bw_libm_pow
+
+---@alias binwise.Estimator "auto"|"fd"|"doane"|"scott"|"stone"|"rice"|"sturges"|"sqrt"
+
+-- Loaded late: histogram.lua loads this file.
+local function histogram(x, options) return require("binwise.counting.histogram").histogram(x, options) end
+
+local function log2(value) return math.log(value, 2) end
+
+local SELECTION_BINS = 4096
+
+-- The value that `rank` others come before. Each round keeps only the bin that holds it.
+local function select_rank(values, rank)
+  local lo, hi = values:min(), values:max()
+  while lo < hi do
+    -- The last bin holds `hi` alone, so every round drops something.
+    local edges = make.concat({ make.linspace(lo, hi, SELECTION_BINS):clamp(lo, hi), { hi } })
+    local running = histogram(values, { bins = edges }):cumsum()
+    local bin = running:le(rank):sum() + 1
+    if bin == SELECTION_BINS then return hi end
+    if bin > 1 then rank = rank - running[bin - 1] end
+    values = values:masked_select(values:ge(edges[bin]):logical_and(values:lt(edges[bin + 1])))
+    lo, hi = values:min(), values:max()
+  end
+  return lo
+end
+
+local function quantile(values, q)
+  local position = (#values - 1) * q
+  local below, share = select_rank(values, math.floor(position)), position % 1
+  if share == 0 then return below end
+  local above = select_rank(values, math.ceil(position))
+  -- From the nearer end, as NumPy rounds it.
+  return share < 0.5 and below + (above - below) * share or above - (above - below) * (1 - share)
+end
+
+local function deviation(values) return math.sqrt(((values - values:mean()) ^ 2):mean()) end
+
+-- Each gives a bin width for the sample {values, n, span, range}, or 0 for one bin.
+local widths = {}
+
+function widths.sqrt(sample) return sample.span / math.sqrt(sample.n) end
+
+function widths.sturges(sample) return sample.span / (log2(sample.n) + 1) end
+
+function widths.rice(sample) return sample.span / (2 * pow(sample.n, 1 / 3)) end
+
+function widths.scott(sample)
+  return pow(24 * math.sqrt(math.pi) / sample.n, 1 / 3) * deviation(sample.values)
+end
+
+function widths.fd(sample)
+  local interquartile = quantile(sample.values, 0.75) - quantile(sample.values, 0.25)
+  return 2 * interquartile * pow(sample.n, -1 / 3)
+end
+
+function widths.auto(sample)
+  return math.min(math.max(widths.fd(sample), widths.sqrt(sample) / 2), widths.sturges(sample))
+end
+
+function widths.doane(sample)
+  local n, values = sample.n, sample.values
+  local sd = deviation(values)
+  if n <= 2 or sd == 0 then return 0 end
+  local skewness = (((values - values:mean()) / sd) ^ 3):mean()
+  local its_error = math.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
+  return sample.span / (1 + log2(n) + log2(1 + math.abs(skewness) / its_error))
+end
+
+function widths.stone(sample)
+  local n, best, least_risk = sample.n, 1, math.huge
+  for bins = 1, math.max(100, math.floor(math.sqrt(n))) do
+    local shares = histogram(sample.values, { bins = bins, range = sample.range }) / n
+    local risk = (2 - (n + 1) * (shares * shares):sum()) / (sample.span / bins)
+    if risk < least_risk then best, least_risk = bins, risk end
+  end
+  return sample.span / best
+end
+
+local function bounds(values)
+  local ends, has_nan = ffi.new("bw_scalar[2]"), ffi.new("bool[1]")
+  memory.call(C.bw_bounds, ends, ends + 1, has_nan, values)
+  return ends[0].real, ends[1].real, has_nan[0]
+end
+
+local estimators = {}
+
+---@param name string
+---@param x binwise.Tensor
+---@param range? binwise.Number[]
+---@return integer
+function estimators.count(name, x, range)
+  local estimate = check.choice("bins, as an estimator,", name, widths)
+  local values = (x:dtype() == "float64" and x or x:cast("float64")):reshape(-1)
+  local ends = require("binwise.counting.histogram").histogram_bin_edges(values, { bins = 1, range = range })
+  local lo, hi = ends[1], ends[2]
+  local least, greatest, has_nan = bounds(values)
+  if has_nan or least < lo or greatest > hi then
+    values = values:masked_select(values:ge(lo):logical_and(values:le(hi)))
+    least, greatest = bounds(values)
+  end
+  if least >= greatest then return 1 end
+
+  local width = estimate({ values = values, n = #values, span = greatest - least, range = { lo, hi } })
+  if width == 0 then return 1 end
+  if not core.dtype_of(x).is_float then width = math.max(width, 1) end
+  local count = math.ceil((hi - lo) / width)
+  if count ~= count or width == math.huge then
+    errors.fail("bins = %q overflows float64 over the range {%s, %s}", name, errors.show(lo), errors.show(hi))
+  elseif count > settings.max_bins() then
+    errors.fail("bins = %q asks for %s bins, past the limit of %s; raise it with bw.set_max_bins", name, errors.show(count), errors.show(settings.max_bins()))
+  end
+  return math.max(count, 1)
+end
+
+return estimators

@@ -1,0 +1,142 @@
+-- histogram, histogram_bin_edges and histogramdd.
+local ffi = require("ffi")
+local check = require("binwise.check")
+local core = require("binwise.tensor.core")
+local errors = require("binwise.errors")
+local estimators = require("binwise.counting.estimators")
+local from_lua = require("binwise.tensor.from_lua")
+local memory = require("binwise.memory")
+local native = require("binwise.native")
+
+local C, fail, show = native.C, errors.fail, errors.show
+local Bins, BinsList = ffi.typeof("bw_bins"), ffi.typeof("bw_bins[16]")
+
+---A count of equal bins, their edges, or the name of an estimator of the count.
+---@alias binwise.Bins integer|binwise.Tensor|binwise.Number[]|binwise.Estimator
+
+---@class binwise.EdgeOptions
+---@field bins? binwise.Bins 10 by default
+---@field range? binwise.Number[] `{lo, hi}`; by default the data's
+
+---@class binwise.HistogramOptions: binwise.EdgeOptions
+---@field weights? binwise.TensorLike
+---@field density? boolean
+---@field dim? integer count each line along this dimension on its own
+
+---@class binwise.HistogramddOptions
+---@field bins? integer|binwise.Bins[] for all axes, or for each
+---@field range? (binwise.Number[]|false)[]
+---@field weights? binwise.TensorLike
+---@field density? boolean
+
+---@class binwise.histogram
+local bw = {}
+
+local function set_range(into, range)
+  if core.is_tensor(range) and range:numel() == 2 then range = range:totable() end
+  if type(range) ~= "table" or #range ~= 2 then fail("range must be {lo, hi}, got %s", show(range)) end
+  if not (check.is_number(range[1]) and check.is_number(range[2])) then
+    fail("range must hold two numbers, got %s and %s", show(range[1]), show(range[2]))
+  end
+  into.has_range = true
+  check.scalar("range", range[1], into.range[0])
+  check.scalar("range", range[2], into.range[1])
+end
+
+-- Fills a bw_bins. Returns the edges that it points to, if any, which must outlive it.
+local function set_bins(into, x, bins, range, weights)
+  if type(range) ~= "nil" then set_range(into, range) end
+  if type(bins) == "table" or core.is_tensor(bins) then
+    local edges = from_lua.argument("bins", bins)
+    into.edges = edges
+    return edges
+  end
+  if type(bins) == "string" then
+    if weights then fail("weights cannot be given with an estimator as bins, got %s", show(bins)) end
+    into.count = estimators.count(bins, x, range)
+  else
+    into.count = check.integer("bins", check.default(bins, 10))
+  end
+end
+
+local histogram_options = check.options("bins", "range", "weights", "density", "dim")
+
+---Counts the values in each bin. Bin i holds `edges[i] <= x < edges[i+1]`, the last its right edge too.
+---@param x binwise.TensorLike
+---@param options? binwise.HistogramOptions
+---@return binwise.Tensor counts
+---@return binwise.Tensor edges
+function bw.histogram(x, options)
+  options = histogram_options(options)
+  local values = from_lua.argument("x", x, from_lua.device_among(options.weights))
+  local weights = from_lua.optional("weights", options.weights, values._device)
+  local dim, density = check.optional_dim(values, options.dim), check.boolean("density", options.density)
+  local bins, counts, edges = Bins(), core.blank(), core.blank()
+  local given = set_bins(bins, values, options.bins, options.range, weights)
+  memory.call(C.bw_histogram, counts, edges, values, bins, weights, dim, density)
+  if given then memory.keep_until_here(given) end
+  return counts, edges
+end
+
+local edge_options = check.options("bins", "range")
+
+---The edges that `histogram` would use.
+---@param x binwise.TensorLike
+---@param options? binwise.EdgeOptions
+---@return binwise.Tensor
+function bw.histogram_bin_edges(x, options)
+  options = edge_options(options)
+  local values, bins = from_lua.argument("x", x), Bins()
+  local given = set_bins(bins, values, options.bins, options.range)
+  local edges = core.make(C.bw_histogram_bin_edges, values, bins)
+  if given then memory.keep_until_here(given) end
+  return edges
+end
+
+local function for_each_axis(name, value, axes)
+  if core.is_tensor(value) and value:ndim() > 0 then value = value:totable() end
+  if #check.array(name, value) ~= axes then
+    fail("%s must have an entry for each of the %d axes, got %d", name, axes, #value)
+  end
+  return value
+end
+
+local histogramdd_options = check.options("bins", "range", "weights", "density")
+
+---Counts points in a grid of cells.
+---@param x binwise.TensorLike points, with their coordinates along the last dimension
+---@param options? binwise.HistogramddOptions
+---@return binwise.Tensor counts
+---@return binwise.Tensor[] edges
+function bw.histogramdd(x, options)
+  options = histogramdd_options(options)
+  local points = from_lua.argument("x", x, from_lua.device_among(options.weights))
+  local weights = from_lua.optional("weights", options.weights, points._device)
+  local density = check.boolean("density", options.density)
+  local axes = points._ndim >= 2 and core.length(points, points._ndim - 1) or 0
+  if axes < 1 or axes > native.MAX_DIMS then
+    local shape = table.concat(points:shape(), ",")
+    fail("x must have two or more dimensions, the last of length 1 to 16, got shape {%s}", shape)
+  end
+
+  local is_list = type(options.bins) == "table" or core.is_tensor(options.bins)
+  local bins = is_list and for_each_axis("bins", options.bins, axes)
+  local ranges = type(options.range) ~= "nil" and for_each_axis("range", options.range, axes) or {}
+  local list, given, edges = BinsList(), {}, {}
+  for k = 1, axes do
+    local own = options.bins
+    if bins then own = bins[k] end
+    given[#given + 1] = set_bins(list[k - 1], points:select(-1, k), own, ranges[k] or nil, weights)
+    edges[k] = core.blank()
+  end
+
+  local made = ffi.new("bw_tensor[?]", axes)
+  local counts = core.make(C.bw_histogramdd, made, points, list, weights, density)
+  for k = 1, axes do
+    ffi.copy(edges[k] --[[@as any]], made + k - 1, ffi.sizeof("bw_tensor") --[[@as integer]])
+    if given[k] then memory.keep_until_here(given[k]) end
+  end
+  return counts, edges
+end
+
+return bw

@@ -1,0 +1,141 @@
+-- The C side: every declaration, and the loading of each library.
+local ffi = require("ffi")
+
+-- As in binwise.h, but enums are plain ints, and the tensor's fields make way for its methods.
+ffi.cdef([[
+typedef int bw_status, bw_dtype, bw_op, bw_reduction, bw_put;
+typedef struct bw_tensor {
+  void *_data, *_storage;
+  int _dtype, _device, _ndim;
+  int64_t _shape[16], _strides[16];
+} bw_tensor;
+typedef struct { int64_t integer; double real; bool is_integer; } bw_scalar;
+typedef struct { uint64_t seed, drawn; } bw_random;
+typedef struct {
+  int64_t count;
+  const bw_tensor *edges;
+  bool has_range;
+  bw_scalar range[2];
+} bw_bins;
+typedef struct {
+  const double *edges;
+  int64_t bins;
+  bool regular, closed_right, include_end;
+} bw_flow_axis;
+
+const char *bw_error_message(void);
+const char *bw_version(void);
+bw_status bw_check_environment(void);
+int bw_threads(void);
+bw_status bw_set_threads(int64_t);
+const char *bw_isa(void);
+bw_status bw_set_isa(const char *);
+int64_t bw_max_bins(void);
+bw_status bw_set_max_bins(int64_t);
+int64_t bw_bytes_in_use(void);
+int bw_cuda_devices(void);
+bw_status bw_cuda_set_stream(int, void *);
+bw_status bw_cuda_synchronize(int);
+bw_status bw_empty(bw_tensor *, int, const int64_t *, bw_dtype, int);
+bw_status bw_zeros(bw_tensor *, int, const int64_t *, bw_dtype, int);
+bw_status bw_arange(bw_tensor *, const bw_scalar *, const bw_scalar *, const bw_scalar *);
+bw_status bw_linspace(bw_tensor *, double, double, int64_t);
+bw_status bw_wrap(bw_tensor *, void *, int, const int64_t *, const int64_t *, bw_dtype, int, void
+  (*)(void *), void *);
+void bw_share(bw_tensor *, const bw_tensor *);
+void bw_release(bw_tensor *);
+int64_t bw_references(const bw_tensor *);
+int64_t bw_numel(const bw_tensor *);
+bw_status bw_from_dlpack(bw_tensor *, void *);
+bw_status bw_to_dlpack(void **, const bw_tensor *);
+bw_status bw_random_uniform(bw_random *, const bw_tensor *, double, double);
+bw_status bw_random_normal(bw_random *, const bw_tensor *, double, double);
+bw_status bw_random_integers(bw_random *, const bw_tensor *, int64_t, int64_t);
+bw_status bw_reshape(bw_tensor *, const bw_tensor *, int, const int64_t *);
+bw_status bw_slice(bw_tensor *, const bw_tensor *, int, int64_t, int64_t, int64_t);
+bw_status bw_select(bw_tensor *, const bw_tensor *, int, int64_t);
+bw_status bw_transpose(bw_tensor *, const bw_tensor *, int, int);
+bw_status bw_flip(bw_tensor *, const bw_tensor *, int);
+bw_status bw_expand(bw_tensor *, const bw_tensor *, int, const int64_t *);
+bw_status bw_get(bw_scalar *, const bw_tensor *, const int64_t *);
+bw_status bw_set(const bw_tensor *, const int64_t *, const bw_scalar *);
+bw_status bw_fill(const bw_tensor *, const bw_scalar *);
+bw_status bw_copy(const bw_tensor *, const bw_tensor *);
+bw_status bw_cast(bw_tensor *, const bw_tensor *, bw_dtype);
+bw_status bw_contiguous(bw_tensor *, const bw_tensor *);
+bw_status bw_to_device(bw_tensor *, const bw_tensor *, int);
+bw_dtype bw_promote(bw_dtype, bw_dtype);
+bw_status bw_unary(bw_tensor *, bw_op, const bw_tensor *);
+bw_status bw_binary(bw_tensor *, bw_op, const bw_tensor *, const bw_tensor *);
+bw_status bw_where(bw_tensor *, const bw_tensor *, const bw_tensor *, const bw_tensor *);
+bw_status bw_masked_select(bw_tensor *, const bw_tensor *, const bw_tensor *);
+bw_status bw_reduce(bw_tensor *, bw_reduction, const bw_tensor *, int);
+bw_status bw_cumsum(bw_tensor *, const bw_tensor *, int);
+bw_status bw_bounds(bw_scalar *, bw_scalar *, bool *, const bw_tensor *);
+bw_status bw_scatter(const bw_tensor *, const bw_tensor *, const bw_tensor *, int, bw_put);
+bw_status bw_take_along_axis(bw_tensor *, const bw_tensor *, const bw_tensor *, int);
+bw_status bw_searchsorted(bw_tensor *, const bw_tensor *, const bw_tensor *, bool);
+bw_status bw_histogram(bw_tensor *, bw_tensor *, const bw_tensor *, const bw_bins *, const bw_tensor
+  *, int, bool);
+bw_status bw_histogram_bin_edges(bw_tensor *, const bw_tensor *, const bw_bins *);
+bw_status bw_histogramdd(bw_tensor *, bw_tensor *, const bw_tensor *, const bw_bins *, const
+  bw_tensor *, bool);
+bw_status bw_bincount(bw_tensor *, const bw_tensor *, const bw_tensor *, int64_t, int);
+bw_status bw_int_bincount(bw_tensor *, const bw_tensor *, int64_t, int64_t, bw_dtype, const
+  bw_tensor *, int);
+bw_status bw_accumulate(const bw_tensor *, const bw_tensor *, int, const bw_flow_axis *, const
+  bw_tensor *, const bw_tensor *);
+int32_t bw_flow_slot(const bw_flow_axis *, double);
+bw_status bw_map_file(bw_tensor *, const char *, int64_t, int64_t);
+bw_status bw_replace_file(const char *, const char *, size_t, const bw_tensor *);
+
+typedef struct { int fault; int64_t line, cell; char text[64]; } bw_csv_problem;
+typedef struct {
+  char delimiter, decimal;
+  bool has_header;
+  int64_t first_line;
+  int32_t least_cells, cells, wanted;
+} bw_csv_layout;
+typedef struct bw_csv_reader bw_csv_reader;
+int64_t bw_csv_split(char *, const char *, int64_t, bool, const bw_csv_layout *, int,
+  bw_csv_problem *);
+bw_csv_reader *bw_csv_open(const bw_csv_layout *, const int32_t *);
+int64_t bw_csv_feed(bw_csv_reader *, const char *, int64_t, double *, bw_csv_problem *);
+void bw_csv_close(bw_csv_reader *);
+
+bool bw_mpi_start(int *, int *);
+void bw_mpi_finish(void);
+void bw_mpi_abort(int);
+void bw_mpi_reduce(void *, int64_t, bool, bool);
+
+double bw_libm_pow(double, double) __asm__("pow");
+int bw_libc_isatty(int) __asm__("isatty");
+int bw_libc_ioctl(int, unsigned long, ...) __asm__("ioctl");
+]])
+
+local native = {
+  CPU = -1,
+  ALL = -1,
+  MAX_DIMS = 16,
+  OUT_OF_MEMORY = 2,
+  ---@type table<string, any>
+  libc = ffi.C --[[@as any]],
+}
+
+---Loads a library that is installed beside the module.
+---@param name string
+---@param global? boolean
+---@return any? library
+---@return string? problem
+function native.load(name, global)
+  local path = package.searchpath("binwise.lib" .. name, package.cpath)
+  if not path then return nil, ("binwise/lib%s.so is not on package.cpath"):format(name) end
+  local loaded, library = pcall(ffi.load, path, global)
+  if not loaded then return nil, tostring(library) end
+  return library
+end
+
+---@type table<string, any>
+native.C = assert(native.load("binwise"))
+
+return native

@@ -1,0 +1,47 @@
+-- Settings. They belong to the process, so every Lua state in it shares them.
+local ffi = require("ffi")
+local check = require("binwise.check")
+local memory = require("binwise.memory")
+local native = require("binwise.native")
+
+local C = native.C
+
+---@class binwise.settings
+local bw = {}
+
+---@return integer
+function bw.threads() return C.bw_threads() end
+
+---@param threads integer
+function bw.set_threads(threads) memory.call(C.bw_set_threads, check.integer("threads", threads)) end
+
+---Forces an instruction set. Results do not depend on it.
+---@param name "scalar"|"avx2"
+function bw.set_isa(name) memory.call(C.bw_set_isa, check.c_string("name", name)) end
+
+---The most bins that one result may have.
+---@return integer
+function bw.max_bins() return check.unbox(C.bw_max_bins()) end
+
+---@param bins integer
+function bw.set_max_bins(bins) memory.call(C.bw_set_max_bins, check.integer("bins", bins)) end
+
+---The bytes that tensors hold, on every device, including those not yet collected.
+---@return integer
+function bw.bytes_in_use() return check.unbox(C.bw_bytes_in_use()) end
+
+---@return string
+function bw.version() return ffi.string(C.bw_version()) end
+
+---This starts CUDA, to count its devices.
+---@return { version: string, isa: string, threads: integer, cuda_devices: integer }
+function bw.info()
+  return {
+    version = bw.version(),
+    isa = ffi.string(C.bw_isa()),
+    threads = C.bw_threads(),
+    cuda_devices = C.bw_cuda_devices(),
+  }
+end
+
+return bw

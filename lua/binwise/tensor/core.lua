@@ -1,0 +1,129 @@
+-- The tensor type. The other files in this folder add its methods and operators.
+local ffi = require("ffi")
+local dtypes = require("binwise.dtypes")
+local errors = require("binwise.errors")
+local memory = require("binwise.memory")
+local native = require("binwise.native")
+
+local C = native.C
+
+---A strided view of elements of one dtype, on the CPU or a GPU.
+---@class binwise.Tensor
+---@field _data any
+---@field _dtype integer
+---@field _device integer
+---@field _ndim integer
+---@field _shape any
+---@field _strides any
+---@field [integer] any
+---@operator add(binwise.TensorLike): binwise.Tensor
+---@operator sub(binwise.TensorLike): binwise.Tensor
+---@operator mul(binwise.TensorLike): binwise.Tensor
+---@operator div(binwise.TensorLike): binwise.Tensor
+---@operator mod(binwise.TensorLike): binwise.Tensor
+---@operator pow(binwise.TensorLike): binwise.Tensor
+---@operator unm: binwise.Tensor
+---@operator len: integer
+local Tensor = {}
+
+---A tensor, or a number, a boolean or a nested array to make one from.
+---@alias binwise.TensorLike binwise.Tensor|binwise.Number|boolean|table
+
+local core = { Tensor = Tensor }
+
+---Metamethods by event name, filled in by the files that define them.
+---@type table<string, function>
+core.operators = {}
+
+local metatable = {
+  __gc = C.bw_release,
+  __index = function(t, key)
+    if type(key) == "string" then return Tensor[key] end
+    return core.operators.index(t, key)
+  end,
+}
+local events = "newindex len tostring add sub mul div mod pow unm lt le"
+for event in events:gmatch("%a+") do
+  metatable["__" .. event] = function(...) return core.operators[event](...) end
+end
+
+local ctype = ffi.metatype("bw_tensor", metatable)
+
+---A tensor for C to fill.
+---@type fun(): binwise.Tensor
+core.blank = ctype --[[@as any]]
+
+---@param value any
+---@return boolean
+function core.is_tensor(value) return type(value) == "cdata" and ffi.istype(ctype, value) end
+
+---Calls a C function whose first argument is its result.
+---@param c_function any
+---@param ... any
+---@return binwise.Tensor
+function core.make(c_function, ...)
+  local result = core.blank()
+  memory.call(c_function, result, ...)
+  return result
+end
+
+---@param t binwise.Tensor
+---@param device integer
+---@return binwise.Tensor
+function core.on_device(t, device)
+  return t._device == device and t or core.make(C.bw_to_device, t, device)
+end
+
+---@param t binwise.Tensor
+---@return binwise.Dtype
+function core.dtype_of(t) return dtypes[t._dtype] end
+
+---@param t binwise.Tensor
+---@param d integer counted from 0
+---@return integer
+function core.length(t, d)
+  return tonumber(t._shape[d]) --[[@as integer]]
+end
+
+local function list(numbers, count)
+  local listed = {}
+  for d = 1, count do
+    listed[d] = tonumber(numbers[d - 1])
+  end
+  return listed
+end
+
+---@return integer[]
+function Tensor:shape() return list(self._shape, self._ndim) end
+
+---The distance between neighbours along each dimension, in elements.
+---@return integer[]
+function Tensor:strides() return list(self._strides, self._ndim) end
+
+---@return integer
+function Tensor:ndim() return self._ndim end
+
+---@return integer
+function Tensor:numel()
+  return tonumber(C.bw_numel(self)) --[[@as integer]]
+end
+
+---@return binwise.DtypeName
+function Tensor:dtype() return dtypes[self._dtype].name end
+
+---@return string # "cpu" or "cuda:N"
+function Tensor:device() return self._device == native.CPU and "cpu" or "cuda:" .. self._device end
+
+core.operators.len = errors.public("len", function(t)
+  if t._ndim == 0 then errors.fail("a tensor of no dimensions has no length") end
+  return core.length(t, 0)
+end)
+
+-- Without these, `<` would quietly compare addresses.
+for _, event in ipairs({ "lt", "le" }) do
+  core.operators[event] = errors.public(event, function()
+    errors.fail("Lua's comparisons cannot give a tensor; use t:lt(u), le, gt or ge")
+  end)
+end
+
+return core

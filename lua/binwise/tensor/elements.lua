@@ -1,0 +1,126 @@
+-- Reading and writing elements.
+local ffi = require("ffi")
+local check = require("binwise.check")
+local core = require("binwise.tensor.core")
+local dtypes = require("binwise.dtypes")
+local errors = require("binwise.errors")
+local from_lua = require("binwise.tensor.from_lua")
+local memory = require("binwise.memory")
+local native = require("binwise.native")
+
+local C, fail = native.C, errors.fail
+local Scalar, Position = ffi.typeof("bw_scalar"), ffi.typeof("int64_t[16]")
+
+---@class binwise.Tensor
+local Tensor = core.Tensor
+
+local function fill_position(position, t, d, i, ...)
+  if d == t._ndim then return position end
+  position[d] = check.position("position", i, core.length(t, d))
+  return fill_position(position, t, d + 1, ...)
+end
+
+local function position_in(t, count, ...)
+  if count ~= t._ndim then
+    fail("a position for each of the %d dimensions is needed, got %d", t._ndim, math.max(count, 0))
+  end
+  return fill_position(Position(), t, 0, ...)
+end
+
+local function read(t, position)
+  local value = Scalar() --[[@as any]]
+  memory.call(C.bw_get, value, t, position)
+  if t._dtype == dtypes.bool.code then return value.integer ~= 0 end
+  return value.is_integer and check.unbox(value.integer) or value.real
+end
+
+---@param ... integer one position for each dimension
+---@return any # a number, a boxed integer beyond 2^53, or a boolean
+function Tensor:get(...) return read(self, position_in(self, select("#", ...), ...)) end
+
+---@param ... any one position for each dimension, then the value
+---@return binwise.Tensor self
+function Tensor:set(...)
+  local position = position_in(self, select("#", ...) - 1, ...)
+  memory.call(C.bw_set, self, position, check.scalar("value", (select(-1, ...))))
+  return self
+end
+
+---The only element.
+---@return any
+function Tensor:item()
+  local count = self:numel()
+  if count ~= 1 then fail("the tensor must have exactly one element, got %d", count) end
+  return read(self, Position())
+end
+
+local function nest(shape, depth, element, offset)
+  local list, length = {}, shape[depth]
+  for i = 1, length do
+    local inner = offset * length + i - 1
+    if depth == #shape then
+      list[i] = element(inner)
+    else
+      list[i] = nest(shape, depth + 1, element, inner)
+    end
+  end
+  return list
+end
+
+---The elements as nested arrays; with no dimensions, the element itself.
+---@return any
+function Tensor:totable()
+  local shape, entries = self:shape(), 1
+  if #shape == 0 then return self:item() end
+  for _, length in ipairs(shape) do
+    entries = entries * length
+    if entries > from_lua.MOST_ENTRIES then
+      fail("the shape {%s} is past the limit of 2^27 entries in a table", table.concat(shape, ","))
+    end
+  end
+  local dtype = core.dtype_of(self)
+  local wide = self:to("cpu"):cast(dtype.is_float and "float64" or "int64")
+  local values = wide:data()
+  local nested = nest(shape, 1, function(offset)
+    if dtype == dtypes.bool then return values[offset] ~= 0 end
+    return dtype.is_float and values[offset] or check.unbox(values[offset])
+  end, 0)
+  memory.keep_until_here(wide)
+  return nested
+end
+
+---@param value binwise.Number|boolean
+---@return binwise.Tensor self
+function Tensor:fill(value)
+  if core.is_tensor(value) then return self:copy(value) end
+  memory.call(C.bw_fill, self, check.scalar("value", value))
+  return self
+end
+
+---Overwrites the elements with those of `src`, broadcast and cast.
+---@param src binwise.TensorLike
+---@return binwise.Tensor self
+function Tensor:copy(src)
+  memory.call(C.bw_copy, self, from_lua.argument("src", src, self._device))
+  return self
+end
+
+local function row_of(t, i)
+  if t._ndim == 0 then fail("a tensor of no dimensions has no position %s", errors.show(i)) end
+  return core.make(C.bw_select, t, 0, check.position("position", i, core.length(t, 0)))
+end
+
+core.operators.index = errors.public("get", function(t, i)
+  if t._ndim == 1 then return read(t, fill_position(Position(), t, 0, i)) end
+  return row_of(t, i)
+end)
+
+core.operators.newindex = errors.public("set", function(t, i, value)
+  if type(value) == "table" or core.is_tensor(value) then
+    row_of(t, i):copy(value)
+  elseif t._ndim == 1 then
+    t:set(i, value)
+  else
+    row_of(t, i):fill(value)
+  end
+end)

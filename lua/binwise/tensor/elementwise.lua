@@ -1,0 +1,144 @@
+-- Operators and other elementwise calls. C promotes tensors; this file gives Lua numbers a dtype.
+local check = require("binwise.check")
+local core = require("binwise.tensor.core")
+local dtypes = require("binwise.dtypes")
+local errors = require("binwise.errors")
+local from_lua = require("binwise.tensor.from_lua")
+local native = require("binwise.native")
+
+local C = native.C
+
+---@class binwise.Tensor
+local Tensor = core.Tensor
+---@class binwise.elementwise
+local bw = {}
+
+-- The values of bw_op.
+local OP = {}
+for position, name in ipairs({
+  "add", "sub", "mul", "div", "mod", "pow", "min", "max", "eq", "ne", "lt", "le", "and", "or",
+  "not", "isnan", "unm", "abs", "floor", "sqrt", "exp", "log",
+}) do
+  OP[name] = position - 1
+end
+
+-- A Lua number takes its partner's dtype, as a Python number does in NumPy. Where the result is
+-- not of that dtype anyway (`widens`), a number that does not fit is no error.
+local function weak_dtype(number, partner, widens)
+  local dtype = partner and core.dtype_of(partner)
+  if dtype and dtype.is_float then return dtype end
+  if not check.is_whole(number) then return dtypes.float64 end
+  return dtype and dtype.least and not widens and dtype or dtypes.int64
+end
+
+local function operand(name, value, partner, device, widens)
+  if not check.is_number(value) then return from_lua.argument(name, value, device) end
+  local dtype = weak_dtype(value, core.is_tensor(partner) and partner, widens)
+  return core.make(C.bw_empty, 0, nil, dtype.code, device):fill(value)
+end
+
+local function operands(a, b, device, widens)
+  if check.is_number(a) and not check.is_number(b) then
+    b = operand("the second operand", b, nil, device)
+  end
+  local left = operand("the first operand", a, b, device, widens)
+  return left, operand("the second operand", b, left, device, widens)
+end
+
+local function binary(op, a, b)
+  local widens = op == OP.div or op >= OP.eq
+  return core.make(C.bw_binary, op, operands(a, b, from_lua.device_among(a, b), widens))
+end
+
+local function unary(op, t) return core.make(C.bw_unary, op, t) end
+
+for _, event in ipairs({ "add", "sub", "mul", "div", "mod", "pow" }) do
+  core.operators[event] = errors.public(event, function(a, b) return binary(OP[event], a, b) end)
+end
+core.operators.unm = errors.public("unm", function(t) return unary(OP.unm, t) end)
+
+---@param other binwise.TensorLike
+---@return binwise.Tensor
+function Tensor:eq(other) return binary(OP.eq, self, other) end
+
+---@param other binwise.TensorLike
+---@return binwise.Tensor
+function Tensor:ne(other) return binary(OP.ne, self, other) end
+
+---@param other binwise.TensorLike
+---@return binwise.Tensor
+function Tensor:lt(other) return binary(OP.lt, self, other) end
+
+---@param other binwise.TensorLike
+---@return binwise.Tensor
+function Tensor:le(other) return binary(OP.le, self, other) end
+
+---@param other binwise.TensorLike
+---@return binwise.Tensor
+function Tensor:gt(other) return binary(OP.lt, other, self) end
+
+---@param other binwise.TensorLike
+---@return binwise.Tensor
+function Tensor:ge(other) return binary(OP.le, other, self) end
+
+---@param other binwise.TensorLike
+---@return binwise.Tensor
+function Tensor:logical_and(other) return binary(OP["and"], self, other) end
+
+---@param other binwise.TensorLike
+---@return binwise.Tensor
+function Tensor:logical_or(other) return binary(OP["or"], self, other) end
+
+---@return binwise.Tensor
+function Tensor:logical_not() return unary(OP["not"], self) end
+
+---@return binwise.Tensor
+function Tensor:isnan() return unary(OP.isnan, self) end
+
+---@return binwise.Tensor
+function Tensor:abs() return unary(OP.abs, self) end
+
+---@return binwise.Tensor
+function Tensor:floor() return unary(OP.floor, self) end
+
+---@return binwise.Tensor
+function Tensor:sqrt() return unary(OP.sqrt, self) end
+
+---@return binwise.Tensor
+function Tensor:exp() return unary(OP.exp, self) end
+
+---@return binwise.Tensor
+function Tensor:log() return unary(OP.log, self) end
+
+---Limits the elements to `lo` and `hi`. Either may be nil; NaN stays NaN.
+---@param lo? binwise.TensorLike
+---@param hi? binwise.TensorLike
+---@return binwise.Tensor
+function Tensor:clamp(lo, hi)
+  local dtype, result = core.dtype_of(self), self
+  -- A bound that no element can pass need not fit the dtype.
+  if dtype.least and check.is_whole(lo) and tonumber(lo) < dtype.least then lo = nil end
+  if dtype.least and check.is_whole(hi) and tonumber(hi) > dtype.limit - 1 then hi = nil end
+  if type(lo) ~= "nil" then result = binary(OP.max, result, lo) end
+  if type(hi) ~= "nil" then result = binary(OP.min, result, hi) end
+  return rawequal(result, self) and self:clone() or result
+end
+
+---The elements where a bool mask is true, in one dimension.
+---@param mask binwise.TensorLike
+---@return binwise.Tensor
+function Tensor:masked_select(mask)
+  return core.make(C.bw_masked_select, self, from_lua.argument("mask", mask, self._device))
+end
+
+---`a` where the mask is true, `b` elsewhere.
+---@param mask binwise.TensorLike
+---@param a binwise.TensorLike
+---@param b binwise.TensorLike
+---@return binwise.Tensor
+function bw.where(mask, a, b)
+  local device = from_lua.device_among(mask, a, b)
+  return core.make(C.bw_where, from_lua.argument("mask", mask, device), operands(a, b, device))
+end
+
+return bw

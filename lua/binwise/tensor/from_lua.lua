@@ -1,0 +1,129 @@
+-- Tensors from Lua numbers, booleans and nested arrays.
+local ffi = require("ffi")
+local check = require("binwise.check")
+local core = require("binwise.tensor.core")
+local dtypes = require("binwise.dtypes")
+local errors = require("binwise.errors")
+local native = require("binwise.native")
+
+local C, fail, show = native.C, errors.fail, errors.show
+local from_lua = {}
+
+---A Lua array holds about this many entries at most.
+from_lua.MOST_ENTRIES = 2 ^ 27
+
+local function find_shape(name, data)
+  local shape, entries = {}, 1
+  while type(data) == "table" do
+    if #shape == native.MAX_DIMS then
+      fail("%s must have at most %d dimensions, got more", name, native.MAX_DIMS)
+    end
+    shape[#shape + 1], entries = #data, entries * #data
+    if entries > from_lua.MOST_ENTRIES then fail("%s must have at most 2^27 entries", name) end
+    data = data[1]
+  end
+  return shape
+end
+
+-- Lists the innermost arrays, in order.
+local function gather_rows(name, data, shape, depth, rows)
+  if type(data) ~= "table" or #check.array(name, data) ~= shape[depth] then
+    local found = type(data) == "table" and "one of " .. #data or show(data)
+    fail("%s is ragged: an array of %d was expected, got %s", name, shape[depth], found)
+  end
+  if depth == #shape then
+    rows[#rows + 1] = data
+  else
+    for i = 1, #data do
+      gather_rows(name, data[i], shape, depth + 1, rows)
+    end
+  end
+  return rows
+end
+
+local function find_kinds(name, rows)
+  local kinds = {}
+  for _, row in ipairs(rows) do
+    for i = 1, #row do
+      local kind = type(row[i])
+      if kind == "table" then fail("%s is ragged: a number was expected, got an array", name) end
+      if kind ~= "number" and kind ~= "boolean" and not check.is_boxed(row[i]) then
+        fail("%s must be a tensor or hold numbers or booleans, got %s", name, show(row[i]))
+      end
+      kinds[kind] = true
+    end
+  end
+  return kinds
+end
+
+local function natural_dtype(name, kinds, for_indexes)
+  if not kinds.boolean then return (kinds.cdata or for_indexes) and dtypes.int64 or dtypes.float64 end
+  if kinds.number or kinds.cdata then fail("%s mixes booleans and numbers", name) end
+  return dtypes.bool
+end
+
+-- Writes the values as int64 or float64, from which C casts them.
+local function write_rows(name, rows, shape, dtype)
+  local wide = dtype.least and dtypes.int64 or dtypes.float64
+  local ndim, lengths = check.shape(name, shape)
+  local t = core.make(C.bw_empty, ndim, lengths, wide.code, native.CPU)
+  local elements, offset = ffi.cast(wide.pointer, t._data), -1
+  for _, row in ipairs(rows) do
+    for i = 1, #row do
+      local value = row[i]
+      if type(value) == "boolean" then
+        value = value and 1 or 0
+      elseif dtype.least and not check.is_whole(value) then
+        fail("%s must hold whole numbers that fit %s, got %s", name, dtype.name, show(value))
+      end
+      elements[offset + i] = value
+    end
+    offset = offset + #row
+  end
+  return dtype == wide and t or core.make(C.bw_cast, t, dtype.code)
+end
+
+---@param name string
+---@param data any
+---@param dtype? binwise.Dtype
+---@param for_indexes? boolean plain numbers become int64
+---@return binwise.Tensor
+function from_lua.convert(name, data, dtype, for_indexes)
+  if type(data) == "nil" then fail("%s must be a tensor, an array or a number, got nil", name) end
+  local shape = find_shape(name, data)
+  local rows = #shape == 0 and { { data } } or gather_rows(name, data, shape, 1, {})
+  local kinds = find_kinds(name, rows)
+  return write_rows(name, rows, shape, dtype or natural_dtype(name, kinds, for_indexes))
+end
+
+---The device of the first of the values that is a tensor, or else the CPU.
+---@param ... any
+---@return integer
+function from_lua.device_among(...)
+  if select("#", ...) == 0 then return native.CPU end
+  local first = ...
+  if core.is_tensor(first) then return first._device end
+  return from_lua.device_among(select(2, ...))
+end
+
+---An argument as a tensor: itself if it is one, otherwise made on `device`.
+---@param name string
+---@param value any
+---@param device? integer
+---@param for_indexes? boolean
+---@return binwise.Tensor
+function from_lua.argument(name, value, device, for_indexes)
+  if core.is_tensor(value) then return value end
+  return core.on_device(from_lua.convert(name, value, nil, for_indexes), device or native.CPU)
+end
+
+---@param name string
+---@param value any
+---@param device integer
+---@return binwise.Tensor?
+function from_lua.optional(name, value, device)
+  if type(value) == "nil" then return nil end
+  return from_lua.argument(name, value, device)
+end
+
+return from_lua

@@ -1,0 +1,67 @@
+-- Calls whose data are offsets, counted from 0.
+local check = require("binwise.check")
+local core = require("binwise.tensor.core")
+local from_lua = require("binwise.tensor.from_lua")
+local memory = require("binwise.memory")
+local native = require("binwise.native")
+
+local C = native.C
+
+---@class binwise.Tensor
+local Tensor = core.Tensor
+---@class binwise.index
+local bw = {}
+
+-- The values of bw_put.
+local PUTS = { assign = 0, add = 1, min = 2, max = 3 }
+
+local function index_for(t, index) return from_lua.argument("index", index, t._device, true) end
+
+local function scatter(t, index, values, dim, put)
+  local source = from_lua.argument("values", values, t._device)
+  memory.call(C.bw_scatter, t, index_for(t, index), source, check.position("dim", dim, t._ndim), put)
+  return t
+end
+
+---A copy with `values` put at `index` along a dimension.
+---@param index binwise.TensorLike
+---@param values binwise.TensorLike
+---@param dim integer
+---@param reduce? "assign"|"add"|"min"|"max"
+---@return binwise.Tensor
+function Tensor:put_along_axis(index, values, dim, reduce)
+  local put = check.choice("reduce", check.default(reduce, "assign"), PUTS)
+  return scatter(self:clone(), index, values, dim, put)
+end
+
+---Adds `values` at `index` along a dimension, in place.
+---@param index binwise.TensorLike
+---@param values binwise.TensorLike
+---@param dim integer
+---@return binwise.Tensor self
+function Tensor:scatter_add(index, values, dim) return scatter(self, index, values, dim, PUTS.add) end
+
+---@param index binwise.TensorLike
+---@param dim integer
+---@return binwise.Tensor
+function Tensor:take_along_axis(index, dim)
+  local d = check.position("dim", dim, self._ndim)
+  return core.make(C.bw_take_along_axis, self, index_for(self, index), d)
+end
+
+local search_options = check.options("side")
+
+---For each element of x, how many of `sorted` come before it.
+---@param sorted binwise.TensorLike one dimension, in order, with any NaN last
+---@param x binwise.TensorLike
+---@param options? { side?: "left"|"right" } on the right, equal elements come before too
+---@return binwise.Tensor
+function bw.searchsorted(sorted, x, options)
+  local side = check.default(search_options(options).side, "left")
+  local right = check.choice("side", side, { left = false, right = true })
+  local device = from_lua.device_among(x, sorted)
+  local haystack = from_lua.argument("sorted", sorted, device)
+  return core.make(C.bw_searchsorted, haystack, from_lua.argument("x", x, device), right)
+end
+
+return bw
