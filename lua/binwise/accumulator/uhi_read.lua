@@ -1,0 +1,161 @@
+-- Reading UHI JSON, schema 1: binwise's own, and other libraries' where an accumulator can hold it.
+local axis = require("binwise.accumulator.axis")
+local check = require("binwise.check")
+local errors = require("binwise.errors")
+local files = require("binwise.io.files")
+local from_lua = require("binwise.tensor.from_lua")
+local json = require("binwise.io.json")
+local make = require("binwise.tensor.make")
+local state = require("binwise.accumulator.state")
+local uhi_write = require("binwise.accumulator.uhi_write")
+
+local fail, show = errors.fail, errors.show
+
+---@class binwise.uhi_read
+local bw = {}
+
+local function object(name, value)
+  if type(value) ~= "table" then fail("%s must be a JSON object, got %s", name, show(value)) end
+  return value
+end
+
+local function own_info(described)
+  return object("writer_info.binwise", object("writer_info", described.writer_info or {}).binwise or {})
+end
+
+local function numbers(name, value, dtype)
+  if type(value) ~= "table" then fail("%s must be an array of numbers, got %s", name, show(value)) end
+  return from_lua.convert(name, json.revive(value), check.dtype(dtype))
+end
+
+-- How many bins the file has along an axis, flow included.
+local function stored_length(described)
+  check.choice("the axis type", object("an axis", described).type, { regular = true, variable = true })
+  if described.circular then fail("a circular axis is not supported") end
+  local bins = described.type == "regular" and check.integer("bins", described.bins)
+    or #check.array("edges", described.edges) - 1
+  local underflow, overflow = check.boolean("underflow", described.underflow), check.boolean("overflow", described.overflow)
+  return tonumber(bins) + (underflow and 1 or 0) + (overflow and 1 or 0)
+end
+
+local function read_axis(described)
+  local info, metadata = own_info(described), object("metadata", described.metadata or {})
+  local label = metadata.label or metadata.name or metadata.metadata
+  local options = {
+    label = type(label) == "string" and label or nil,
+    closed = info.closed,
+    include_end = check.default(info.include_end, false), -- UHI's own bins are all half open
+  }
+  local boost = (described.writer_info or {})["boost-histogram"]
+  if described.type == "variable" then
+    local is_log = info.kind == "log" or type(boost) == "table" and boost.transform == "log"
+    return axis.new(is_log and "log" or "edges", numbers("edges", described.edges, "float64"), options)
+  end
+  local regular = axis.constructors.regular(described.bins, json.revive(described.lower), json.revive(described.upper), options)
+  return info.kind == "integer" and axis.new("integer", regular._edges, options) or regular
+end
+
+local function from_sparse(index, values, shape)
+  index = numbers("index", index, "int64")
+  if index:ndim() ~= 2 or #index ~= #shape or values:ndim() ~= 1 or index:shape()[2] ~= #values then
+    fail("a sparse index must have a row for each axis and a column for each value")
+  end
+  local offsets = make.zeros(#values, "int64")
+  for k, length in ipairs(shape) do
+    if #values > 0 and (index[k]:min() < 0 or index[k]:max() >= length) then
+      fail("the sparse index reaches outside axis %d", k)
+    end
+    offsets = offsets * length + index[k]
+  end
+  return make.zeros(shape, values:dtype()):reshape(-1):scatter_add(offsets, values, 1):reshape(shape)
+end
+
+-- The values of a dense table are checked before any axis is made from the file's word alone.
+local function read_stored(storage, field, dtype, shape)
+  if storage.values == nil then return nil end
+  local values = numbers(field, storage[field], dtype)
+  local found, wanted = table.concat(values:shape(), ","), table.concat(shape, ",")
+  if not storage.index and found ~= wanted then
+    fail("%s must have the axes' shape {%s}, got {%s}", field, wanted, found)
+  end
+  if dtype == "int64" and values:numel() > 0 and values:min() < 0 then
+    fail("int counts must not be negative, got %s", show(values:min()))
+  end
+  return values
+end
+
+local function unfold(slots, field, unfolded)
+  local mask = uhi_write.folded_cells(slots):reshape(-1)
+  local cells = make.arange(0, #mask):masked_select(mask)
+  local values = numbers(field, json.decode(check.string(field, unfolded)), slots:dtype())
+  local restored = values:ndim() == 1 and #values == #cells and slots:reshape(-1):put_along_axis(cells, values, 1):reshape(slots:shape())
+  if not restored or json.numbers(state.with_flow(restored):totable()) ~= json.numbers(state.with_flow(slots):totable()) then
+    fail("%s in writer_info does not match the overflow bins", field)
+  end
+  return restored
+end
+
+local function read_histogram(document)
+  if document.uhi_schema ~= 1 then fail("uhi_schema must be 1, got %s", show(document.uhi_schema)) end
+  local described, storage = check.array("axes", document.axes), object("storage", document.storage)
+  local dtype = check.choice("the storage type", storage.type, { int = "int64", double = "float64", weighted = "float64" })
+  if #described < 1 or #described > 16 then fail("there must be 1 to 16 axes, got %d", #described) end
+  local shape, axes = {}, {}
+  for k = 1, #described do
+    shape[k] = stored_length(described[k])
+  end
+  local values = read_stored(storage, "values", dtype, shape)
+  -- Plain doubles come without variances, and are then taken for counts.
+  local variances = storage.type == "weighted" and read_stored(storage, "variances", dtype, shape) or values
+  for k = 1, #described do
+    axes[k] = read_axis(described[k])
+  end
+
+  local h = state.new(axes)
+  local function to_slots(stored, field)
+    local slots = make.zeros(h._sums:shape(), dtype)
+    local window = slots
+    for k = 1, #axes do
+      window = window:slice(k, described[k].underflow and 1 or 2, described[k].overflow and -2 or -3)
+    end
+    if stored then window:copy(storage.index and from_sparse(storage.index, stored, shape) or stored) end
+    local unfolded = own_info(document)[field]
+    return unfolded and unfold(slots, field, unfolded) or slots
+  end
+  local squares = dtype == "float64" and to_slots(variances, "unfolded_variances") or nil
+  return state.set_tables(h, to_slots(values, "unfolded_values"), squares)
+end
+
+-- A file holds one histogram, or several by name.
+local function choose(document, name)
+  if object("the file", document).uhi_schema ~= nil then
+    if name then fail("there is one histogram with no name, and none named %s", show(name)) end
+    return document
+  end
+  local names, only = {}, nil
+  for key, value in pairs(document) do
+    if type(value) == "table" and value.uhi_schema ~= nil then names[#names + 1], only = show(key), value end
+  end
+  if #names == 0 then fail("this is not a UHI histogram: it has no uhi_schema") end
+  local chosen = name and document[name] or not name and #names == 1 and only
+  table.sort(names)
+  if not chosen then fail("name must be one of %s, got %s", table.concat(names, ", "), show(name)) end
+  return object("the histogram", chosen)
+end
+
+---@param text string UHI JSON
+---@param name? string which, if it holds several histograms
+---@return binwise.Accumulator
+function bw.deserialize(text, name)
+  if type(name) ~= "nil" then check.string("name", name) end
+  return read_histogram(choose(json.decode(check.string("string", text)), name))
+end
+
+---@param path string|binwise.Reader a file of UHI JSON
+---@param name? string which, if it holds several histograms
+---@return binwise.Accumulator
+function bw.load_histogram(path, name)
+  return files.reading(path, function(source) return bw.deserialize(source:read_rest(), name) end)
+end
+
+return bw

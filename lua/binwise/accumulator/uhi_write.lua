@@ -1,0 +1,73 @@
+-- Writing an accumulator as UHI JSON, schema 1. docs/files.md describes what goes in writer_info.
+local check = require("binwise.check")
+local files = require("binwise.io.files")
+local json = require("binwise.io.json")
+local make = require("binwise.tensor.make")
+local settings = require("binwise.settings")
+local state = require("binwise.accumulator.state")
+local text = require("binwise.text")
+
+---@class binwise.Accumulator
+local Accumulator = state.Accumulator
+local uhi_write = {}
+
+---Marks the cells that UHI's overflow bins add together: those at overflow or NaN on any axis.
+---@param slots binwise.Tensor
+---@return binwise.Tensor
+function uhi_write.folded_cells(slots)
+  local mask = make.zeros(slots:shape(), "bool")
+  for k = 1, slots:ndim() do
+    mask:slice(k, -2, -1):fill(true)
+  end
+  return mask
+end
+
+local function describe_axis(axis)
+  local described = {
+    underflow = true,
+    overflow = true,
+    circular = false,
+    metadata = axis.label and { label = text.valid_utf8(axis.label) },
+    writer_info = { binwise = { kind = axis.kind, closed = axis.closed, include_end = axis.include_end } },
+  }
+  if axis.kind == "regular" or axis.kind == "integer" then
+    described.type, described.bins = "regular", axis.bins
+    described.lower, described.upper = json.exact(axis._edges[1]), json.exact(axis._edges[-1])
+  else
+    described.type, described.edges = "variable", json.exact(axis._edges:totable())
+  end
+  return described
+end
+
+local KEY_ORDER = {
+  "uhi_schema", "axes", "storage", "type", "lower", "upper", "bins", "edges", "underflow", "overflow", "circular",
+  "values", "variances", "metadata", "writer_info", "kind", "closed", "include_end", "version", "nans",
+  "unfolded_values", "unfolded_variances",
+}
+
+---@return string # UHI JSON
+function Accumulator:serialize()
+  local axes, storage = {}, { type = self._squares and "weighted" or "int" }
+  local info = { version = settings.version(), nans = json.exact(self:nans()) }
+  for k, axis in ipairs(self._axes) do
+    axes[k] = describe_axis(axis)
+  end
+  local has_nans = self:nans() ~= 0
+  for k = 1, self._squares and #axes or 0 do -- weights can cancel, but their squares cannot
+    has_nans = has_nans or self._squares:select(k, -1):sum() ~= 0
+  end
+  for field, slots in pairs({ values = self._sums, variances = self._squares }) do
+    slots = slots:to("cpu")
+    storage[field] = json.exact(state.with_flow(slots):totable())
+    if has_nans then
+      info["unfolded_" .. field] = json.numbers(slots:masked_select(uhi_write.folded_cells(slots)):totable())
+    end
+  end
+  return json.encode({ uhi_schema = 1, axes = axes, storage = storage, writer_info = { binwise = info } }, KEY_ORDER)
+end
+
+---Writes UHI JSON. A failure leaves any old file whole.
+---@param path string
+function Accumulator:save(path) files.replace(check.c_string("path", path), self:serialize() .. "\n") end
+
+return uhi_write

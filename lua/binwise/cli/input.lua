@@ -1,0 +1,107 @@
+-- The chosen columns of many files, in pieces, as often as the command needs them.
+local bw = require("binwise")
+local console = require("binwise.cli.console")
+local errors = require("binwise.errors")
+
+local fail = errors.fail
+local input = {}
+
+local NPY_MAGIC = "\147NUMPY"
+
+---A reader that shows its progress. `head` is its first bytes; `size` is nil for a pipe.
+---@param path string
+---@return table
+function input.open(path)
+  local file, problem = io.stdin, nil
+  if path ~= "-" then file, problem = io.open(path, "rb") end
+  if not file then return fail("cannot open %s", problem) end
+  local reader = { name = path == "-" and "standard input" or path, size = path ~= "-" and file:seek("end") or nil }
+  if reader.size then file:seek("set") end
+  reader.head = file:read(#NPY_MAGIC) or ""
+  local unread, done = reader.head, 0
+
+  local function describe()
+    local share = (reader.size or 0) > 0 and (" (%d%%)"):format(100 * done / reader.size) or ""
+    return ("%d MB%s of %s"):format(done / 1e6, share, reader.name)
+  end
+
+  function reader.read(_, bytes)
+    local piece, failure = file:read(math.max(bytes - #unread, 0))
+    if failure then return nil, failure end
+    piece, unread = unread:sub(1, bytes) .. (piece or ""), unread:sub(bytes + 1)
+    done = done + #piece
+    console.progress(describe)
+    return piece
+  end
+
+  function reader.seek(_, whence, offset) return file:seek(whence, offset) end
+
+  function reader.close() return path == "-" or file:close() end
+
+  return reader
+end
+
+local function chunks_of(reader, given)
+  local columns = { unpack(given.column) }
+  columns[#columns + 1] = given.weights
+  if #columns == 0 then columns = nil end
+  if reader.head == NPY_MAGIC or reader.name:find("%.npy$") then return bw.npy_chunks(reader, { columns = columns }) end
+  local header = given.header
+  if given.no_header then header = false end
+  local delimiter = given.delimiter == "\\t" and "\t" or given.delimiter
+  return bw.csv_chunks(reader, { columns = columns, delimiter = delimiter, decimal = given.decimal, header = header, skip = given.skip })
+end
+
+---Calls `visit` with each piece of a file: a tensor for each column, and then any weights.
+---@param reader table from `input.open`
+---@param given table the command's arguments
+---@param visit fun(chunk: binwise.Tensor[], name: string)
+function input.read(reader, given, visit)
+  for chunk in chunks_of(reader, given) do
+    if #given.column == 0 and #chunk > 1 then fail("%s has %d columns; choose one with --column", reader.name, #chunk) end
+    visit(chunk, reader.name)
+  end
+  reader.close()
+end
+
+local function check_spooled(succeeded, problem)
+  return succeeded or fail("cannot keep the values in a temporary file: %s; with --range none is needed", problem)
+end
+
+---As `input.read`, but returns a function that visits the same pieces again. What comes through a
+---pipe is kept in a temporary file until then.
+---@param path string
+---@param given table
+---@param visit fun(chunk: binwise.Tensor[], name: string)
+---@return fun(visit: fun(chunk: binwise.Tensor[], name: string))
+function input.read_first_time(path, given, visit)
+  local reader = input.open(path)
+  if reader.size then
+    input.read(reader, given, visit)
+    return function(again) input.read(input.open(path), given, again) end
+  end
+
+  local spool = check_spooled(io.tmpfile())
+  input.read(reader, given, function(chunk, name)
+    visit(chunk, name)
+    check_spooled(spool:write(#chunk, " ", chunk[1]:dtype(), "\n"))
+    for _, column in ipairs(chunk) do
+      local bytes = column:bytes()
+      check_spooled(spool:write(#bytes, "\n", bytes))
+    end
+  end)
+  check_spooled(spool:flush())
+  return function(again)
+    spool:seek("set")
+    for heading in spool:lines() do
+      local chunk, count, dtype = {}, heading:match("(%d+) (%w+)")
+      for i = 1, tonumber(count) do
+        chunk[i] = bw.from_bytes(spool:read(tonumber(spool:read("*l"))), dtype)
+      end
+      again(chunk, reader.name)
+    end
+    spool:close()
+  end
+end
+
+return input

@@ -1,0 +1,100 @@
+-- Opening what the readers read, and replacing what the writers write.
+local check = require("binwise.check")
+local errors = require("binwise.errors")
+local memory = require("binwise.memory")
+local native = require("binwise.native")
+
+local fail = errors.fail
+local files = {}
+
+---An open file, or any table with such a `read`. `name` is what messages call it.
+---@alias binwise.Reader file*|{ name?: string, read: fun(self: any, bytes: integer): string?, string? }
+
+---@class binwise.Source
+---@field name string
+---@field stream any
+---@field file? file* if it was opened here
+local Source = {}
+Source.__index = Source
+
+---Fewer bytes only at the end.
+---@param bytes integer
+---@return string
+function Source:read(bytes)
+  local piece, problem = self.stream:read(bytes)
+  if problem then fail("cannot be read: %s", tostring(problem)) end
+  return piece and check.string("what read returns", piece) or ""
+end
+
+---@return string
+function Source:read_rest()
+  local pieces = {}
+  repeat
+    pieces[#pieces + 1] = self:read(2 ^ 20)
+  until #pieces[#pieces] < 2 ^ 20 or pieces[#pieces]:find("%z") -- no text, and perhaps no end
+  return table.concat(pieces)
+end
+
+function Source:close()
+  if self.file then self.file:close() end
+  self.file = nil
+end
+
+---Runs `body`. A failure closes the file, and is told with its name.
+---@generic T
+---@param body fun(source: binwise.Source): T
+---@return T
+function Source:guarded(body)
+  local succeeded, result = pcall(body, self)
+  if succeeded then return result end
+  self:close()
+  return fail("%s: %s", self.name, errors.reason(result))
+end
+
+---A public iterator over what `next_chunk` returns, which closes the file at the end.
+---@generic T
+---@param name string
+---@param next_chunk fun(): T?
+---@return fun(): T?
+function Source:iterator(name, next_chunk)
+  local finished = false
+  return errors.public(name, function()
+    if finished then return nil end
+    finished = true -- and stays so after a failure
+    local chunk = self:guarded(next_chunk)
+    finished = not chunk
+    if finished then self:close() end
+    return chunk
+  end)
+end
+
+---@param path any a path, or a binwise.Reader, which is left open
+---@return binwise.Source
+function files.open(path)
+  if io.type(path) == "file" then return setmetatable({ name = "the input", stream = path }, Source) end
+  if type(path) == "table" and type(path.read) == "function" then
+    return setmetatable({ name = tostring(path.name or "the input"), stream = path }, Source)
+  end
+  local file, problem = io.open(check.c_string("path", path), "rb")
+  if not file then fail("cannot open %s", problem) end
+  return setmetatable({ name = path, stream = file, file = file }, Source)
+end
+
+---@generic T
+---@param path any
+---@param body fun(source: binwise.Source): T
+---@return T
+function files.reading(path, body)
+  local source = files.open(path)
+  local result = source:guarded(body)
+  source:close()
+  return result
+end
+
+---Writes a temporary file and renames it, so that a failure leaves any old file whole.
+---@param path string
+---@param head string
+---@param body? binwise.Tensor contiguous, on the CPU
+function files.replace(path, head, body) memory.call(native.C.bw_replace_file, path, head, #head, body) end
+
+return files

@@ -1,0 +1,113 @@
+-- dkjson, with what it lacks: exact numbers, Python's Infinity and NaN, and a limit on nesting.
+local errors = require("binwise.errors")
+
+local fail = errors.fail
+local json = {}
+
+local DEEPEST = 64
+
+local function dkjson()
+  local found, module = pcall(require, "dkjson")
+  if not found then fail("JSON needs dkjson: install lua-dkjson with apt, or dkjson with luarocks") end
+  return module
+end
+
+---JSON text for a number or nested arrays of them, which reads back bit for bit.
+---@param value any
+---@return string
+function json.numbers(value)
+  if type(value) == "table" then
+    local parts = {}
+    for i = 1, #value do
+      parts[i] = json.numbers(value[i])
+    end
+    return "[" .. table.concat(parts, ",") .. "]"
+  end
+  if type(value) == "cdata" then return (tostring(value):gsub("LL$", "")) end
+  if value ~= value then return "NaN" end
+  if math.abs(value) == math.huge then return value > 0 and "1e999" or "-1e999" end
+  if value % 1 == 0 and math.abs(value) <= 2 ^ 53 then return ("%.0f"):format(value) end
+  return errors.exact(value)
+end
+
+local Exact = {
+  __tojson = function(exact) return json.numbers(exact.value) end,
+}
+
+---Marks numbers for `encode` to write exactly.
+---@param value any
+---@return table
+function json.exact(value) return setmetatable({ value = value }, Exact) end
+
+---@param value table
+---@param key_order string[]
+---@return string
+function json.encode(value, key_order) return dkjson().encode(value, { indent = true, keyorder = key_order }) end
+
+-- Numbers that dkjson would refuse or round are handed through it as strings.
+local function protect(token)
+  if token == "Infinity" or token == "-Infinity" then return token == "Infinity" and "1e999" or "-1e999" end
+  local is_long = #token >= 16 and token:find("^%-?%d+$") and math.abs(tonumber(token)) >= 2 ^ 53
+  if token == "NaN" or is_long then return '"#' .. token .. '"' end
+end
+
+local function end_of_string(text, position)
+  repeat
+    position = text:find('["\\]', position + 1)
+    if not position then fail("the JSON ends inside a string; the file may be truncated") end
+    local escaped = text:sub(position, position) == "\\"
+    if escaped then position = position + 1 end
+  until not escaped
+  return position
+end
+
+-- Checks the nesting and protects numbers, in the text between the strings.
+local function prepare(text)
+  local parts, position, depth = {}, 1, 0
+  while position <= #text do
+    local quote = text:find('"', position, true) or #text + 1
+    local between = text:sub(position, quote - 1)
+    if between:find("/", 1, true) then fail("this is not valid JSON: it has a / outside a string") end
+    for bracket in between:gmatch("[%[%]{}]") do
+      depth = depth + ((bracket == "[" or bracket == "{") and 1 or -1)
+      if depth > DEEPEST then fail("the JSON is nested past the limit of %d levels", DEEPEST) end
+    end
+    position = quote <= #text and end_of_string(text, quote) + 1 or quote
+    parts[#parts + 1] = between:gsub("[%w.+-]+", protect) .. text:sub(quote, position - 1)
+  end
+  if depth > 0 then fail("the JSON ends before its brackets close; the file may be truncated") end
+  return table.concat(parts)
+end
+
+---Parses JSON. Its numbers are usable after `revive`.
+---@param text string
+---@return any
+function json.decode(text)
+  if text:find("%z") then fail("this is not UTF-8 JSON: it may be UTF-16 or binary") end
+  text = prepare(text:gsub("^\239\187\191", ""))
+  local value, position, problem = dkjson().decode(text, 1, "null")
+  if problem then fail("this is not valid JSON: %s", problem) end
+  if text:find("%S", position) then fail("this is not valid JSON: more text follows the value") end
+  return value
+end
+
+---Restores, in place, the numbers that `decode` had to protect.
+---@param value any
+---@return any
+function json.revive(value)
+  if type(value) == "table" then
+    for i = 1, #value do
+      value[i] = json.revive(value[i])
+    end
+  elseif type(value) == "string" then
+    if value == "#NaN" then return 0 / 0 end
+    local sign, digits = value:match("^#(%-?)(%d+)$")
+    if not digits then return value end
+    if #digits > 19 or (#digits == 19 and digits > "9223372036854775807") then return tonumber(sign .. digits) end
+    local integer = (0LL + tonumber(digits:sub(1, -10))) * 1e9 + tonumber(digits:sub(-9))
+    return sign == "-" and -integer or integer
+  end
+  return value
+end
+
+return json

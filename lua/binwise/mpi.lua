@@ -1,0 +1,97 @@
+-- Summing over the ranks of an MPI job. Every rank must make the same calls in the same order.
+local ffi = require("ffi")
+local bw = require("binwise")
+local check = require("binwise.check")
+local errors = require("binwise.errors")
+local from_lua = require("binwise.tensor.from_lua")
+local memory = require("binwise.memory")
+local native = require("binwise.native")
+local state = require("binwise.accumulator.state")
+
+local fail = errors.fail
+
+---@class binwise.mpi
+local mpi = {}
+
+local library
+
+-- MPI starts at the first call.
+local function start()
+  local problem
+  if not library then library, problem = native.load("binwise_mpi", true) end
+  if not library then fail("MPI is missing: install libopenmpi-dev, then build binwise again (%s)", problem) end
+  local place = ffi.new("int[2]")
+  if not library.bw_mpi_start(place, place + 1) then fail("MPI has been finalized") end
+  return place[0], place[1]
+end
+
+local function reduce(t, maximum)
+  start()
+  local is_float = t:dtype():find("float") ~= nil
+  local wide = t:to("cpu"):cast(is_float and "float64" or "int64")
+  library.bw_mpi_reduce(wide:data(), wide:numel(), is_float, maximum)
+  memory.keep_until_here(wide)
+  return wide:to(t:device())
+end
+
+-- Every rank gets the same verdict, so none is left waiting for one that has failed.
+local function require_agreement(what, description)
+  local hash = 0xcbf29ce484222325ULL
+  for i = 1, #description do
+    hash = (hash + description:byte(i)) * 0x100000001b3ULL
+  end
+  local own = 0LL + ffi.cast("int64_t", hash / 4)
+  local extremes = reduce(bw.tensor({ own, -own }), true)
+  if extremes[1] ~= -extremes[2] then fail("%s must be the same on every rank", what) end
+end
+
+local function reduce_tensor(x, maximum)
+  local t = from_lua.argument("x", x)
+  require_agreement("the dtype and shape of x", t:dtype() .. table.concat(t:shape(), ","))
+  local result = reduce(t, maximum)
+  return (maximum or t:dtype():find("float")) and result:cast(t:dtype()) or result
+end
+
+local function sum_accumulator(h)
+  local described = {}
+  for k, axis in ipairs(h:axes()) do
+    described[k] = ("%d %s %s %s"):format(axis.bins, axis.closed, axis.include_end, (axis._edges + 0):bytes())
+  end
+  require_agreement("the axes", table.concat(described))
+  local weighted = reduce(bw.tensor(bw.is_tensor(h._squares)), true):item() == 1
+  local sums, squares = state.tables_for(h, h._sums:device(), weighted)
+  return state.set_tables(h:clone(), reduce(sums, false), squares and reduce(squares, false))
+end
+
+---This process's number, from 0.
+---@return integer
+function mpi.rank() return (start()) end
+
+---@return integer
+function mpi.size() return (select(2, start())) end
+
+---The sum over all ranks, as a new accumulator or tensor on each. Integers sum in int64.
+---@generic T: binwise.Accumulator|binwise.Tensor
+---@param x T
+---@return T
+function mpi.sum(x) return state.is_accumulator(x) and sum_accumulator(x) or reduce_tensor(x, false) end
+
+---The elementwise maximum over all ranks: for agreeing on a range.
+---@param x binwise.TensorLike with no NaN
+---@return binwise.Tensor
+function mpi.max(x) return reduce_tensor(x, true) end
+
+---Every rank calls this last. A rank that exits without it fails the job.
+function mpi.finalize()
+  if library then library.bw_mpi_finish() end
+end
+
+---Ends every rank.
+---@param status? integer 1 by default
+function mpi.abort(status)
+  status = check.integer("status", check.default(status, 1))
+  start()
+  library.bw_mpi_abort(status)
+end
+
+return errors.publish(mpi, "mpi.", mpi)

@@ -1,0 +1,38 @@
+rockspec_format = "3.0"
+package = "binwise"
+version = "scm-1"
+
+source = {
+  -- `luarocks make` builds the checkout it is run in. For `luarocks install`, put a clone's URL here.
+  url = "git+file:///path/to/binwise",
+}
+
+description = {
+  summary = "Exact, fast histograms for LuaJIT",
+  detailed = [[
+    histogram, histogramdd, bincount and accumulators on the CPU and CUDA, a small tensor to compose
+    them with, and a command that draws histograms of CSV and .npy files. Needs LuaJIT.
+  ]],
+  license = "MIT",
+}
+
+supported_platforms = { "linux" }
+
+dependencies = { "lua == 5.1", "argparse >= 0.7", "dkjson >= 2.5" }
+
+build = {
+  type = "cmake",
+  variables = {
+    CMAKE_BUILD_TYPE = "Release",
+    CMAKE_INSTALL_PREFIX = "$(PREFIX)",
+    BINWISE_LUA_DIR = "$(LUADIR)",
+    BINWISE_LUA_LIB_DIR = "$(LIBDIR)",
+    BINWISE_INSTALL_C = "OFF",
+    BINWISE_CUDA = "$(BINWISE_CUDA)",
+  },
+}
+
+-- LuaRocks' wrapper would start whichever Lua 5.1 it was set up with, and the command needs LuaJIT.
+deploy = { wrap_bin_scripts = false }
+
+test = { type = "command", command = "scripts/test" }

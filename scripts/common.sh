@@ -1,0 +1,65 @@
+# What the scripts share. Sourcing it moves to the repository's root.
+set -euo pipefail
+caller_dir=$PWD
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/binwise
+
+# need PACKAGE:PROOF...  Installs each Debian package whose proof, a command or a file, is missing.
+need() {
+  local pair missing=() sudo=()
+  for pair in "$@"; do
+    if ! command -v "${pair#*:}" >/dev/null && ! compgen -G "${pair#*:}" >/dev/null; then
+      missing+=("${pair%%:*}")
+    fi
+  done
+  ((${#missing[@]})) || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "Missing, by their Debian names: ${missing[*]}. Install them and run this again." >&2
+    exit 1
+  fi
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+need_to_build() {
+  need gcc:cc libc6-dev:/usr/include/stdio.h make:make cmake:cmake luajit:luajit \
+    libcsv-dev:/usr/include/csv.h lua-argparse:/usr/share/lua/5.1/argparse.lua \
+    lua-dkjson:/usr/share/lua/5.1/dkjson.lua
+}
+
+# build FOLDER [CMAKE OPTION...]  Quiet unless it fails.
+build() {
+  local folder=$1
+  shift
+  mkdir -p "$folder"
+  [[ -e $folder/CMakeCache.txt ]] || echo "Building in $folder" >&2
+  if ! { cmake -S . -B "$folder" "$@" && cmake --build "$folder" -j "$(nproc)"; } \
+    >"$folder/build.log" 2>&1; then
+    cat "$folder/build.log" >&2
+    exit 1
+  fi
+}
+
+# conda_tools NAME PACKAGE...  Makes $cache_dir/NAME from conda-forge, unless it is there.
+conda_tools() {
+  local prefix=$cache_dir/$1
+  shift
+  [[ -e $prefix/.complete ]] && return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "Missing: micromamba, to install $* from conda-forge." >&2
+    exit 1
+  fi
+  micromamba create -y -q -p "$prefix" -c conda-forge "$@" >&2
+  touch "$prefix/.complete"
+}
+
+# Sets $python to one that has the libraries that binwise is compared with.
+need_peers() {
+  conda_tools peers python=3.13 'numpy>=2.5' pytorch-cpu pip
+  python=$cache_dir/peers/bin/python
+  "$python" -m pip install -q --root-user-action=ignore \
+    boost-histogram fast-histogram pygram11 paddlepaddle 'uhi[schema]' >&2
+}
