@@ -18,7 +18,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(binwise PRIVATE BINWISE_AVX2)
 endif()
 
-target_sources(binwise PRIVATE cuda/absent.c)
+include(${PROJECT_SOURCE_DIR}/cmake/cuda.cmake)
 
 find_path(CSV_INCLUDE_DIR csv.h)
 find_library(CSV_LIBRARY csv)

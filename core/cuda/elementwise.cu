@@ -1,0 +1,67 @@
+/* Operations in which each element of the result stands alone. One kernel serves every dtype: all
+ * threads take the same branch, and memory sets the pace. */
+#include "cuda/runtime.cuh"
+
+namespace binwise {
+
+bw_status convert(const bw_tensor *out, const bw_tensor *x) {
+  bw_tensor to = bw_merged(out), from = bw_merged(x);
+  if (to.dtype == from.dtype) to.dtype = from.dtype = bw_bits_dtype(from.dtype);
+  return for_each(out->device, bw_numel(out), [=] __device__(int64_t i) {
+    write(to, i, from.dtype, read(from, i, from.dtype));
+  });
+}
+
+bw_status map(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
+              const bw_tensor *b) {
+  bw_tensor to = bw_merged(out), left = bw_merged(a), right = bw_merged(b);
+  return for_each(out->device, bw_numel(out), [=] __device__(int64_t i) {
+    bw_wide x = read(left, i, type), y = read(right, i, type);
+    if (bw_is_predicate(op))
+      bw_store_integer(BW_BOOL, to.data, bw_offset_at(&to, i), bw_test(op, type, x, y));
+    else
+      write(to, i, type, bw_apply(op, type, x, y));
+  });
+}
+
+bw_status choose(const bw_tensor *out, const bw_tensor *mask, const bw_tensor *a,
+                 const bw_tensor *b) {
+  bw_tensor to = bw_merged(out), marks = bw_merged(mask), left = bw_merged(a), right = bw_merged(b);
+  return for_each(out->device, bw_numel(out), [=] __device__(int64_t i) {
+    bool is_true = read(marks, i, BW_FLOAT64).real != 0;
+    write(to, i, to.dtype, is_true ? read(left, i, to.dtype) : read(right, i, to.dtype));
+  });
+}
+
+bw_status space(const bw_tensor *out, const bw_spacing *spacing) {
+  bw_spacing own = *spacing;
+  void *edges = out->data;
+  bw_dtype dtype = out->dtype;
+  return for_each(out->device, bw_numel(out),
+                  [=] __device__(int64_t i) { bw_store_real(dtype, edges, i, bw_edge(&own, i)); });
+}
+
+bw_status gather(const bw_tensor *out, const bw_tensor *lines, int64_t stride,
+                 const bw_tensor *index) {
+  bw_tensor from = bw_merged(lines), positions = bw_merged(index);
+  void *to = out->data;
+  bw_dtype bits = bw_bits_dtype(out->dtype);
+  return for_each(out->device, bw_numel(out), [=] __device__(int64_t i) {
+    int64_t offset = bw_offset_at(&from, i) + read(positions, i, BW_INT64).integer * stride;
+    bw_store_integer(bits, to, i, bw_load_integer(bits, from.data, offset));
+  });
+}
+
+bw_status search(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x, bool right) {
+  bw_tensor values = bw_merged(x);
+  auto *ranks = static_cast<int64_t *>(out->data);
+  const auto *keys = static_cast<const bw_wide *>(sorted->data);
+  int64_t key_count = sorted->shape[0];
+  bw_dtype key_type = sorted->dtype;
+  return for_each(out->device, bw_numel(out), [=] __device__(int64_t i) {
+    ranks[i] =
+        bw_rank(key_type, keys, key_count, values.dtype, read(values, i, values.dtype), right);
+  });
+}
+
+} // namespace binwise
