@@ -10,8 +10,6 @@
 #include "cpu/kernels.h"
 #include "cpu/threads.h"
 
-enum { MOST_THREADS = 1024 };
-
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static bw_kernels portable, avx2; /* one that this CPU cannot run has no name */
 static _Atomic(const bw_kernels *) chosen;
@@ -35,7 +33,7 @@ static const char *setting(const char *variable) {
 static int parse_threads(const char *text) {
   char *end;
   long count = strtol(text, &end, 10);
-  return *end == '\0' && count >= 1 && count <= MOST_THREADS ? (int)count : 0;
+  return *end == '\0' && count >= 1 && count <= BW_MOST_THREADS ? (int)count : 0;
 }
 
 static int count_usable_cpus(void) {
@@ -43,7 +41,7 @@ static int count_usable_cpus(void) {
   bool has_mask = sched_getaffinity(0, sizeof mask, &mask) == 0;
   int64_t cpus = has_mask ? CPU_COUNT(&mask) : sysconf(_SC_NPROCESSORS_ONLN);
   int quota = bw_cpu_quota("");
-  return (int)bw_clamp(cpus, 1, quota > 0 ? bw_min(quota, MOST_THREADS) : MOST_THREADS);
+  return (int)bw_clamp(cpus, 1, quota > 0 ? bw_min(quota, BW_MOST_THREADS) : BW_MOST_THREADS);
 }
 
 static void look_at_machine(void) {
@@ -69,7 +67,7 @@ bw_status bw_check_environment(void) {
   const char *isa = setting("BINWISE_ISA"), *count = setting("BINWISE_THREADS");
   BW_REQUIRE(!isa || kernels_named(isa), "BINWISE_ISA must be %s, got \"%s\"", isa_names(), isa);
   BW_REQUIRE(!count || parse_threads(count), "BINWISE_THREADS must be from 1 to %d, got \"%s\"",
-             MOST_THREADS, count);
+             BW_MOST_THREADS, count);
   return BW_OK;
 }
 
@@ -93,8 +91,8 @@ int bw_threads(void) {
 }
 
 bw_status bw_set_threads(int64_t count) {
-  BW_REQUIRE(count >= 1 && count <= MOST_THREADS, "threads must be from 1 to %d, got %s",
-             MOST_THREADS, bw_show_integer(count).text);
+  BW_REQUIRE(count >= 1 && count <= BW_MOST_THREADS, "threads must be from 1 to %d, got %s",
+             BW_MOST_THREADS, bw_show_integer(count).text);
   bw_cpu_kernels();
   threads = (int)count;
   return BW_OK;

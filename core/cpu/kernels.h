@@ -34,8 +34,8 @@ typedef struct {
 
   /* These work on cells as count/stream.h numbers them. */
   void (*number_lines)(uint32_t *cells, int n, int64_t start, int32_t period, bool interleaved);
-  void (*add_axis)(uint32_t *cells, const uint32_t *slots, int n, uint32_t first_slot,
-                   uint32_t extent);
+  void (*add_axis)(uint32_t *cells, uint32_t cell_count, const uint32_t *slots, int n,
+                   uint32_t first_slot, uint32_t extent);
   void (*spread_outside)(uint32_t *cells, int n, uint32_t cell_count);
 } bw_kernels;
 

@@ -26,7 +26,11 @@ static struct {
   pthread_cond_t offered, finished;
   loop *current;
   int threads;
-} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0};
+  int avoided_cpu; /* the one that the helpers keep off, or -1 */
+  pthread_t helpers[BW_MOST_THREADS];
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
+          .offered = PTHREAD_COND_INITIALIZER,
+          .finished = PTHREAD_COND_INITIALIZER};
 
 static void take_pieces(loop *work, int worker) {
   for (int64_t start; (start = atomic_fetch_add(&work->next, work->grain)) < work->count;)
@@ -69,11 +73,24 @@ static void grow_pool(int threads) {
   sigset_t all, previous; /* signals belong to the program's own threads */
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
-  pthread_t thread;
-  while (pool.threads < threads && pthread_create(&thread, &attributes, help, NULL) == 0)
+  while (pool.threads < threads &&
+         !pthread_create(&pool.helpers[pool.threads], &attributes, help, NULL))
     pool.threads++;
+  pool.avoided_cpu = -1;
   pthread_sigmask(SIG_SETMASK, &previous, NULL);
   pthread_attr_destroy(&attributes);
+}
+
+/* Linux, in a virtual machine above all, tends to wake a thread on the waker's own CPU, where it
+ * adds nothing. So helpers may run wherever the caller may, except there. */
+static void steer_helpers(void) {
+  int cpu = sched_getcpu();
+  cpu_set_t allowed;
+  if (cpu == pool.avoided_cpu || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  if (CPU_COUNT(&allowed) > 1) CPU_CLR((size_t)cpu, &allowed);
+  for (int k = 0; k < pool.threads; k++)
+    pthread_setaffinity_np(pool.helpers[k], sizeof allowed, &allowed);
+  pool.avoided_cpu = cpu;
 }
 
 static void offer(loop *work) {
@@ -82,6 +99,7 @@ static void offer(loop *work) {
   pthread_mutex_lock(&pool.lock);
   if (!pool.current) {
     if (pool.threads < work->workers - 1) grow_pool(work->workers - 1);
+    steer_helpers();
     pool.current = work;
   }
   pthread_mutex_unlock(&pool.lock);

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+enum { BW_MOST_THREADS = 1024 };
+
 /* Does the items from `start` up to `end`. No two pieces run at once with one `worker`. */
 typedef void bw_piece(const void *context, int64_t start, int64_t end, int worker);
 

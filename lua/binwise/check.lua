@@ -14,6 +14,10 @@ local Scalar, Lengths = ffi.typeof("bw_scalar"), ffi.typeof("int64_t[16]")
 
 local check = {}
 
+---Boxes a whole number, for arithmetic that does not round.
+---@type fun(value: any): any
+check.int64 = int64 --[[@as any]]
+
 ---@param value any
 ---@return boolean
 function check.is_boxed(value)
@@ -131,7 +135,9 @@ end
 ---@param value any
 ---@param default? binwise.DtypeName
 ---@return binwise.Dtype
-function check.dtype(value, default) return check.choice("dtype", check.default(value, default), dtypes) end
+function check.dtype(value, default)
+  return check.choice("dtype", check.default(value, default), dtypes)
+end
 
 ---Unlike `or`, this lets a mistaken `false` through to be refused.
 ---@param value any
@@ -144,6 +150,13 @@ end
 
 local NO_OPTIONS = {}
 
+-- A loop here would become a trace of its own, and keep every caller from being compiled.
+local function check_keys(options, known, key)
+  if key == nil then return end
+  if not known[key] then fail("unknown option %s; there are %s", show(key), listed(known)) end
+  return check_keys(options, known, next(options, key))
+end
+
 ---Makes the check of an options table with these keys.
 ---@param ... string
 ---@return fun(options: any): table<string, any>
@@ -155,9 +168,7 @@ function check.options(...)
   return function(options)
     if type(options) == "nil" then return NO_OPTIONS end
     if type(options) ~= "table" then fail("options must be a table, got %s", show(options)) end
-    for key in pairs(options) do
-      if not known[key] then fail("unknown option %s; there are %s", show(key), listed(known)) end
-    end
+    check_keys(options, known, next(options))
     return options
   end
 end
@@ -221,7 +232,8 @@ end
 ---@return integer
 function check.device(value)
   if value == "cpu" then return native.CPU end
-  local number = value == "cuda" and "0" or type(value) == "string" and value:match("^cuda:(%d%d?%d?%d?)$")
+  local number = value == "cuda" and "0"
+    or type(value) == "string" and value:match("^cuda:(%d%d?%d?%d?)$")
   if not number then fail('device must be "cpu", "cuda" or "cuda:N", got %s', show(value)) end
   return tonumber(number) --[[@as integer]]
 end

@@ -18,8 +18,12 @@ local library
 -- MPI starts at the first call.
 local function start()
   local problem
-  if not library then library, problem = native.load("binwise_mpi", true) end
-  if not library then fail("MPI is missing: install libopenmpi-dev, then build binwise again (%s)", problem) end
+  if not library then
+    library, problem = native.load("binwise_mpi", true)
+  end
+  if not library then
+    fail("MPI is missing: install libopenmpi-dev, then build binwise again (%s)", problem)
+  end
   local place = ffi.new("int[2]")
   if not library.bw_mpi_start(place, place + 1) then fail("MPI has been finalized") end
   return place[0], place[1]
@@ -36,11 +40,11 @@ end
 
 -- Every rank gets the same verdict, so none is left waiting for one that has failed.
 local function require_agreement(what, description)
-  local hash = 0xcbf29ce484222325ULL
+  local hash = check.int64(0)
   for i = 1, #description do
-    hash = (hash + description:byte(i)) * 0x100000001b3ULL
+    hash = (hash + description:byte(i) + 1) * (2 ^ 40 + 435)
   end
-  local own = 0LL + ffi.cast("int64_t", hash / 4)
+  local own = hash / 2
   local extremes = reduce(bw.tensor({ own, -own }), true)
   if extremes[1] ~= -extremes[2] then fail("%s must be the same on every rank", what) end
 end
@@ -55,7 +59,12 @@ end
 local function sum_accumulator(h)
   local described = {}
   for k, axis in ipairs(h:axes()) do
-    described[k] = ("%d %s %s %s"):format(axis.bins, axis.closed, axis.include_end, (axis._edges + 0):bytes())
+    described[k] = ("%d %s %s %s"):format(
+      axis.bins,
+      axis.closed,
+      axis.include_end,
+      (axis._edges + 0):bytes()
+    )
   end
   require_agreement("the axes", table.concat(described))
   local weighted = reduce(bw.tensor(bw.is_tensor(h._squares)), true):item() == 1

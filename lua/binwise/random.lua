@@ -47,10 +47,20 @@ end
 ---@return binwise.Tensor
 function Random:integers(shape, low, high, dtype)
   low, high = check.integer("low", low), check.integer("high", high)
-  return draw(self, C.bw_random_integers, make.zeros(shape, check.default(dtype, "int64")), low, high)
+  return draw(
+    self,
+    C.bw_random_integers,
+    make.zeros(shape, check.default(dtype, "int64")),
+    low,
+    high
+  )
 end
 
-errors.publish_methods(Random, "a generator", function(value) return getmetatable(value) == metatable end)
+errors.publish_methods(
+  Random,
+  "a generator",
+  function(value) return getmetatable(value) == metatable end
+)
 
 ---@class binwise.random
 local bw = {}
@@ -59,7 +69,10 @@ local bw = {}
 ---@param seed binwise.Number
 ---@return binwise.Random
 function bw.random(seed)
-  return setmetatable({ _state = ffi.new("bw_random", 0LL + check.integer("seed", seed)) }, metatable)
+  return setmetatable(
+    { _state = ffi.new("bw_random", check.int64(check.integer("seed", seed))) },
+    metatable
+  )
 end
 
 return bw

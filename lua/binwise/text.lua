@@ -17,17 +17,25 @@ local SEQUENCES = {
 ---@param bytes string
 ---@return string
 function text.valid_utf8(bytes)
-  return (bytes:gsub("[\128-\255][\128-\191]*", function(run)
-    for _, pattern in ipairs(SEQUENCES) do
-      local character = run:match(pattern)
-      if character then return character .. REPLACEMENT:rep(#run - #character) end
-    end
-    return REPLACEMENT
-  end))
+  return (
+    bytes:gsub("[\128-\255][\128-\191]*", function(run)
+      for _, pattern in ipairs(SEQUENCES) do
+        local character = run:match(pattern)
+        if character then return character .. REPLACEMENT:rep(#run - #character) end
+      end
+      return REPLACEMENT
+    end)
+  )
 end
 
 -- C0 and C1 controls, line separators and direction overrides, and the two that XML forbids.
-local UNPRINTABLE = { "[%z\1-\31\127]", "\194[\128-\159]", "\226\128[\168-\174]", "\226\129[\166-\169]", "\239\191[\190\191]" }
+local UNPRINTABLE = {
+  "[%z\1-\31\127]",
+  "\194[\128-\159]",
+  "\226\128[\168-\174]",
+  "\226\129[\166-\169]",
+  "\239\191[\190\191]",
+}
 
 ---One line that cannot steer a terminal.
 ---@param bytes string
@@ -40,7 +48,8 @@ function text.printable(bytes)
   return safe
 end
 
-local ENTITIES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["'"] = "&apos;" }
+local ENTITIES =
+  { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["'"] = "&apos;" }
 
 ---@param bytes string
 ---@return string

@@ -18,4 +18,5 @@ void bw_fill_avx2_kernels(bw_kernels *kernels) {
   kernels->name = "avx2";
   kernels->convert = convert_with_f16c;
   kernels->regular_slots = bw_avx2_regular_slots;
+  kernels->id_slots = bw_avx2_id_slots;
 }

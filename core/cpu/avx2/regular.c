@@ -48,6 +48,8 @@ BW_INLINE __m256i whole_part(const bw_regular_axis *axis, __m256i fixed) {
 BW_INLINE bool estimate_group(const bw_regular_axis *axis, bw_dtype type, const void *x, int first,
                               uint32_t *slots) {
   __m256i sure_mask = _mm256_set1_epi32(axis->sure_mask), least_fraction = sure_mask;
+
+#pragma GCC unroll 4
   for (int i = first; i < first + GROUP; i += 8) {
     __m256i fixed = quick_estimate(axis, type, load_eight(type, x, i));
     least_fraction = _mm256_min_epu32(least_fraction, _mm256_and_si256(fixed, sure_mask));

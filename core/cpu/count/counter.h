@@ -23,7 +23,8 @@ enum { BW_LANES = 4, BW_SCRATCH_PER_THREAD = 64 << 20 };
 
 /* Room for the cells and those outside, padded so that lanes fall in different cache sets. */
 static inline int64_t bw_lane_length(uint32_t cells) {
-  return bw_divide_up((int64_t)cells + 1 + BW_SPARE_CELLS, 64) * 64 + 64 * (cells % 1024 > 942);
+  int64_t length = bw_divide_up((int64_t)cells + 1 + BW_SPARE_CELLS, 16) * 16;
+  return length % 256 == 0 ? length + 16 : length;
 }
 
 bw_counter bw_choose_counts(const bw_stream *stream, int workers);

@@ -71,9 +71,10 @@ static void count_piece(const void *context, int64_t start, int64_t end, int wor
   const bw_counter *counter = work->counter;
   const bw_stream *stream = work->stream;
   void *table = work->tables + worker * counter->table_bytes;
+  int64_t turn = bw_turn(stream);
   bw_cell_block block;
-  for (start += work->round_start, end += work->round_start; start < end; start += BW_BLOCK) {
-    int n = bw_block_length(start, end);
+  for (start += work->round_start, end += work->round_start; start < end; start += turn) {
+    int n = (int)bw_min(turn, end - start);
     bw_locate(stream, start, n, block.cells, stream->plan->spill);
     bw_lookahead ahead = bw_look_ahead(stream->x, start);
     if (is_one_cell(block.cells, n)) {

@@ -47,21 +47,22 @@ static void find_slots(const bw_stream *stream, int k, int64_t start, int n, uin
 
 void bw_locate(const bw_stream *stream, int64_t start, int n, uint32_t *cells, bw_spill *spill) {
   const bw_plan *plan = stream->plan;
-  if (plan->axis_count == 1 && stream->lines == 1 && !plan->flow) {
-    find_slots(stream, 0, start, n, cells, spill); /* slots are numbered as cells are */
-    return;
-  }
-  if (stream->lines == 1) {
+  uint32_t cell_count = (uint32_t)stream->lines;
+  int k = 0;
+  if (stream->lines > 1) {
+    int64_t period = stream->interleaved ? stream->lines : stream->length / stream->lines;
+    stream->kernels->number_lines(cells, n, start, (int32_t)period, stream->interleaved);
+  } else if (plan->flow) {
     for (int i = 0; i < n; i++) cells[i] = 1;
-  } else {
-    int32_t period =
-        stream->interleaved ? stream->lines : (int32_t)(stream->length / stream->lines);
-    stream->kernels->number_lines(cells, n, start, period, stream->interleaved);
+  } else { /* the first axis's slots are already numbered as cells are */
+    find_slots(stream, k++, start, n, cells, spill);
+    cell_count = plan->axes->bins;
   }
   bw_cell_block slots;
-  for (int k = 0; k < plan->axis_count; k++) {
+  for (; k < plan->axis_count; k++) {
+    uint32_t extent = bw_axis_extent(&plan->axes[k], plan->flow);
     find_slots(stream, k, start, n, slots.cells, spill);
-    stream->kernels->add_axis(cells, slots.cells, n, plan->flow ? 0 : 1,
-                              bw_axis_extent(&plan->axes[k], plan->flow));
+    stream->kernels->add_axis(cells, cell_count, slots.cells, n, plan->flow ? 0 : 1, extent);
+    cell_count *= extent;
   }
 }

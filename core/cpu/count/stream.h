@@ -37,6 +37,13 @@ typedef struct {
   uintptr_t address, step;
 } bw_lookahead;
 
+/* How many points to locate before adding them. Only adding prefetches, so wide values, which
+ * memory holds back, take short turns: the prefetches of one then finish during the next. */
+static inline int64_t bw_turn(const bw_stream *stream) {
+  return bw_size_of(stream->x->dtype) == 8 && stream->plan->axis_count == 1 ? BW_BLOCK / 4
+                                                                            : BW_BLOCK;
+}
+
 static inline bw_lookahead bw_look_ahead(const bw_tensor *t, int64_t start) {
   int64_t step = t->ndim == 1 ? t->strides[0] * bw_size_of(t->dtype) : 0;
   return (bw_lookahead){(uintptr_t)t->data + (uintptr_t)((start + BW_BLOCK) * step),

@@ -40,10 +40,11 @@ static void sum_slice(const void *context, int64_t start, int64_t end, int worke
   const bw_stream *stream = work->stream;
   double *table = table_number(work, start / work->slice_length % work->table_count);
   int64_t lane_gap = counter->lanes > 1 ? counter->lane_length : 0;
+  int64_t turn = bw_turn(stream);
   bw_cell_block block;
   bw_block buffer;
-  for (; start < end; start += BW_BLOCK) {
-    int n = bw_block_length(start, end);
+  for (; start < end; start += turn) {
+    int n = (int)bw_min(turn, end - start);
     bw_locate(stream, start, n, block.cells, NULL);
     if (counter->lanes == 1) stream->kernels->spread_outside(block.cells, n, stream->cells);
     const double *weights = bw_read(&stream->weights, start, n, BW_FLOAT64, &buffer);

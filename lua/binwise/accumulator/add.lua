@@ -4,7 +4,8 @@ local errors = require("binwise.errors")
 local native = require("binwise.native")
 local state = require("binwise.accumulator.state")
 
-local C, floor, log, tobit, type, select = native.C, math.floor, math.log, require("bit").tobit, type, select
+local C, floor, log, tobit, type, select =
+  native.C, math.floor, math.log, require("bit").tobit, type, select
 local getmetatable, metatable, FLOW_SLOTS = getmetatable, state.metatable, state.FLOW_SLOTS
 
 -- An estimate is believed only if the edges confirm it.
@@ -12,7 +13,10 @@ local function slot_of(axis, value)
   local estimate = ((axis.kind == "log" and log(value) or value) - axis._origin) * axis._scale
   if estimate >= 0 and estimate < axis.bins then
     local bin, edges = floor(estimate), axis._values
-    if value < edges[bin + 1] and (value > edges[bin] or value == edges[bin] and axis.closed == "left") then
+    if
+      value < edges[bin + 1]
+      and (value > edges[bin] or value == edges[bin] and axis.closed == "left")
+    then
       return bin + 1
     end
   end
@@ -35,13 +39,18 @@ local add_by_fill = errors.public("add", function(h, ...)
   end
   local count, arguments = #h._axes, { ... }
   if select("#", ...) > count + 1 then
-    errors.fail("a value for each of the %d axes is needed, then any weight; got %d arguments", count, select("#", ...))
+    errors.fail(
+      "a value for each of the %d axes is needed, then any weight; got %d arguments",
+      count,
+      select("#", ...)
+    )
   end
   for k = 1, count do
     check.number("value", arguments[k])
   end
   local weight = arguments[count + 1]
-  arguments[count + 1] = { weights = type(weight) ~= "nil" and check.number("weight", weight) or nil }
+  arguments[count + 1] =
+    { weights = type(weight) ~= "nil" and check.number("weight", weight) or nil }
   return h:fill(unpack(arguments, 1, count + 1))
 end)
 

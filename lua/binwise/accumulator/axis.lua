@@ -35,7 +35,10 @@ axis.constructors = constructors
 
 local function check_increasing(edges)
   if edges:ndim() ~= 1 or #edges < 2 then
-    fail("edges must be two or more in one dimension, got shape {%s}", table.concat(edges:shape(), ","))
+    fail(
+      "edges must be two or more in one dimension, got shape {%s}",
+      table.concat(edges:shape(), ",")
+    )
   end
   local stalls = edges:slice(1, 1, -2):lt(edges:slice(1, 2, -1)):logical_not()
   if stalls:max() then
@@ -90,7 +93,9 @@ function axis.is_axis(value) return getmetatable(value) == Axis end
 
 ---@param a binwise.Axis
 ---@return binwise.AxisOptions
-function axis.options_of(a) return { label = a.label, closed = a.closed, include_end = a.include_end } end
+function axis.options_of(a)
+  return { label = a.label, closed = a.closed, include_end = a.include_end }
+end
 
 ---How two axes differ, or nil if they are equal.
 ---@param a binwise.Axis
@@ -99,7 +104,9 @@ function axis.options_of(a) return { label = a.label, closed = a.closed, include
 function axis.difference(a, b)
   if a.bins ~= b.bins then return ("%d and %d bins"):format(a.bins, b.bins) end
   for _, option in ipairs({ "closed", "include_end" }) do
-    if a[option] ~= b[option] then return ("%s %s and %s"):format(option, show(a[option]), show(b[option])) end
+    if a[option] ~= b[option] then
+      return ("%s %s and %s"):format(option, show(a[option]), show(b[option]))
+    end
   end
   local differs = a._edges:ne(b._edges)
   if not differs:max() then return nil end
@@ -111,7 +118,10 @@ local function regular_edges(bins, lo, hi)
   if not (check.number("lo", lo) < check.number("hi", hi)) then
     fail("lo must be below hi, got %s and %s", show(lo), show(hi))
   end
-  return histogram.histogram_bin_edges({}, { bins = check.integer("bins", bins), range = { lo, hi } })
+  return histogram.histogram_bin_edges(
+    {},
+    { bins = check.integer("bins", bins), range = { lo, hi } }
+  )
 end
 
 ---@param bins integer
@@ -119,7 +129,9 @@ end
 ---@param hi binwise.Number
 ---@param options? binwise.AxisOptions
 ---@return binwise.Axis
-function constructors.regular(bins, lo, hi, options) return axis.new("regular", regular_edges(bins, lo, hi), options) end
+function constructors.regular(bins, lo, hi, options)
+  return axis.new("regular", regular_edges(bins, lo, hi), options)
+end
 
 ---Bins of equal ratio. Powers of ten among the edges are exact.
 ---@param bins integer
@@ -159,7 +171,11 @@ function constructors.integer(low, high, options)
     fail("low must be below high, and both within 2^53, got %s and %s", show(low), show(high))
   end
   local label = integer_options(options).label
-  return axis.new("integer", regular_edges(high - low, low, high), { label = label, include_end = false })
+  return axis.new(
+    "integer",
+    regular_edges(high - low, low, high),
+    { label = label, include_end = false }
+  )
 end
 
 return axis

@@ -21,18 +21,24 @@ local fill_options = check.options("weights")
 function Accumulator:fill(...)
   local count, given = #self._axes, select("#", ...)
   if given < count or given > count + 1 then
-    fail("a tensor for each of the %d axes is needed, then any options; got %d arguments", count, given)
+    fail(
+      "a tensor for each of the %d axes is needed, then any options; got %d arguments",
+      count,
+      given
+    )
   end
   local options, x = fill_options((select(count + 1, ...))), { ... }
   x[count + 1] = options.weights
-  local device = from_lua.device_among(unpack(x, 1, count + 1))
+  local device = from_lua.device_in(x)
   local views, specs = ffi.new("bw_tensor[?]", count), ffi.new("bw_flow_axis[?]", count)
   for k = 1, count do
     x[k] = from_lua.argument("x", x[k], device)
     views[k - 1], specs[k - 1] = x[k], self._axes[k]._spec
   end
   local weights = from_lua.optional("weights", options.weights, device)
-  if self._squares and not weights then weights = from_lua.argument("weights", 1, device):expand(x[1]:shape()) end
+  if self._squares and not weights then
+    weights = from_lua.argument("weights", 1, device):expand(x[1]:shape())
+  end
 
   local sums, squares = state.tables_for(self, x[1]:device(), core.is_tensor(weights))
   memory.call(C.bw_accumulate, sums, squares, count, specs, views, weights)
@@ -46,7 +52,9 @@ end
 ---@param other binwise.Accumulator
 ---@return binwise.Accumulator self
 function Accumulator:merge(other)
-  if not state.is_accumulator(other) then fail("other must be an accumulator, got %s", errors.show(other)) end
+  if not state.is_accumulator(other) then
+    fail("other must be an accumulator, got %s", errors.show(other))
+  end
   if #other._axes ~= #self._axes then
     fail("other must have equal axes, got %d and %d of them", #self._axes, #other._axes)
   end
@@ -57,9 +65,15 @@ function Accumulator:merge(other)
   local weighted, device = core.is_tensor(self._squares or other._squares), self._sums:device()
   local sums, squares = state.tables_for(self, device, weighted)
   local more_sums, more_squares = state.tables_for(other, device, weighted)
-  return state.set_tables(self, sums + more_sums, squares and more_squares and squares + more_squares)
+  return state.set_tables(
+    self,
+    sums + more_sums,
+    squares and more_squares and squares + more_squares
+  )
 end
 
 ---Empties it. Its counts are int64 again.
 ---@return binwise.Accumulator self
-function Accumulator:reset() return state.set_tables(self, self._sums:new_zeros(self._sums:shape(), "int64")) end
+function Accumulator:reset()
+  return state.set_tables(self, self._sums:new_zeros(self._sums:shape(), "int64"))
+end

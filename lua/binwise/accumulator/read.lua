@@ -28,7 +28,9 @@ function Accumulator:counts(options) return visible(self._sums, options) end
 ---The sums of squared weights.
 ---@param options? { flow?: boolean }
 ---@return binwise.Tensor
-function Accumulator:variances(options) return visible(self._squares or self._sums, options):cast("float64") end
+function Accumulator:variances(options)
+  return visible(self._squares or self._sums, options):cast("float64")
+end
 
 ---@param options? { flow?: boolean }
 ---@return number
@@ -46,7 +48,9 @@ end
 
 ---@param k? integer the axis, 1 by default
 ---@return binwise.Tensor
-function Accumulator:edges(k) return self._axes[state.axis_number(self, k)]._edges:clone():to(self._sums:device()) end
+function Accumulator:edges(k)
+  return self._axes[state.axis_number(self, k)]._edges:clone():to(self._sums:device())
+end
 
 ---The axes, which can be given to `bw.accumulator` again.
 ---@return binwise.Axis[]

@@ -47,7 +47,11 @@ end
 ---@return binwise.Accumulator
 function state.derive(h, axes, transform)
   local derived = setmetatable({ _axes = axes }, state.metatable)
-  return state.set_tables(derived, transform(h._sums):clone(), h._squares and transform(h._squares):clone())
+  return state.set_tables(
+    derived,
+    transform(h._sums):clone(),
+    h._squares and transform(h._squares):clone()
+  )
 end
 
 ---The tables of h on a device, as weighted ones if `weighted`. They may be h's own.
@@ -69,23 +73,35 @@ function state.new(axes)
   if #axes < 1 or #axes > native.MAX_DIMS then fail("there must be 1 to 16 axes, got %d", #axes) end
   local shape, bins, cells = {}, 1, 1
   for k, given in ipairs(axes) do
-    if not axis.is_axis(given) then fail("axis %d must come from bw.axis, got %s", k, show(given)) end
+    if not axis.is_axis(given) then
+      fail("axis %d must come from bw.axis, got %s", k, show(given))
+    end
     shape[k] = given.bins + state.FLOW_SLOTS
     bins, cells = bins * given.bins, cells * shape[k]
   end
   -- Many short axes are mostly flow, which the limit must not overlook.
   local limit = tonumber(settings.max_bins())
   if bins > limit or cells > math.min(math.max(4 * limit, 2 ^ 20), 2 ^ 31 - 64) then
-    fail("the axes would need %s bins, %s with flow, past the limit of %s; see bw.set_max_bins", show(bins), show(cells), show(limit))
+    fail(
+      "the axes would need %s bins, %s with flow, past the limit of %s; see bw.set_max_bins",
+      show(bins),
+      show(cells),
+      show(limit)
+    )
   end
-  return state.set_tables(setmetatable({ _axes = axes }, state.metatable), make.zeros(shape, "int64"))
+  return state.set_tables(
+    setmetatable({ _axes = axes }, state.metatable),
+    make.zeros(shape, "int64")
+  )
 end
 
 ---The number of the axis that `k` names, 1 by default.
 ---@param h binwise.Accumulator
 ---@param k any
 ---@return integer
-function state.axis_number(h, k) return check.position("the axis", check.default(k, 1), #h._axes) + 1 end
+function state.axis_number(h, k)
+  return check.position("the axis", check.default(k, 1), #h._axes) + 1
+end
 
 ---A copy of a table as users see it with flow: NaN is part of overflow.
 ---@param slots binwise.Tensor

@@ -20,21 +20,31 @@ local function object(name, value)
 end
 
 local function own_info(described)
-  return object("writer_info.binwise", object("writer_info", described.writer_info or {}).binwise or {})
+  return object(
+    "writer_info.binwise",
+    object("writer_info", described.writer_info or {}).binwise or {}
+  )
 end
 
 local function numbers(name, value, dtype)
-  if type(value) ~= "table" then fail("%s must be an array of numbers, got %s", name, show(value)) end
+  if type(value) ~= "table" then
+    fail("%s must be an array of numbers, got %s", name, show(value))
+  end
   return from_lua.convert(name, json.revive(value), check.dtype(dtype))
 end
 
 -- How many bins the file has along an axis, flow included.
 local function stored_length(described)
-  check.choice("the axis type", object("an axis", described).type, { regular = true, variable = true })
+  check.choice(
+    "the axis type",
+    object("an axis", described).type,
+    { regular = true, variable = true }
+  )
   if described.circular then fail("a circular axis is not supported") end
   local bins = described.type == "regular" and check.integer("bins", described.bins)
     or #check.array("edges", described.edges) - 1
-  local underflow, overflow = check.boolean("underflow", described.underflow), check.boolean("overflow", described.overflow)
+  local underflow, overflow =
+    check.boolean("underflow", described.underflow), check.boolean("overflow", described.overflow)
   return tonumber(bins) + (underflow and 1 or 0) + (overflow and 1 or 0)
 end
 
@@ -49,9 +59,18 @@ local function read_axis(described)
   local boost = (described.writer_info or {})["boost-histogram"]
   if described.type == "variable" then
     local is_log = info.kind == "log" or type(boost) == "table" and boost.transform == "log"
-    return axis.new(is_log and "log" or "edges", numbers("edges", described.edges, "float64"), options)
+    return axis.new(
+      is_log and "log" or "edges",
+      numbers("edges", described.edges, "float64"),
+      options
+    )
   end
-  local regular = axis.constructors.regular(described.bins, json.revive(described.lower), json.revive(described.upper), options)
+  local regular = axis.constructors.regular(
+    described.bins,
+    json.revive(described.lower),
+    json.revive(described.upper),
+    options
+  )
   return info.kind == "integer" and axis.new("integer", regular._edges, options) or regular
 end
 
@@ -67,7 +86,11 @@ local function from_sparse(index, values, shape)
     end
     offsets = offsets * length + index[k]
   end
-  return make.zeros(shape, values:dtype()):reshape(-1):scatter_add(offsets, values, 1):reshape(shape)
+  return make
+    .zeros(shape, values:dtype())
+    :reshape(-1)
+    :scatter_add(offsets, values, 1)
+    :reshape(shape)
 end
 
 -- The values of a dense table are checked before any axis is made from the file's word alone.
@@ -88,25 +111,40 @@ local function unfold(slots, field, unfolded)
   local mask = uhi_write.folded_cells(slots):reshape(-1)
   local cells = make.arange(0, #mask):masked_select(mask)
   local values = numbers(field, json.decode(check.string(field, unfolded)), slots:dtype())
-  local restored = values:ndim() == 1 and #values == #cells and slots:reshape(-1):put_along_axis(cells, values, 1):reshape(slots:shape())
-  if not restored or json.numbers(state.with_flow(restored):totable()) ~= json.numbers(state.with_flow(slots):totable()) then
+  local restored = values:ndim() == 1
+    and #values == #cells
+    and slots:reshape(-1):put_along_axis(cells, values, 1):reshape(slots:shape())
+  if
+    not restored
+    or json.numbers(state.with_flow(restored):totable())
+      ~= json.numbers(state.with_flow(slots):totable())
+  then
     fail("%s in writer_info does not match the overflow bins", field)
   end
   return restored
 end
 
 local function read_histogram(document)
-  if document.uhi_schema ~= 1 then fail("uhi_schema must be 1, got %s", show(document.uhi_schema)) end
+  if document.uhi_schema ~= 1 then
+    fail("uhi_schema must be 1, got %s", show(document.uhi_schema))
+  end
   local described, storage = check.array("axes", document.axes), object("storage", document.storage)
-  local dtype = check.choice("the storage type", storage.type, { int = "int64", double = "float64", weighted = "float64" })
-  if #described < 1 or #described > 16 then fail("there must be 1 to 16 axes, got %d", #described) end
+  local dtype = check.choice(
+    "the storage type",
+    storage.type,
+    { int = "int64", double = "float64", weighted = "float64" }
+  )
+  if #described < 1 or #described > 16 then
+    fail("there must be 1 to 16 axes, got %d", #described)
+  end
   local shape, axes = {}, {}
   for k = 1, #described do
     shape[k] = stored_length(described[k])
   end
   local values = read_stored(storage, "values", dtype, shape)
   -- Plain doubles come without variances, and are then taken for counts.
-  local variances = storage.type == "weighted" and read_stored(storage, "variances", dtype, shape) or values
+  local variances = storage.type == "weighted" and read_stored(storage, "variances", dtype, shape)
+    or values
   for k = 1, #described do
     axes[k] = read_axis(described[k])
   end
@@ -116,9 +154,12 @@ local function read_histogram(document)
     local slots = make.zeros(h._sums:shape(), dtype)
     local window = slots
     for k = 1, #axes do
-      window = window:slice(k, described[k].underflow and 1 or 2, described[k].overflow and -2 or -3)
+      window =
+        window:slice(k, described[k].underflow and 1 or 2, described[k].overflow and -2 or -3)
     end
-    if stored then window:copy(storage.index and from_sparse(storage.index, stored, shape) or stored) end
+    if stored then
+      window:copy(storage.index and from_sparse(storage.index, stored, shape) or stored)
+    end
     local unfolded = own_info(document)[field]
     return unfolded and unfold(slots, field, unfolded) or slots
   end
@@ -134,12 +175,16 @@ local function choose(document, name)
   end
   local names, only = {}, nil
   for key, value in pairs(document) do
-    if type(value) == "table" and value.uhi_schema ~= nil then names[#names + 1], only = show(key), value end
+    if type(value) == "table" and value.uhi_schema ~= nil then
+      names[#names + 1], only = show(key), value
+    end
   end
   if #names == 0 then fail("this is not a UHI histogram: it has no uhi_schema") end
   local chosen = name and document[name] or not name and #names == 1 and only
   table.sort(names)
-  if not chosen then fail("name must be one of %s, got %s", table.concat(names, ", "), show(name)) end
+  if not chosen then
+    fail("name must be one of %s, got %s", table.concat(names, ", "), show(name))
+  end
   return object("the histogram", chosen)
 end
 

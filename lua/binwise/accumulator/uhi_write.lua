@@ -28,7 +28,9 @@ local function describe_axis(axis)
     overflow = true,
     circular = false,
     metadata = axis.label and { label = text.valid_utf8(axis.label) },
-    writer_info = { binwise = { kind = axis.kind, closed = axis.closed, include_end = axis.include_end } },
+    writer_info = {
+      binwise = { kind = axis.kind, closed = axis.closed, include_end = axis.include_end },
+    },
   }
   if axis.kind == "regular" or axis.kind == "integer" then
     described.type, described.bins = "regular", axis.bins
@@ -40,9 +42,28 @@ local function describe_axis(axis)
 end
 
 local KEY_ORDER = {
-  "uhi_schema", "axes", "storage", "type", "lower", "upper", "bins", "edges", "underflow", "overflow", "circular",
-  "values", "variances", "metadata", "writer_info", "kind", "closed", "include_end", "version", "nans",
-  "unfolded_values", "unfolded_variances",
+  "uhi_schema",
+  "axes",
+  "storage",
+  "type",
+  "lower",
+  "upper",
+  "bins",
+  "edges",
+  "underflow",
+  "overflow",
+  "circular",
+  "values",
+  "variances",
+  "metadata",
+  "writer_info",
+  "kind",
+  "closed",
+  "include_end",
+  "version",
+  "nans",
+  "unfolded_values",
+  "unfolded_variances",
 }
 
 ---@return string # UHI JSON
@@ -60,14 +81,20 @@ function Accumulator:serialize()
     slots = slots:to("cpu")
     storage[field] = json.exact(state.with_flow(slots):totable())
     if has_nans then
-      info["unfolded_" .. field] = json.numbers(slots:masked_select(uhi_write.folded_cells(slots)):totable())
+      info["unfolded_" .. field] =
+        json.numbers(slots:masked_select(uhi_write.folded_cells(slots)):totable())
     end
   end
-  return json.encode({ uhi_schema = 1, axes = axes, storage = storage, writer_info = { binwise = info } }, KEY_ORDER)
+  return json.encode(
+    { uhi_schema = 1, axes = axes, storage = storage, writer_info = { binwise = info } },
+    KEY_ORDER
+  )
 end
 
 ---Writes UHI JSON. A failure leaves any old file whole.
 ---@param path string
-function Accumulator:save(path) files.replace(check.c_string("path", path), self:serialize() .. "\n") end
+function Accumulator:save(path)
+  files.replace(check.c_string("path", path), self:serialize() .. "\n")
+end
 
 return uhi_write

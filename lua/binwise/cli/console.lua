@@ -36,7 +36,9 @@ end
 function console.print(result)
   end_progress()
   local written, problem = io.stdout:write(result)
-  if written then written, problem = io.stdout:flush() end
+  if written then
+    written, problem = io.stdout:flush()
+  end
   if not written then errors.fail("cannot write to standard output: %s", problem) end
 end
 

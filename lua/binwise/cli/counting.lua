@@ -22,13 +22,27 @@ local function wanted_axes(given)
   for k = 1, math.max(#given.column, 1) do
     local bins, column = all_bins[k] or all_bins[1] or 10, given.column[k]
     local range, has_edges = given.range[k] or given.range[1], type(bins) == "table"
-    if has_edges and (given.log or #given.range == math.max(#given.column, 1)) and #all_bins == 1 then
+    if
+      has_edges
+      and (given.log or #given.range == math.max(#given.column, 1))
+      and #all_bins == 1
+    then
       fail("--bins as edges leaves nothing for --range or --log to decide")
     end
     if range and not (range[1] < range[2] and (range[1] > 0 or not given.log)) then
-      fail("--range needs LO below HI%s, got %s and %s", given.log and " and above 0" or "", show(range[1]), show(range[2]))
+      fail(
+        "--range needs LO below HI%s, got %s and %s",
+        given.log and " and above 0" or "",
+        show(range[1]),
+        show(range[2])
+      )
     end
-    wanted[k] = { bins = bins, range = range, is_known = range or has_edges, label = type(column) == "string" and column or nil }
+    wanted[k] = {
+      bins = bins,
+      range = range,
+      is_known = range or has_edges,
+      label = type(column) == "string" and column or nil,
+    }
   end
   return wanted
 end
@@ -52,7 +66,9 @@ local function widen(found, values, is_log)
 end
 
 local function usable_range(lo, hi, axis, given)
-  if given.command == "count" then return lo > hi and { 0, 1 } or { math.floor(lo), math.floor(hi) + 1 } end
+  if given.command == "count" then
+    return lo > hi and { 0, 1 } or { math.floor(lo), math.floor(hi) + 1 }
+  end
   if lo < hi then return { lo, hi } end
   if given.log then return lo > hi and { 1, 10 } or { lo / 2, hi * 2 } end
   if lo > hi or axis.is_known then return { 0, 1 } end
@@ -101,7 +117,9 @@ end
 
 local function check_ids(ids, name)
   local fractions = ids:masked_select(ids:floor():lt(ids))
-  if #fractions > 0 then fail("%s: ids must be whole numbers, got %s; use binwise hist", name, show(fractions[1])) end
+  if #fractions > 0 then
+    fail("%s: ids must be whole numbers, got %s; use binwise hist", name, show(fractions[1]))
+  end
 end
 
 ---@param given table the command's arguments
@@ -138,8 +156,11 @@ function counting.run(given)
       pass(fill)
     end
   end
-  if given.mpi then h, weightless = mpi.sum(h), mpi.sum(bw.tensor(weightless)):item() end
-  return h, weightless > 0 and ("%d row(s) with a missing weight left out"):format(weightless) or nil
+  if given.mpi then
+    h, weightless = mpi.sum(h), mpi.sum(bw.tensor(weightless)):item()
+  end
+  return h,
+    weightless > 0 and ("%d row(s) with a missing weight left out"):format(weightless) or nil
 end
 
 return counting

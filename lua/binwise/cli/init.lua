@@ -23,19 +23,34 @@ commands.count = commands.hist
 function commands.merge(given)
   local total = bw.load_histogram(input.open(given.files[1]), given.name)
   for i = 2, #given.files do
-    local merged, problem = pcall(total.merge, total, bw.load_histogram(input.open(given.files[i]), given.name))
+    local merged, problem =
+      pcall(total.merge, total, bw.load_histogram(input.open(given.files[i]), given.name))
     if not merged then
-      errors.fail("%s does not merge with %s: %s", given.files[i], given.files[1], errors.reason(problem):gsub("^other", "they"))
+      errors.fail(
+        "%s does not merge with %s: %s",
+        given.files[i],
+        given.files[1],
+        errors.reason(problem):gsub("^other", "they")
+      )
     end
   end
   output.deliver(total, given)
 end
 
-function commands.show(given) output.deliver(bw.load_histogram(input.open(given.file), given.name), given) end
+function commands.show(given)
+  output.deliver(bw.load_histogram(input.open(given.file), given.name), given)
+end
 
 function commands.info()
   local info = bw.info()
-  console.print(("version       %s\nisa           %s\nthreads       %d\ncuda_devices  %d\n"):format(info.version, info.isa, info.threads, info.cuda_devices))
+  console.print(
+    ("version       %s\nisa           %s\nthreads       %d\ncuda_devices  %d\n"):format(
+      info.version,
+      info.isa,
+      info.threads,
+      info.cuda_devices
+    )
+  )
 end
 
 ---@param words string[] the command line

@@ -2,20 +2,28 @@
 local bw = require("binwise")
 local console = require("binwise.cli.console")
 local errors = require("binwise.errors")
+local spool = require("binwise.cli.spool")
 
 local fail = errors.fail
 local input = {}
 
 local NPY_MAGIC = "\147NUMPY"
+-- Past this, files are read again rather than fill the temporary folder.
+local MOST_SPOOLED_BY_CHOICE = 2 ^ 30
 
 ---A reader that shows its progress. `head` is its first bytes; `size` is nil for a pipe.
 ---@param path string
 ---@return table
 function input.open(path)
   local file, problem = io.stdin, nil
-  if path ~= "-" then file, problem = io.open(path, "rb") end
+  if path ~= "-" then
+    file, problem = io.open(path, "rb")
+  end
   if not file then return fail("cannot open %s", problem) end
-  local reader = { name = path == "-" and "standard input" or path, size = path ~= "-" and file:seek("end") or nil }
+  local reader = {
+    name = path == "-" and "standard input" or path,
+    size = path ~= "-" and file:seek("end") or nil,
+  }
   if reader.size then file:seek("set") end
   reader.head = file:read(#NPY_MAGIC) or ""
   local unread, done = reader.head, 0
@@ -41,15 +49,23 @@ function input.open(path)
   return reader
 end
 
+local function is_npy(reader) return reader.head == NPY_MAGIC or reader.name:find("%.npy$") end
+
 local function chunks_of(reader, given)
   local columns = { unpack(given.column) }
   columns[#columns + 1] = given.weights
   if #columns == 0 then columns = nil end
-  if reader.head == NPY_MAGIC or reader.name:find("%.npy$") then return bw.npy_chunks(reader, { columns = columns }) end
+  if is_npy(reader) then return bw.npy_chunks(reader, { columns = columns }) end
   local header = given.header
   if given.no_header then header = false end
   local delimiter = given.delimiter == "\\t" and "\t" or given.delimiter
-  return bw.csv_chunks(reader, { columns = columns, delimiter = delimiter, decimal = given.decimal, header = header, skip = given.skip })
+  return bw.csv_chunks(reader, {
+    columns = columns,
+    delimiter = delimiter,
+    decimal = given.decimal,
+    header = header,
+    skip = given.skip,
+  })
 end
 
 ---Calls `visit` with each piece of a file: a tensor for each column, and then any weights.
@@ -58,49 +74,40 @@ end
 ---@param visit fun(chunk: binwise.Tensor[], name: string)
 function input.read(reader, given, visit)
   for chunk in chunks_of(reader, given) do
-    if #given.column == 0 and #chunk > 1 then fail("%s has %d columns; choose one with --column", reader.name, #chunk) end
+    if #given.column == 0 and #chunk > 1 then
+      fail("%s has %d columns; choose one with --column", reader.name, #chunk)
+    end
     visit(chunk, reader.name)
   end
   reader.close()
 end
 
-local function check_spooled(succeeded, problem)
-  return succeeded or fail("cannot keep the values in a temporary file: %s; with --range none is needed", problem)
-end
-
----As `input.read`, but returns a function that visits the same pieces again. What comes through a
----pipe is kept in a temporary file until then.
+---As `input.read`, but returns a function that visits the same pieces again. They are kept in a
+---temporary file: a pipe cannot be read twice, and text would be slow to.
 ---@param path string
 ---@param given table
 ---@param visit fun(chunk: binwise.Tensor[], name: string)
 ---@return fun(visit: fun(chunk: binwise.Tensor[], name: string))
 function input.read_first_time(path, given, visit)
   local reader = input.open(path)
-  if reader.size then
-    input.read(reader, given, visit)
-    return function(again) input.read(input.open(path), given, again) end
-  end
-
-  local spool = check_spooled(io.tmpfile())
+  local first, is_kept = spool.size(), not (reader.size and is_npy(reader))
   input.read(reader, given, function(chunk, name)
     visit(chunk, name)
-    check_spooled(spool:write(#chunk, " ", chunk[1]:dtype(), "\n"))
-    for _, column in ipairs(chunk) do
-      local bytes = column:bytes()
-      check_spooled(spool:write(#bytes, "\n", bytes))
+    if not is_kept then return end
+    local written, problem = spool.write(chunk, reader.size and MOST_SPOOLED_BY_CHOICE)
+    if not (written or reader.size) then
+      fail("cannot keep %s in a temporary file: %s; with --range none is needed", name, problem)
     end
+    is_kept = written
   end)
-  check_spooled(spool:flush())
+  if not is_kept then
+    return function(again) input.read(input.open(path), given, again) end
+  end
+  local last = spool.size()
   return function(again)
-    spool:seek("set")
-    for heading in spool:lines() do
-      local chunk, count, dtype = {}, heading:match("(%d+) (%w+)")
-      for i = 1, tonumber(count) do
-        chunk[i] = bw.from_bytes(spool:read(tonumber(spool:read("*l"))), dtype)
-      end
+    for chunk in spool.chunks(first, last) do
       again(chunk, reader.name)
     end
-    spool:close()
   end
 end
 

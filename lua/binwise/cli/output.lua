@@ -9,13 +9,18 @@ local output = {}
 
 local function number(value)
   if type(value) == "cdata" then return (tostring(value):gsub("LL$", "")) end
-  return value % 1 == 0 and math.abs(value) <= 2 ^ 53 and ("%.0f"):format(value) or errors.exact(value)
+  return value % 1 == 0 and math.abs(value) <= 2 ^ 53 and ("%.0f"):format(value)
+    or errors.exact(value)
 end
 
 local function add_rows(rows, prefix, values, edges, k)
   for i, value in ipairs(values) do
     local bin = prefix .. number(edges[k][i]) .. "," .. number(edges[k][i + 1]) .. ","
-    if k < #edges then add_rows(rows, bin, value, edges, k + 1) else rows[#rows + 1] = bin .. number(value) end
+    if k < #edges then
+      add_rows(rows, bin, value, edges, k + 1)
+    else
+      rows[#rows + 1] = bin .. number(value)
+    end
   end
   return rows
 end
@@ -25,20 +30,32 @@ local formats = {}
 function formats.csv(h, given)
   local edges, names = {}, {}
   for k = 1, #h:axes() do
-    edges[k], names[k] = h:edges(k):totable(), #h:axes() == 1 and "lo,hi" or ("lo%d,hi%d"):format(k, k)
+    edges[k], names[k] =
+      h:edges(k):totable(), #h:axes() == 1 and "lo,hi" or ("lo%d,hi%d"):format(k, k)
   end
   names[#names + 1] = given.density and "density" or "count"
   local values = given.density and h:density() or h:counts()
-  return table.concat(add_rows({ table.concat(names, ",") }, "", values:totable(), edges, 1), "\n") .. "\n"
+  return table.concat(add_rows({ table.concat(names, ",") }, "", values:totable(), edges, 1), "\n")
+    .. "\n"
 end
 
 function formats.json(h) return h:serialize() .. "\n" end
 
-function formats.svg(h, given) return bw.plot.svg(h, { title = given.title, log = given.log_counts, density = given.density }) end
+function formats.svg(h, given)
+  return bw.plot.svg(h, { title = given.title, log = given.log_counts, density = given.density })
+end
 
 function formats.text(h, given)
   if #h:axes() > 2 then return tostring(h) .. "\n" end
-  return bw.plot.text(h, { width = console.width(), title = given.title, log = given.log_counts, density = given.density }) .. "\n"
+  return bw.plot.text(
+    h,
+    {
+      width = console.width(),
+      title = given.title,
+      log = given.log_counts,
+      density = given.density,
+    }
+  ) .. "\n"
 end
 
 ---@param h binwise.Accumulator

@@ -15,9 +15,9 @@ local caffe2 = {}
 ---@return binwise.Tensor counts
 function caffe2.histogram(tensors, bin_edges)
   if #check.array("tensors", tensors) == 0 then fail("tensors must not be empty") end
-  local made, axis = pcall(function()
-    return bw.axis.edges(bw.tensor(bin_edges, "float32"), { include_end = false })
-  end)
+  local made, axis = pcall(
+    function() return bw.axis.edges(bw.tensor(bin_edges, "float32"), { include_end = false }) end
+  )
   if not made then fail("bin_edges, as float32: %s", errors.reason(axis)) end
 
   local h, first = bw.accumulator(axis), common.tensor(tensors[1])
@@ -25,7 +25,13 @@ function caffe2.histogram(tensors, bin_edges)
   for _, value in ipairs(tensors) do
     local x = common.tensor(value)
     if x:dtype() ~= first:dtype() or x:device() ~= first:device() then
-      fail("tensors must share one dtype and device, got %s on %s and %s on %s", first:dtype(), first:device(), x:dtype(), x:device())
+      fail(
+        "tensors must share one dtype and device, got %s on %s and %s on %s",
+        first:dtype(),
+        first:device(),
+        x:dtype(),
+        x:device()
+      )
     end
     h:fill(x)
   end

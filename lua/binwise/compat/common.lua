@@ -31,7 +31,9 @@ function common.limits(options)
   if not (math.abs(least) < math.huge and math.abs(greatest) < math.huge) then
     fail("min and max must be finite, got %s and %s", show(min), show(max))
   end
-  if greatest < least then fail("max must not be below min, got %s and %s", show(max), show(min)) end
+  if greatest < least then
+    fail("max must not be below min, got %s and %s", show(max), show(min))
+  end
   return min, max
 end
 
@@ -42,7 +44,9 @@ end
 function common.histc_range(x, options)
   local lo, hi = common.limits(options)
   if tonumber(lo) ~= tonumber(hi) then return { lo, hi } end
-  if x:numel() > 0 then lo, hi = common.own_range(x) end
+  if x:numel() > 0 then
+    lo, hi = common.own_range(x)
+  end
   return lo == hi and { tonumber(lo) - 1, tonumber(hi) + 1 } or { lo, hi }
 end
 

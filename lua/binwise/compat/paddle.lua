@@ -32,8 +32,13 @@ local edge_options = check.options("bins", "min", "max")
 function paddle.histogram_bin_edges(x, options)
   options = edge_options(options)
   local values, lo, hi = common.tensor(x), common.limits(options)
-  if lo == 0 and hi == 0 and values:numel() > 0 then lo, hi = common.own_range(values) end
-  return bw.histogram_bin_edges(values:new_zeros(0, "float32"), { bins = common.count(options), range = { lo, hi } })
+  if lo == 0 and hi == 0 and values:numel() > 0 then
+    lo, hi = common.own_range(values)
+  end
+  return bw.histogram_bin_edges(
+    values:new_zeros(0, "float32"),
+    { bins = common.count(options), range = { lo, hi } }
+  )
 end
 
 return errors.publish(paddle, "compat.paddle.", paddle)

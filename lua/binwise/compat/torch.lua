@@ -18,7 +18,10 @@ function torch.histc(x, options)
   options = histc_options(options)
   local values = common.tensor(x)
   if values:dtype() == "bool" then fail("x must not have the dtype bool") end
-  local counts = bw.histogram(values, { bins = common.count(options), range = common.histc_range(values, options) })
+  local counts = bw.histogram(
+    values,
+    { bins = common.count(options), range = common.histc_range(values, options) }
+  )
   local result = counts:cast(values:dtype())
   if values:dtype() == "float16" and result:max() == math.huge then
     fail("float16 cannot hold the count %d", counts:max())
@@ -35,7 +38,9 @@ end
 local function in_dtype_of(x, name, value)
   if type(value) == "nil" then return nil end
   local t = bw.is_tensor(value) and value or bw.tensor(value, x:dtype()):to(x:device())
-  if t:dtype() ~= x:dtype() then fail("%s must have x's dtype %s, got %s", name, x:dtype(), t:dtype()) end
+  if t:dtype() ~= x:dtype() then
+    fail("%s must have x's dtype %s, got %s", name, x:dtype(), t:dtype())
+  end
   return t
 end
 
@@ -74,7 +79,10 @@ function torch.histogramdd(x, options)
   local points = floats(x)
   local axes = points:shape()[points:ndim()]
   if points:ndim() < 2 or axes > 16 then
-    fail("x must have two or more dimensions, the last at most 16 long, got shape {%s}", table.concat(points:shape(), ","))
+    fail(
+      "x must have two or more dimensions, the last at most 16 long, got shape {%s}",
+      table.concat(points:shape(), ",")
+    )
   end
   local given, flat = options.bins, options.range
   if type(given) == "table" and #given ~= axes then

@@ -40,11 +40,22 @@ function bw.int_bincount(x, low, high, options)
   options = int_bincount_options(type(options) == "string" and { dtype = options } or options)
   local ids, weights = ids_and_weights(x, options)
   if weights and type(options.dtype) ~= "nil" then
-    errors.fail("dtype cannot be given with weights, which decide it; got %s", errors.show(options.dtype))
+    errors.fail(
+      "dtype cannot be given with weights, which decide it; got %s",
+      errors.show(options.dtype)
+    )
   end
   local dtype = check.dtype(options.dtype, ids:dtype() == "int32" and "int32" or "int64")
   low, high = check.integer("low", low), check.integer("high", high)
-  return core.make(C.bw_int_bincount, ids, low, high, dtype.code, weights, check.optional_dim(ids, options.dim))
+  return core.make(
+    C.bw_int_bincount,
+    ids,
+    low,
+    high,
+    dtype.code,
+    weights,
+    check.optional_dim(ids, options.dim)
+  )
 end
 
 return bw

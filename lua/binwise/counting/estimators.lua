@@ -13,7 +13,9 @@ local C, pow = native.C, native.libc.bw_libm_pow
 ---@alias binwise.Estimator "auto"|"fd"|"doane"|"scott"|"stone"|"rice"|"sturges"|"sqrt"
 
 -- Loaded late: histogram.lua loads this file.
-local function histogram(x, options) return require("binwise.counting.histogram").histogram(x, options) end
+local function histogram(x, options)
+  return require("binwise.counting.histogram").histogram(x, options)
+end
 
 local function log2(value) return math.log(value, 2) end
 
@@ -82,7 +84,9 @@ function widths.stone(sample)
   for bins = 1, math.max(100, math.floor(math.sqrt(n))) do
     local shares = histogram(sample.values, { bins = bins, range = sample.range }) / n
     local risk = (2 - (n + 1) * (shares * shares):sum()) / (sample.span / bins)
-    if risk < least_risk then best, least_risk = bins, risk end
+    if risk < least_risk then
+      best, least_risk = bins, risk
+    end
   end
   return sample.span / best
 end
@@ -102,7 +106,8 @@ local estimators = {}
 function estimators.count(name, x, range)
   local estimate = check.choice("bins, as an estimator,", name, widths)
   local values = (x:dtype() == "float64" and x or x:cast("float64")):reshape(-1)
-  local ends = require("binwise.counting.histogram").histogram_bin_edges(values, { bins = 1, range = range })
+  local ends =
+    require("binwise.counting.histogram").histogram_bin_edges(values, { bins = 1, range = range })
   local lo, hi = ends[1], ends[2]
   local least, greatest, has_nan = bounds(values)
   if has_nan or least < lo or greatest > hi then
@@ -111,14 +116,25 @@ function estimators.count(name, x, range)
   end
   if least >= greatest then return 1 end
 
-  local width = estimate({ values = values, n = #values, span = greatest - least, range = { lo, hi } })
+  local width =
+    estimate({ values = values, n = #values, span = greatest - least, range = { lo, hi } })
   if width == 0 then return 1 end
   if not core.dtype_of(x).is_float then width = math.max(width, 1) end
   local count = math.ceil((hi - lo) / width)
   if count ~= count or width == math.huge then
-    errors.fail("bins = %q overflows float64 over the range {%s, %s}", name, errors.show(lo), errors.show(hi))
+    errors.fail(
+      "bins = %q overflows float64 over the range {%s, %s}",
+      name,
+      errors.show(lo),
+      errors.show(hi)
+    )
   elseif count > settings.max_bins() then
-    errors.fail("bins = %q asks for %s bins, past the limit of %s; raise it with bw.set_max_bins", name, errors.show(count), errors.show(settings.max_bins()))
+    errors.fail(
+      "bins = %q asks for %s bins, past the limit of %s; raise it with bw.set_max_bins",
+      name,
+      errors.show(count),
+      errors.show(settings.max_bins())
+    )
   end
   return math.max(count, 1)
 end

@@ -34,7 +34,9 @@ local bw = {}
 
 local function set_range(into, range)
   if core.is_tensor(range) and range:numel() == 2 then range = range:totable() end
-  if type(range) ~= "table" or #range ~= 2 then fail("range must be {lo, hi}, got %s", show(range)) end
+  if type(range) ~= "table" or #range ~= 2 then
+    fail("range must be {lo, hi}, got %s", show(range))
+  end
   if not (check.is_number(range[1]) and check.is_number(range[2])) then
     fail("range must hold two numbers, got %s and %s", show(range[1]), show(range[2]))
   end
@@ -52,7 +54,9 @@ local function set_bins(into, x, bins, range, weights)
     return edges
   end
   if type(bins) == "string" then
-    if weights then fail("weights cannot be given with an estimator as bins, got %s", show(bins)) end
+    if weights then
+      fail("weights cannot be given with an estimator as bins, got %s", show(bins))
+    end
     into.count = estimators.count(bins, x, range)
   else
     into.count = check.integer("bins", check.default(bins, 10))
@@ -70,7 +74,8 @@ function bw.histogram(x, options)
   options = histogram_options(options)
   local values = from_lua.argument("x", x, from_lua.device_among(options.weights))
   local weights = from_lua.optional("weights", options.weights, values._device)
-  local dim, density = check.optional_dim(values, options.dim), check.boolean("density", options.density)
+  local dim, density =
+    check.optional_dim(values, options.dim), check.boolean("density", options.density)
   local bins, counts, edges = Bins(), core.blank(), core.blank()
   local given = set_bins(bins, values, options.bins, options.range, weights)
   memory.call(C.bw_histogram, counts, edges, values, bins, weights, dim, density)

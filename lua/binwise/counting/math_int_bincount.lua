@@ -1,4 +1,5 @@
 -- int_bincount without a counting kernel: the worked example of composing tensor operations.
+local ffi = require("ffi")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
@@ -12,7 +13,12 @@ local bw = {}
 
 local function check_size(what, bins)
   if bins > settings.max_bins() then
-    fail("%s would need %s bins, past the limit of %s; raise it with bw.set_max_bins", what, show(bins), show(settings.max_bins()))
+    fail(
+      "%s would need %s bins, past the limit of %s; raise it with bw.set_max_bins",
+      what,
+      show(bins),
+      show(settings.max_bins())
+    )
   end
 end
 
@@ -29,7 +35,7 @@ function bw.math_int_bincount(x, low, high, dtype)
   check.choice("dtype", dtype, ID_DTYPES)
   if ids:ndim() > 2 then fail("x must have at most 2 dimensions, got %d", ids:ndim()) end
   if high < low then fail("high must not be below low, got %s and %s", show(high), show(low)) end
-  check_size("low and high", tonumber(0ULL + (0LL + high - low)))
+  check_size("low and high", tonumber(ffi.cast("uint64_t", check.int64(high) - low)))
   if ids:numel() == 0 then return ids:new_zeros(high - low, dtype) end
   local least = ids:min()
   if least < 0 then fail("x must not be negative, got %s", show(least)) end

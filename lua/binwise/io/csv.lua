@@ -23,14 +23,19 @@ local fail, show = errors.fail, errors.show
 ---@class binwise.csv
 local bw = {}
 
-local SAMPLE_BYTES, PIECE_BYTES = 2 ^ 21, 2 ^ 19
+-- Larger pieces would each be mapped afresh by the allocators.
+local SAMPLE_BYTES, PIECE_BYTES = 2 ^ 21, 120000
 
 local library
 
 local function load_library()
   local problem
-  if not library then library, problem = native.load("binwise_csv") end
-  if not library then fail("CSV needs libcsv: install libcsv-dev, then build binwise again (%s)", problem) end
+  if not library then
+    library, problem = native.load("binwise_csv")
+  end
+  if not library then
+    fail("CSV needs libcsv: install libcsv-dev, then build binwise again (%s)", problem)
+  end
 end
 
 local csv_options = check.options("columns", "delimiter", "decimal", "header", "skip")
@@ -38,23 +43,38 @@ local csv_options = check.options("columns", "delimiter", "decimal", "header", "
 local function check_options(given)
   local options = csv_options(given)
   local delimiter, columns = options.delimiter, options.columns
-  if type(delimiter) ~= "nil" and not check.string("delimiter", delimiter):find('^[^%w"\r\n%z\128-\255.+-]$') then
-    fail("delimiter must be one character that is no quote or part of a number, got %s", show(delimiter))
+  if
+    type(delimiter) ~= "nil"
+    and not check.string("delimiter", delimiter):find('^[^%w"\r\n%z\128-\255.+-]$')
+  then
+    fail(
+      "delimiter must be one character that is no quote or part of a number, got %s",
+      show(delimiter)
+    )
   end
   check.choice("decimal", check.default(options.decimal, "."), { ["."] = true, [","] = true })
   check.boolean("header", options.header)
   if check.integer("skip", check.default(options.skip, 0)) < 0 then
     fail("skip must not be negative, got %s", show(options.skip))
   end
-  if type(columns) ~= "nil" and #check.array("columns", columns) == 0 then fail("columns must not be empty") end
+  if type(columns) ~= "nil" and #check.array("columns", columns) == 0 then
+    fail("columns must not be empty")
+  end
   for _, column in ipairs(columns or {}) do
-    if type(column) ~= "string" then check.integer("an entry of columns, unless it is a name,", column) end
+    if type(column) ~= "string" then
+      check.integer("an entry of columns, unless it is a name,", column)
+    end
   end
   return options
 end
 
 local function check_is_text(text)
-  if text:find("^\255\254") or text:find("^\254\255") or text:find("^%Z%z%Z%z") or text:find("^%z%Z%z%Z") then
+  if
+    text:find("^\255\254")
+    or text:find("^\254\255")
+    or text:find("^%Z%z%Z%z")
+    or text:find("^%z%Z%z%Z")
+  then
     fail("line 1 is UTF-16; save the file as UTF-8, or convert it with iconv -f UTF-16")
   end
   if text:find("\0", 1, true) then
@@ -80,14 +100,20 @@ local function read_sample(source, skip)
     end
   end
   local more = source:read(start - 1 + math.max(1, SAMPLE_BYTES - #text))
-  return { text = text:sub(start) .. more, line = line, is_whole = #text - start + 1 + #more < SAMPLE_BYTES }
+  return {
+    text = text:sub(start) .. more,
+    line = line,
+    is_whole = #text - start + 1 + #more < SAMPLE_BYTES,
+  }
 end
 
 -- Returns the C reader, and for each cell that is chosen its place in the reader's rows.
 local function open_reader(layout, first_line)
   local places, wanted = ffi.new("int32_t[?]", layout.cells, -1), 0
   for _, cell in ipairs(layout.chosen) do
-    if places[cell - 1] < 0 then places[cell - 1], wanted = wanted, wanted + 1 end
+    if places[cell - 1] < 0 then
+      places[cell - 1], wanted = wanted, wanted + 1
+    end
   end
   local format = ffi.new("bw_csv_layout", {
     delimiter = layout.delimiter:byte(),
@@ -120,18 +146,22 @@ local function start_reading(source, options)
   local layout = csv_layout.find(library, sample, options)
   if not layout then
     for _, column in ipairs(options.columns or {}) do
-      if type(column) == "string" then fail("there is no column %s: the file has no rows", show(column)) end
+      if type(column) == "string" then
+        fail("there is no column %s: the file has no rows", show(column))
+      end
     end
     return function() return nil end
   end
 
   local reader, places, wanted = open_reader(layout, sample.line)
+  local values = make.zeros({ 0, wanted })
   local problem, pending, ended = ffi.new("bw_csv_problem"), sample.text, false
   return function()
     while not ended do
       local text = pending or source:read(PIECE_BYTES)
       pending, ended = nil, text == ""
-      local values = make.zeros({ math.floor(#text / layout.least_cells) + 1, wanted })
+      local most_rows = math.floor(#text / layout.least_cells) + 1
+      if #values < most_rows then values = make.zeros({ most_rows, wanted }) end
       local rows = tonumber(library.bw_csv_feed(reader, text, #text, values:data(), problem)) --[[@as integer]]
       messages.raise(problem, layout)
       local chunk = {}
@@ -140,7 +170,8 @@ local function start_reading(source, options)
       end
       if rows > 0 then return chunk end
     end
-  end, layout
+  end,
+    layout
 end
 
 ---Reads a file in pieces, in constant memory.
@@ -151,13 +182,16 @@ function bw.csv_chunks(path, options)
   options = check_options(options)
   load_library()
   local source = files.open(path)
-  return source:iterator("csv_chunks", source:guarded(function()
-    local next_columns, layout = start_reading(source, options)
-    return function()
-      local chunk = next_columns()
-      return chunk and add_names(chunk, layout, options.columns)
-    end
-  end))
+  return source:iterator(
+    "csv_chunks",
+    source:guarded(function()
+      local next_columns, layout = start_reading(source, options)
+      return function()
+        local chunk = next_columns()
+        return chunk and add_names(chunk, layout, options.columns)
+      end
+    end)
+  )
 end
 
 ---Reads columns of numbers. An empty, NA, N/A, NaN or null cell is NaN; other text is an error.

@@ -22,9 +22,19 @@ local csv_layout = {}
 local SAMPLE_ROWS = 64
 
 local function split(library, sample, delimiter)
-  local out, problem = ffi.new("char[?]", 2 * #sample.text + 32 * SAMPLE_ROWS + 32), ffi.new("bw_csv_problem")
-  local format = ffi.new("bw_csv_layout", { delimiter = delimiter:byte(), first_line = sample.line })
-  local size = library.bw_csv_split(out, sample.text, #sample.text, sample.is_whole, format, SAMPLE_ROWS, problem)
+  local out, problem =
+    ffi.new("char[?]", 2 * #sample.text + 32 * SAMPLE_ROWS + 32), ffi.new("bw_csv_problem")
+  local format =
+    ffi.new("bw_csv_layout", { delimiter = delimiter:byte(), first_line = sample.line })
+  local size = library.bw_csv_split(
+    out,
+    sample.text,
+    #sample.text,
+    sample.is_whole,
+    format,
+    SAMPLE_ROWS,
+    problem
+  )
   local rows, row = { delimiter = delimiter, problem = problem }, {}
   for kind, text in ffi.string(out, size):gmatch("(.)(%Z*)%z") do
     if kind == "c" then
@@ -75,7 +85,11 @@ local function looks_like_header(rows, is_wanted)
     if is_word(text) then
       local numbers, words = 0, 0
       for i = 2, #rows do
-        if is_number(rows[i][cell]) then numbers = numbers + 1 elseif is_word(rows[i][cell] or "") then words = words + 1 end
+        if is_number(rows[i][cell]) then
+          numbers = numbers + 1
+        elseif is_word(rows[i][cell] or "") then
+          words = words + 1
+        end
       end
       if is_wanted(cell) or (numbers > 0 and words == 0) then return true end
     end
@@ -96,14 +110,27 @@ local function find_named(layout, name)
   if not layout.names then fail("the column %s needs a header, but header is false", show(name)) end
   local found = cells_named(layout.names, name)
   if #found == 1 then return found[1] end
-  if #found > 1 then fail("columns %d and %d are both named %s; choose by position", found[1], found[2], show(name)) end
+  if #found > 1 then
+    fail("columns %d and %d are both named %s; choose by position", found[1], found[2], show(name))
+  end
   for i = 2, #layout.rows do
     local row = layout.rows[i]
     if #cells_named(row, name) > 0 then
-      fail("the column %s is not in line %d but in line %d; to pass over the lines above give %s", show(name), layout.rows[1].line, row.line, messages.skip(row.line - 1))
+      fail(
+        "the column %s is not in line %d but in line %d; to pass over the lines above give %s",
+        show(name),
+        layout.rows[1].line,
+        row.line,
+        messages.skip(row.line - 1)
+      )
     end
   end
-  fail("there is no column %s; line %d has %s", show(name), layout.rows[1].line, messages.list(layout.names))
+  fail(
+    "there is no column %s; line %d has %s",
+    show(name),
+    layout.rows[1].line,
+    messages.list(layout.names)
+  )
 end
 
 local function find_numbered(layout, position)
@@ -118,10 +145,17 @@ end
 local function refuse_split_numbers(layout)
   for _, row in ipairs(layout.rows) do
     local whole = row[1]:find("^[-+]?%d+$") or row[1]:find("^[-+]?%d%d?%d?%.%d%d%d$")
-    if #row ~= 2 or not whole or not (row[2]:find("^%d+$") or row[2]:find("^%d%d%d%.%d+$")) then return end
+    if #row ~= 2 or not whole or not (row[2]:find("^%d+$") or row[2]:find("^%d%d%d%.%d+$")) then
+      return
+    end
   end
   local first = layout.rows[1]
-  fail('line %d, %s, may be one number or two; give %s or delimiter = "," (--delimiter ,), and remove any thousands separators', first.line, show(table.concat(first, ",")), messages.DECIMAL)
+  fail(
+    'line %d, %s, may be one number or two; give %s or delimiter = "," (--delimiter ,), and remove any thousands separators',
+    first.line,
+    show(table.concat(first, ",")),
+    messages.DECIMAL
+  )
 end
 
 ---@param library any
@@ -130,7 +164,8 @@ end
 ---@return binwise.CsvLayout? # nil for a file with no rows
 function csv_layout.find(library, sample, options)
   local decimal, columns = options.decimal or ".", options.columns
-  local rows = options.delimiter and split(library, sample, options.delimiter) or split_by_best_delimiter(library, sample, decimal)
+  local rows = options.delimiter and split(library, sample, options.delimiter)
+    or split_by_best_delimiter(library, sample, decimal)
   if #rows == 0 then
     messages.raise(rows.problem)
     if not sample.is_whole then fail("no row ends within the first 2 MiB") end
@@ -143,7 +178,8 @@ function csv_layout.find(library, sample, options)
   end
   local has_header = options.header
   if has_header == nil then
-    has_header = by_name or looks_like_header(rows, function(cell) return not columns or wanted[cell] end)
+    has_header = by_name
+      or looks_like_header(rows, function(cell) return not columns or wanted[cell] end)
   end
   local filled = #first
   while has_header and filled > 1 and first[filled] == "" do -- a spreadsheet's trailing empty columns
@@ -164,11 +200,14 @@ function csv_layout.find(library, sample, options)
   }
   for i = 1, columns and #columns or filled do
     local column = columns and columns[i] or i
-    layout.chosen[i] = type(column) == "string" and find_named(layout, column) or find_numbered(layout, column)
+    layout.chosen[i] = type(column) == "string" and find_named(layout, column)
+      or find_numbered(layout, column)
     layout.least_cells = math.max(layout.least_cells, layout.chosen[i])
   end
   local settled = options.delimiter or options.decimal or has_header or wanted[2]
-  if not settled and rows.delimiter == "," and sample.text:find("%d,%d") then refuse_split_numbers(layout) end
+  if not settled and rows.delimiter == "," and sample.text:find("%d,%d") then
+    refuse_split_numbers(layout)
+  end
   return layout
 end
 

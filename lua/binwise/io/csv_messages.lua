@@ -26,7 +26,9 @@ local function cell_hint(text, line, layout)
   if layout.decimal == "," and text:find("^[-+]?[%d.,]*%.[%d,]*$") then
     return "; with a decimal comma a point is not read, so remove any thousands separators"
   elseif text:find("^[-+]?[%d.]*,[%d,.eE+-]*$") then
-    return "; for a decimal comma give " .. messages.DECIMAL .. ", and remove any thousands separators"
+    return "; for a decimal comma give "
+      .. messages.DECIMAL
+      .. ", and remove any thousands separators"
   elseif text:find("^[%d.eE+-]+ +[%d.eE +-]+$") then
     return "; if spaces separate the columns give delimiter = \" \" (--delimiter ' ')"
   elseif line == layout.rows[1].line then
@@ -42,7 +44,8 @@ local function bad_cell(problem, layout, verdict)
   local column = layout.names and show(layout.names[cell]) or cell
   local hint = cell_hint(text, line, layout)
   if layout.takes_all and layout.cells > 1 and text:find("%a") then
-    hint = "; choose with columns (--column)" .. (layout.names and " from " .. messages.list(layout.names) or "")
+    hint = "; choose with columns (--column)"
+      .. (layout.names and " from " .. messages.list(layout.names) or "")
   end
   fail("line %d, column %s: %s %s", line, column, show(text), verdict or "is not a number" .. hint)
 end
@@ -51,14 +54,23 @@ local function wrong_cell_count(problem, layout)
   local line, cells, first = tonumber(problem.line), tonumber(problem.cell), layout.rows[1]
   local hints = {}
   if cells > layout.cells and layout.delimiter == "," then
-    hints[#hints + 1] = "for a decimal comma give " .. messages.DECIMAL .. ", and remove any thousands separators"
+    hints[#hints + 1] = "for a decimal comma give "
+      .. messages.DECIMAL
+      .. ", and remove any thousands separators"
   end
   if layout.rows[2] and line == layout.rows[2].line then
-    hints[#hints + 1] = ("if line %d is a title give %s"):format(first.line, messages.skip(line - 1))
+    hints[#hints + 1] = ("if line %d is a title give %s"):format(
+      first.line,
+      messages.skip(line - 1)
+    )
   elseif cells < layout.cells then
     hints[#hints + 1] = "the file may be truncated, or end in a note"
   end
-  table.insert(hints, 1, ("line %d has %d cells, but line %d has %d"):format(line, cells, first.line, layout.cells))
+  table.insert(
+    hints,
+    1,
+    ("line %d has %d cells, but line %d has %d"):format(line, cells, first.line, layout.cells)
+  )
   fail("%s", table.concat(hints, "; "))
 end
 

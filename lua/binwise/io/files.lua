@@ -71,7 +71,9 @@ end
 ---@param path any a path, or a binwise.Reader, which is left open
 ---@return binwise.Source
 function files.open(path)
-  if io.type(path) == "file" then return setmetatable({ name = "the input", stream = path }, Source) end
+  if io.type(path) == "file" then
+    return setmetatable({ name = "the input", stream = path }, Source)
+  end
   if type(path) == "table" and type(path.read) == "function" then
     return setmetatable({ name = tostring(path.name or "the input"), stream = path }, Source)
   end
@@ -95,6 +97,8 @@ end
 ---@param path string
 ---@param head string
 ---@param body? binwise.Tensor contiguous, on the CPU
-function files.replace(path, head, body) memory.call(native.C.bw_replace_file, path, head, #head, body) end
+function files.replace(path, head, body)
+  memory.call(native.C.bw_replace_file, path, head, #head, body)
+end
 
 return files

@@ -1,4 +1,5 @@
 -- dkjson, with what it lacks: exact numbers, Python's Infinity and NaN, and a limit on nesting.
+local check = require("binwise.check")
 local errors = require("binwise.errors")
 
 local fail = errors.fail
@@ -8,7 +9,9 @@ local DEEPEST = 64
 
 local function dkjson()
   local found, module = pcall(require, "dkjson")
-  if not found then fail("JSON needs dkjson: install lua-dkjson with apt, or dkjson with luarocks") end
+  if not found then
+    fail("JSON needs dkjson: install lua-dkjson with apt, or dkjson with luarocks")
+  end
   return module
 end
 
@@ -42,11 +45,15 @@ function json.exact(value) return setmetatable({ value = value }, Exact) end
 ---@param value table
 ---@param key_order string[]
 ---@return string
-function json.encode(value, key_order) return dkjson().encode(value, { indent = true, keyorder = key_order }) end
+function json.encode(value, key_order)
+  return dkjson().encode(value, { indent = true, keyorder = key_order })
+end
 
 -- Numbers that dkjson would refuse or round are handed through it as strings.
 local function protect(token)
-  if token == "Infinity" or token == "-Infinity" then return token == "Infinity" and "1e999" or "-1e999" end
+  if token == "Infinity" or token == "-Infinity" then
+    return token == "Infinity" and "1e999" or "-1e999"
+  end
   local is_long = #token >= 16 and token:find("^%-?%d+$") and math.abs(tonumber(token)) >= 2 ^ 53
   if token == "NaN" or is_long then return '"#' .. token .. '"' end
 end
@@ -67,7 +74,9 @@ local function prepare(text)
   while position <= #text do
     local quote = text:find('"', position, true) or #text + 1
     local between = text:sub(position, quote - 1)
-    if between:find("/", 1, true) then fail("this is not valid JSON: it has a / outside a string") end
+    if between:find("/", 1, true) then
+      fail("this is not valid JSON: it has a / outside a string")
+    end
     for bracket in between:gmatch("[%[%]{}]") do
       depth = depth + ((bracket == "[" or bracket == "{") and 1 or -1)
       if depth > DEEPEST then fail("the JSON is nested past the limit of %d levels", DEEPEST) end
@@ -103,8 +112,10 @@ function json.revive(value)
     if value == "#NaN" then return 0 / 0 end
     local sign, digits = value:match("^#(%-?)(%d+)$")
     if not digits then return value end
-    if #digits > 19 or (#digits == 19 and digits > "9223372036854775807") then return tonumber(sign .. digits) end
-    local integer = (0LL + tonumber(digits:sub(1, -10))) * 1e9 + tonumber(digits:sub(-9))
+    if #digits > 19 or (#digits == 19 and digits > "9223372036854775807") then
+      return tonumber(sign .. digits)
+    end
+    local integer = check.int64(tonumber(digits:sub(1, -10))) * 1e9 + tonumber(digits:sub(-9))
     return sign == "-" and -integer or integer
   end
   return value

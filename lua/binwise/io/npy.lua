@@ -17,8 +17,18 @@ local bw = {}
 local MAGIC, LONGEST_HEADER, PIECE_BYTES = "\147NUMPY", 2 ^ 16, 2 ^ 22
 
 local DTYPES = {
-  b1 = "bool", u1 = "uint8", i1 = "int8", u2 = "uint16", i2 = "int16", u4 = "uint32", i4 = "int32",
-  u8 = "int64", i8 = "int64", f2 = "float16", f4 = "float32", f8 = "float64",
+  b1 = "bool",
+  u1 = "uint8",
+  i1 = "int8",
+  u2 = "uint16",
+  i2 = "int16",
+  u4 = "uint32",
+  i4 = "int32",
+  u8 = "int64",
+  i8 = "int64",
+  f2 = "float16",
+  f4 = "float32",
+  f8 = "float64",
 }
 
 local function read_exactly(source, bytes)
@@ -33,21 +43,29 @@ local function parse_shape(dictionary)
   local shape, count, rest = {}, 1, tuple
   while rest:find("%S") do
     local digits, after = (rest .. ","):match("^%s*(%d+)L?%s*,()")
-    if not digits or #shape == native.MAX_DIMS then fail("the shape must be at most 16 lengths, got %s", show(tuple)) end
+    if not digits or #shape == native.MAX_DIMS then
+      fail("the shape must be at most 16 lengths, got %s", show(tuple))
+    end
     shape[#shape + 1], count, rest = tonumber(digits), count * tonumber(digits), rest:sub(after)
   end
-  if not (count <= 2 ^ 48) then fail("the shape %s is past the limit of 2^48 elements", show(tuple)) end
+  if not (count <= 2 ^ 48) then
+    fail("the shape %s is past the limit of 2^48 elements", show(tuple))
+  end
   return shape, count
 end
 
 local function read_header(source)
   if source:read(#MAGIC) ~= MAGIC then fail("this is not a .npy file") end
   local major, minor = read_exactly(source, 2):byte(1, 2)
-  if major < 1 or major > 3 then fail("the .npy version must be 1 to 3, got %d.%d", major, minor) end
+  if major < 1 or major > 3 then
+    fail("the .npy version must be 1 to 3, got %d.%d", major, minor)
+  end
   local size_field = read_exactly(source, major == 1 and 2 or 4)
   local a, b, c, d = (size_field .. "\0\0"):byte(1, 4)
   local length = a + 256 * (b + 256 * (c + 256 * d))
-  if length > LONGEST_HEADER then fail("the header is past the limit of 64 KiB, at %d bytes", length) end
+  if length > LONGEST_HEADER then
+    fail("the header is past the limit of 64 KiB, at %d bytes", length)
+  end
   local dictionary = read_exactly(source, length)
 
   local descr = dictionary:match("['\"]descr['\"]%s*:%s*['\"]([^'\"]*)")
@@ -67,7 +85,9 @@ local function read_header(source)
   -- Where the file's size is known, a lying header is refused before anything is allocated.
   local size = source.file and source.file:seek("end")
   local needed = header.offset + header.count * header.dtype.size
-  if size and size < needed then fail("the file is truncated: its header calls for %d bytes, got %d", needed, size) end
+  if size and size < needed then
+    fail("the file is truncated: its header calls for %d bytes, got %d", needed, size)
+  end
   if size then source.file:seek("set", header.offset) end
   return header
 end
@@ -79,7 +99,10 @@ local function as_elements(bytes, header)
   if ffi.cast("uintptr_t", bytes._data) % size ~= 0 then bytes = bytes:clone() end
   bytes._dtype, bytes._shape[0], bytes._strides[0] = header.dtype.code, #bytes / size, 1
   if header.is_uint64 and #bytes > 0 and bytes:min() < 0 then
-    fail("the uint64 value %s does not fit int64", tostring(0ULL + (0LL + bytes:min())):match("%d+"))
+    fail(
+      "the uint64 value %s does not fit int64",
+      tostring(ffi.cast("uint64_t", check.int64(bytes:min()))):match("%d+")
+    )
   end
   return bytes
 end
@@ -105,7 +128,9 @@ function bw.load_npy(path, options)
   return files.reading(path, function(source)
     local header = read_header(source)
     local size = header.count * header.dtype.size
-    local flat = mapped and size > 0 and as_elements(core.make(C.bw_map_file, path, header.offset, size), header)
+    local flat = mapped
+        and size > 0
+        and as_elements(core.make(C.bw_map_file, path, header.offset, size), header)
       or read_elements(source, header, header.count)
     if not header.is_fortran then return flat:reshape(header.shape) end
     local reversed = {}
@@ -138,11 +163,16 @@ local function column_chunks(source, header, columns)
   end
   return function()
     if done == rows then return nil end
-    local count, chunk = math.min(rows - done, math.ceil(PIECE_BYTES / (size * math.max(width, 1)))), {}
-    local block = not by_column and read_elements(source, header, count * width):reshape({ count, width })
+    local count, chunk =
+      math.min(rows - done, math.ceil(PIECE_BYTES / (size * math.max(width, 1)))), {}
+    local block = not by_column
+      and read_elements(source, header, count * width):reshape({ count, width })
     for i, offset in ipairs(offsets) do
       local stream = source.stream
-      if by_column and not (stream.seek and stream:seek("set", header.offset + (offset * rows + done) * size)) then
+      if
+        by_column
+        and not (stream.seek and stream:seek("set", header.offset + (offset * rows + done) * size))
+      then
         fail("columns in Fortran order cannot be read from a pipe")
       end
       chunk[i] = block and block:select(2, offset + 1) or read_elements(source, header, count)
@@ -161,10 +191,14 @@ local chunk_options = check.options("columns")
 ---@return fun(): binwise.Tensor[]?
 function bw.npy_chunks(path, options)
   local columns, source = chunk_options(options).columns, files.open(path)
-  return source:iterator("npy_chunks", source:guarded(function()
-    local header = read_header(source)
-    return type(columns) == "nil" and flat_chunks(source, header) or column_chunks(source, header, columns)
-  end))
+  return source:iterator(
+    "npy_chunks",
+    source:guarded(function()
+      local header = read_header(source)
+      return type(columns) == "nil" and flat_chunks(source, header)
+        or column_chunks(source, header, columns)
+    end)
+  )
 end
 
 ---Writes version 1, in C order. A failure leaves any old file whole.
@@ -174,16 +208,24 @@ function bw.save_npy(path, t)
   check.c_string("path", path)
   local elements = from_lua.argument("t", t)
   local dtype = core.dtype_of(elements)
-  if dtype == dtypes.bfloat16 then fail("t must not be bfloat16, which .npy lacks; cast it first") end
+  if dtype == dtypes.bfloat16 then
+    fail("t must not be bfloat16, which .npy lacks; cast it first")
+  end
   local kind = dtype == dtypes.bool and "b" or dtype.name:sub(1, 1)
   local lengths = {}
   for d, length in ipairs(elements:shape()) do
     lengths[d] = ("%d"):format(length)
   end
   local dictionary = ("{'descr': '%s%s%d', 'fortran_order': False, 'shape': (%s), }"):format(
-    dtype.size == 1 and "|" or "<", kind, dtype.size, table.concat(lengths, ", ") .. (#lengths == 1 and "," or ""))
+    dtype.size == 1 and "|" or "<",
+    kind,
+    dtype.size,
+    table.concat(lengths, ", ") .. (#lengths == 1 and "," or "")
+  )
   dictionary = dictionary .. (" "):rep(-(#MAGIC + 5 + #dictionary) % 64) .. "\n"
-  local head = MAGIC .. string.char(1, 0, #dictionary % 256, math.floor(#dictionary / 256)) .. dictionary
+  local head = MAGIC
+    .. string.char(1, 0, #dictionary % 256, math.floor(#dictionary / 256))
+    .. dictionary
   if dtype == dtypes.bool then elements = elements:ne(false) end -- any non-zero byte is true here
   files.replace(path, head, elements:to("cpu"):contiguous())
 end

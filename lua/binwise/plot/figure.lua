@@ -39,11 +39,18 @@ function figure.summary(h)
   local total, nans, all = h:total(), h:nans(), h:total({ flow = true })
   local is_weighted, outside = h:counts():dtype() == "float64", all - total - nans
   if is_weighted and math.abs(outside) < 1e-12 * math.abs(all) then outside = 0 end -- rounding
-  return ("%s counted, %s outside, %s missing%s"):format(figure.show(total), figure.show(outside), figure.show(nans), is_weighted and " (by weight)" or "")
+  return ("%s counted, %s outside, %s missing%s"):format(
+    figure.show(total),
+    figure.show(outside),
+    figure.show(nans),
+    is_weighted and " (by weight)" or ""
+  )
 end
 
 local function check_axis_count(count)
-  if count < 1 or count > 2 then fail("a picture needs one or two axes, got %d; project first", count) end
+  if count < 1 or count > 2 then
+    fail("a picture needs one or two axes, got %d; project first", count)
+  end
 end
 
 ---@param h binwise.Accumulator
@@ -53,7 +60,12 @@ function figure.of_accumulator(h, density)
   local given, axes = h:axes(), {}
   check_axis_count(#given)
   for k, axis in ipairs(given) do
-    axes[k] = { edges = h:edges(k):to("cpu"), kind = axis.kind, closed = axis.closed, include_end = axis.include_end }
+    axes[k] = {
+      edges = h:edges(k):to("cpu"),
+      kind = axis.kind,
+      closed = axis.closed,
+      include_end = axis.include_end,
+    }
   end
   local counts = h:counts()
   return {
@@ -78,10 +90,18 @@ function figure.of_counts(counts, edges)
       axes[k] = { edges = make.arange(0, bins + 1, 1, "float64"), kind = "integer" }
     else
       local own = make.tensor(is_list and edges[k] or edges, "float64"):to("cpu")
-      axes[k] = { edges = histogram.histogram_bin_edges({}, { bins = own }), closed = "left", include_end = true }
+      axes[k] = {
+        edges = histogram.histogram_bin_edges({}, { bins = own }),
+        closed = "left",
+        include_end = true,
+      }
     end
     if bins == 0 or #axes[k].edges ~= bins + 1 then
-      fail("edges must be one more than the counts, and those one or more, got %d and %d", #axes[k].edges, bins)
+      fail(
+        "edges must be one more than the counts, and those one or more, got %d and %d",
+        #axes[k].edges,
+        bins
+      )
     end
   end
   return { values = values, axes = axes, quantity = "count" }
@@ -102,8 +122,11 @@ function figure.coarsen(drawn, k, most)
   end
   drawn.values = make.stack(joined, k)
   axis.edges = make.concat({ axis.edges:slice(1, 1, -2, factor), axis.edges:slice(1, -1, -1) })
-  if axis.kind == "integer" then axis.kind, axis.closed, axis.include_end = "regular", "left", false end
-  drawn.note = (drawn.note and drawn.note .. "; " or "") .. ("%d bins drawn %d at a time"):format(bins, factor)
+  if axis.kind == "integer" then
+    axis.kind, axis.closed, axis.include_end = "regular", "left", false
+  end
+  drawn.note = (drawn.note and drawn.note .. "; " or "")
+    .. ("%d bins drawn %d at a time"):format(bins, factor)
 end
 
 ---The least and greatest value worth drawing: finite, and on a log scale positive.
@@ -112,7 +135,8 @@ end
 ---@return number greatest
 function figure.extent(drawn)
   local values = drawn.values
-  values = values:masked_select(values:gt(drawn.log and 0 or -math.huge):logical_and(values:lt(math.huge)))
+  values =
+    values:masked_select(values:gt(drawn.log and 0 or -math.huge):logical_and(values:lt(math.huge)))
   if #values == 0 then return drawn.log and 1 or 0, 1 end
   return values:min(), values:max()
 end

@@ -21,14 +21,17 @@ local plot_options = check.options("width", "height", "title", "xlabel", "ylabel
 
 local function size(name, value, default, least)
   value = check.integer(name, check.default(value, default))
-  if value < least or value > 10000 then errors.fail("%s must be from %d to 10000, got %s", name, least, errors.show(value)) end
+  if value < least or value > 10000 then
+    errors.fail("%s must be from %d to 10000, got %s", name, least, errors.show(value))
+  end
   return value
 end
 
 local function figure_and_options(first, second, third)
   local is_accumulator = type(first) == "table" and first.axes ~= nil
   local options = plot_options(is_accumulator and check.default(second, {}) or third)
-  local drawn = is_accumulator and figure.of_accumulator(first, check.boolean("density", options.density))
+  local drawn = is_accumulator
+      and figure.of_accumulator(first, check.boolean("density", options.density))
     or figure.of_counts(first, second)
   for _, name in ipairs({ "title", "xlabel", "ylabel" }) do
     if type(options[name]) ~= "nil" then drawn[name] = check.string(name, options[name]) end
@@ -52,7 +55,11 @@ end
 ---@return string
 function plot.svg(h, ...)
   local drawn, options = figure_and_options(h, ...)
-  return svg.draw(drawn, size("width", options.width, 720, 280), size("height", options.height, 440, 200))
+  return svg.draw(
+    drawn,
+    size("width", options.width, 720, 280),
+    size("height", options.height, 440, 200)
+  )
 end
 
 return errors.publish(plot, "plot.", plot)

@@ -5,7 +5,9 @@ local scale = {}
 ---@field share fun(value: number): number from 0 to 1
 ---@field ticks { value: number, text: string }[]
 
-local function power_of_ten(exponent) return tonumber(("1e%d"):format(exponent)) --[[@as number]] end
+local function power_of_ten(exponent)
+  return tonumber(("1e%d"):format(exponent)) --[[@as number]]
+end
 
 local function tick_text(value, digits)
   local size = math.abs(value)
@@ -18,7 +20,9 @@ local function round_step(lo, hi, most, whole)
   local rough = math.max(hi / most - lo / most, 1e-300)
   local unit = power_of_ten(math.floor(math.log10(rough)))
   for _, multiple in ipairs({ 1, 2, 5, 10 }) do
-    if multiple * unit >= rough then return whole and math.max(multiple * unit, 1) or multiple * unit end
+    if multiple * unit >= rough then
+      return whole and math.max(multiple * unit, 1) or multiple * unit
+    end
   end
   return rough
 end
@@ -29,7 +33,9 @@ local function linear_ticks(lo, hi, most, whole)
   if digits > 8 and most > 3 then return linear_ticks(lo, hi, 3, whole) end -- long texts need room
   for i = 0, most do
     local value = (math.ceil(lo / step - 1e-9) + i) * step
-    if value <= hi + step * 1e-9 then ticks[#ticks + 1] = { value = value, text = tick_text(value, math.min(digits, 17)) } end
+    if value <= hi + step * 1e-9 then
+      ticks[#ticks + 1] = { value = value, text = tick_text(value, math.min(digits, 17)) }
+    end
   end
   return ticks
 end
@@ -41,7 +47,9 @@ local function log_ticks(lo, hi, most)
   for exponent = first, last do
     for _, multiple in ipairs(exponent % math.max(stride, 1) == 0 and multiples or {}) do
       local value = multiple * power_of_ten(exponent)
-      if value >= lo and value <= hi then ticks[#ticks + 1] = { value = value, text = tick_text(value, 1) } end
+      if value >= lo and value <= hi then
+        ticks[#ticks + 1] = { value = value, text = tick_text(value, 1) }
+      end
     end
   end
   return #ticks >= 2 and ticks or linear_ticks(lo, hi, most, false)
@@ -59,7 +67,8 @@ function scale.new(lo, hi, most, kind)
       local share = (warp(value) - warp(lo)) / (warp(hi) - warp(lo))
       return share > 0 and math.min(share, 1) or 0
     end,
-    ticks = kind == "log" and log_ticks(lo, hi, most) or linear_ticks(lo, hi, most, kind == "integer"),
+    ticks = kind == "log" and log_ticks(lo, hi, most)
+      or linear_ticks(lo, hi, most, kind == "integer"),
   }
 end
 
@@ -77,7 +86,9 @@ function scale.for_amounts(least, greatest, most, kind)
   local lo, hi = math.min(least, 0), math.max(greatest, 0)
   if lo == hi then hi = 1 end
   local step = round_step(lo, hi, most, kind == "integer")
-  if math.max(-lo, hi) < 1e307 then lo, hi = math.floor(lo / step) * step, math.ceil(hi / step) * step end
+  if math.max(-lo, hi) < 1e307 then
+    lo, hi = math.floor(lo / step) * step, math.ceil(hi / step) * step
+  end
   return scale.new(lo, hi, most + 1, kind)
 end
 

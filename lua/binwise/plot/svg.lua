@@ -7,7 +7,8 @@ local svg = {}
 
 local INK, FAINT, GRID, BAR = "#222222", "#666666", "#e4e4e4", "#3b6fb6"
 -- Light to dark, so that it reads in grey too.
-local RAMP = { { 244, 248, 214 }, { 160, 216, 178 }, { 62, 170, 190 }, { 40, 96, 168 }, { 16, 28, 88 } }
+local RAMP =
+  { { 244, 248, 214 }, { 160, 216, 178 }, { 62, 170, 190 }, { 40, 96, 168 }, { 16, 28, 88 } }
 local MOST_BARS, MOST_CELLS_A_SIDE, BAR_STEPS = 2048, 256, 64
 
 ---The picture so far, and its plotting area.
@@ -22,7 +23,14 @@ Canvas.__index = Canvas
 function Canvas:add(format, ...) table.insert(self, format:format(...)) end
 
 function Canvas:box(x1, y1, x2, y2, fill)
-  self:add('<rect x="%.2f" y="%.2f" width="%.2f" height="%.2f" fill="%s"/>', math.min(x1, x2), math.min(y1, y2), math.abs(x2 - x1), math.abs(y2 - y1), fill)
+  self:add(
+    '<rect x="%.2f" y="%.2f" width="%.2f" height="%.2f" fill="%s"/>',
+    math.min(x1, x2),
+    math.min(y1, y2),
+    math.abs(x2 - x1),
+    math.abs(y2 - y1),
+    fill
+  )
 end
 
 function Canvas:line(x1, y1, x2, y2, stroke)
@@ -30,12 +38,25 @@ function Canvas:line(x1, y1, x2, y2, stroke)
 end
 
 function Canvas:text(x, y, anchor, words, attributes)
-  self:add('<text x="%.2f" y="%.2f" text-anchor="%s"%s>%s</text>', x, y, anchor, attributes or "", text.xml(words))
+  self:add(
+    '<text x="%.2f" y="%.2f" text-anchor="%s"%s>%s</text>',
+    x,
+    y,
+    anchor,
+    attributes or "",
+    text.xml(words)
+  )
 end
 
 function Canvas:upright_text(x, words)
   local y = (self.top + self.bottom) / 2
-  self:text(x, y, "middle", text.shortened(words, math.floor((self.bottom - self.top) / 6)), (' transform="rotate(-90 %.2f %.2f)"'):format(x, y))
+  self:text(
+    x,
+    y,
+    "middle",
+    text.shortened(words, math.floor((self.bottom - self.top) / 6)),
+    (' transform="rotate(-90 %.2f %.2f)"'):format(x, y)
+  )
 end
 
 function Canvas:x(along, value) return self.left + along.share(value) * (self.right - self.left) end
@@ -55,9 +76,13 @@ local function place_axis(axis, most_ticks)
   local edges = (axis.kind == "integer" and axis.edges - 0.5 or axis.edges):totable()
   local lo, hi = math.huge, -math.huge
   for _, edge in ipairs(edges) do
-    if math.abs(edge) < math.huge then lo, hi = math.min(lo, edge), math.max(hi, edge) end
+    if math.abs(edge) < math.huge then
+      lo, hi = math.min(lo, edge), math.max(hi, edge)
+    end
   end
-  if lo > hi then lo, hi = 0, 0 end
+  if lo > hi then
+    lo, hi = 0, 0
+  end
   local extra = lo < hi and hi / 10 - lo / 10 or math.max(1, math.abs(hi))
   if edges[1] == -math.huge or lo == hi then lo = math.max(lo - extra, -1e308) end
   if edges[#edges] == math.huge or lo == hi then hi = math.min(hi + extra, 1e308) end
@@ -67,7 +92,12 @@ end
 local function amount_scale(drawn, canvas)
   local least, greatest = figure.extent(drawn)
   local is_whole = drawn.values:floor():eq(drawn.values):min()
-  return scale.for_amounts(least, greatest, math.ceil((canvas.bottom - canvas.top) / 56), drawn.log and "log" or is_whole and "integer" or nil)
+  return scale.for_amounts(
+    least,
+    greatest,
+    math.ceil((canvas.bottom - canvas.top) / 56),
+    drawn.log and "log" or is_whole and "integer" or nil
+  )
 end
 
 local function draw_axes(canvas, across, up, xlabel, ylabel)
@@ -84,7 +114,12 @@ local function draw_axes(canvas, across, up, xlabel, ylabel)
     canvas:text(canvas.left - 8, y + 4, "end", tick.text)
   end
   if xlabel then
-    canvas:text((canvas.left + canvas.right) / 2, canvas.bottom + 39, "middle", text.shortened(xlabel, math.floor((canvas.right - canvas.left) / 7)))
+    canvas:text(
+      (canvas.left + canvas.right) / 2,
+      canvas.bottom + 39,
+      "middle",
+      text.shortened(xlabel, math.floor((canvas.right - canvas.left) / 7))
+    )
   end
   if ylabel then canvas:upright_text(18, ylabel) end
 end
@@ -103,7 +138,9 @@ local function draw_bars(canvas, drawn)
   for i, value in ipairs(drawn.values:totable()) do
     local from, to = canvas:x(across, edges[i]), canvas:x(across, edges[i + 1])
     local gap = to - from >= 6 and 0.5 or 0
-    if value > 0 or value < 0 then canvas:box(from + gap, canvas:y(up, 0), to - gap, canvas:y(up, value), BAR) end
+    if value > 0 or value < 0 then
+      canvas:box(from + gap, canvas:y(up, 0), to - gap, canvas:y(up, value), BAR)
+    end
   end
   canvas:add("</g>")
   draw_axes(canvas, across, up, drawn.xlabel, drawn.ylabel or drawn.quantity)
@@ -149,7 +186,13 @@ local function draw_heat_map(canvas, drawn)
     local from, to = canvas:x(across, x_edges[i]), canvas:x(across, x_edges[i + 1])
     for j, value in ipairs(column) do
       if value > 0 or (value < 0 and not drawn.log) then
-        canvas:box(from, canvas:y(up, y_edges[j]), to, canvas:y(up, y_edges[j + 1]), colour(shades.share(value)))
+        canvas:box(
+          from,
+          canvas:y(up, y_edges[j]),
+          to,
+          canvas:y(up, y_edges[j + 1]),
+          colour(shades.share(value))
+        )
       end
     end
   end
@@ -163,18 +206,40 @@ end
 ---@param height integer
 ---@return string
 function svg.draw(drawn, width, height)
-  local canvas = setmetatable({ left = 40, right = width - 30, top = drawn.title and 54 or 34, bottom = height - 52 }, Canvas)
-  canvas:add('<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %d %d" font-family="sans-serif" font-size="12" fill="%s">', width, height, width, height, INK)
+  local canvas = setmetatable(
+    { left = 40, right = width - 30, top = drawn.title and 54 or 34, bottom = height - 52 },
+    Canvas
+  )
+  canvas:add(
+    '<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %d %d" font-family="sans-serif" font-size="12" fill="%s">',
+    width,
+    height,
+    width,
+    height,
+    INK
+  )
   canvas:box(0, 0, width, height, "#ffffff")
   local draw = #drawn.axes == 1 and draw_bars or draw_heat_map
   draw(canvas, drawn)
   if drawn.title then
-    canvas:text(width / 2, 24, "middle", text.shortened(drawn.title, math.floor(width / 9)), ' font-size="16"')
+    canvas:text(
+      width / 2,
+      24,
+      "middle",
+      text.shortened(drawn.title, math.floor(width / 9)),
+      ' font-size="16"'
+    )
   end
   local remarks = {}
   remarks[#remarks + 1] = drawn.summary
   remarks[#remarks + 1] = drawn.note
-  canvas:text(canvas.right, canvas.top - 10, "end", table.concat(remarks, "; "), (' font-size="11" fill="%s"'):format(FAINT))
+  canvas:text(
+    canvas.right,
+    canvas.top - 10,
+    "end",
+    table.concat(remarks, "; "),
+    (' font-size="11" fill="%s"'):format(FAINT)
+  )
   canvas:add("</svg>\n")
   return table.concat(canvas, "\n")
 end

@@ -25,7 +25,9 @@ local function edge_texts(edges)
     local gap = math.min(edge - (edges[i - 1] or -math.huge), (edges[i + 1] or math.huge) - edge)
     for digits = 4, 17 do
       local rounded = tonumber(("%." .. digits .. "g"):format(edge)) --[[@as number]]
-      if math.abs(edge) >= 10 ^ digits and math.abs(edge) < 1e15 then rounded = math.floor(edge + 0.5) end
+      if math.abs(edge) >= 10 ^ digits and math.abs(edge) < 1e15 then
+        rounded = math.floor(edge + 0.5)
+      end
       texts[i] = ("%." .. math.max(digits, 15) .. "g"):format(rounded)
       if rounded == edge or math.abs(rounded - edge) <= gap / 100 then break end
     end
@@ -50,14 +52,18 @@ local function scale_of(drawn)
   local least, greatest = figure.extent(drawn)
   return function(value)
     local share = math.abs(value) / math.max(greatest, -least)
-    if drawn.log then share = (math.log10(value) - math.log10(least) + 0.3) / (math.log10(greatest) - math.log10(least) + 0.3) end
+    if drawn.log then
+      share = (math.log10(value) - math.log10(least) + 0.3)
+        / (math.log10(greatest) - math.log10(least) + 0.3)
+    end
     return share > 0 and math.min(share, 1) or 0
   end
 end
 
 local function draw_bars(lines, drawn, width)
   figure.coarsen(drawn, 1, MOST_BARS)
-  local values, bins, amounts, share_of = drawn.values:totable(), bin_texts(drawn.axes[1]), {}, scale_of(drawn)
+  local values, bins, amounts, share_of =
+    drawn.values:totable(), bin_texts(drawn.axes[1]), {}, scale_of(drawn)
   for i, value in ipairs(values) do
     amounts[i] = figure.show(value)
   end
@@ -65,8 +71,12 @@ local function draw_bars(lines, drawn, width)
   local room = math.max(width - bin_width - amount_width - 3, 0)
   for i, value in ipairs(values) do
     local eighths = math.ceil(8 * room * share_of(value))
-    local bar = value < 0 and ("░"):rep(math.ceil(eighths / 8)) or ("█"):rep(math.floor(eighths / 8)) .. EIGHTHS[eighths % 8]
-    lines[#lines + 1] = padded(bins[i], bin_width) .. "  " .. padded(amounts[i], amount_width) .. (bar == "" and "" or " " .. bar)
+    local bar = value < 0 and ("░"):rep(math.ceil(eighths / 8))
+      or ("█"):rep(math.floor(eighths / 8)) .. EIGHTHS[eighths % 8]
+    lines[#lines + 1] = padded(bins[i], bin_width)
+      .. "  "
+      .. padded(amounts[i], amount_width)
+      .. (bar == "" and "" or " " .. bar)
   end
 end
 
@@ -85,11 +95,19 @@ local function draw_grid(lines, drawn, width)
     end
     lines[#lines + 1] = (padded(bins[row], margin) .. " │" .. table.concat(cells)):gsub(" +$", "")
   end
-  local edges, span, indent = edge_texts(drawn.axes[1].edges:totable()), cell_width * #columns, (" "):rep(margin + 1)
+  local edges, span, indent =
+    edge_texts(drawn.axes[1].edges:totable()), cell_width * #columns, (" "):rep(margin + 1)
   lines[#lines + 1] = indent .. "└" .. ("─"):rep(span)
-  lines[#lines + 1] = indent .. " " .. edges[1] .. " " .. padded(edges[#edges], span - #edges[1] - 1)
+  lines[#lines + 1] = indent
+    .. " "
+    .. edges[1]
+    .. " "
+    .. padded(edges[#edges], span - #edges[1] - 1)
   if drawn.xlabel then lines[#lines + 1] = indent .. " " .. text.shortened(drawn.xlabel, room) end
-  lines[#lines + 1] = ("%s up to %s"):format(table.concat(SHADES), figure.show((select(2, figure.extent(drawn)))))
+  lines[#lines + 1] = ("%s up to %s"):format(
+    table.concat(SHADES),
+    figure.show((select(2, figure.extent(drawn))))
+  )
 end
 
 ---@param drawn binwise.Figure

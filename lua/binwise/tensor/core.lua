@@ -121,9 +121,10 @@ end)
 
 -- Without these, `<` would quietly compare addresses.
 for _, event in ipairs({ "lt", "le" }) do
-  core.operators[event] = errors.public(event, function()
-    errors.fail("Lua's comparisons cannot give a tensor; use t:lt(u), le, gt or ge")
-  end)
+  core.operators[event] = errors.public(
+    event,
+    function() errors.fail("Lua's comparisons cannot give a tensor; use t:lt(u), le, gt or ge") end
+  )
 end
 
 return core

@@ -37,7 +37,9 @@ function bw.wrap(pointer, shape, dtype, options)
   local device = check.device(check.default(options.device, "cpu"))
   local ndim, lengths = check.shape("shape", shape)
   local count, strides = ndim, nil
-  if type(options.strides) ~= "nil" then count, strides = check.shape("strides", options.strides) end
+  if type(options.strides) ~= "nil" then
+    count, strides = check.shape("strides", options.strides)
+  end
   if count ~= ndim then fail("strides must have the shape's %d entries, got %d", ndim, count) end
 
   local t = core.make(C.bw_wrap, address, ndim, lengths, strides, code, device, nil, nil)
@@ -55,7 +57,12 @@ end
 function bw.from_bytes(bytes, dtype, shape)
   local element = check.dtype(dtype)
   if #check.string("string", bytes) % element.size ~= 0 then
-    fail("string must hold whole %s elements of %d bytes, got %d bytes", dtype, element.size, #bytes)
+    fail(
+      "string must hold whole %s elements of %d bytes, got %d bytes",
+      dtype,
+      element.size,
+      #bytes
+    )
   end
   local ndim, lengths = check.shape("shape", #bytes / element.size)
   local t = core.make(C.bw_empty, ndim, lengths, element.code, native.CPU)
@@ -67,7 +74,9 @@ end
 ---After an error the pointer is still the caller's.
 ---@param pointer any
 ---@return binwise.Tensor
-function bw.from_dlpack(pointer) return core.make(C.bw_from_dlpack, check_pointer("pointer", pointer)) end
+function bw.from_dlpack(pointer)
+  return core.make(C.bw_from_dlpack, check_pointer("pointer", pointer))
+end
 
 ---A `DLManagedTensor *` that shares the elements. Whoever receives it calls its deleter, once.
 ---@return ffi.cdata* # a `void *`
@@ -81,7 +90,9 @@ end
 ---@return string
 function Tensor:bytes()
   local size = self:numel() * core.dtype_of(self).size
-  if size > 2 ^ 31 - 512 then fail("a Lua string holds less than 2 GiB, but this needs %d bytes", size) end
+  if size > 2 ^ 31 - 512 then
+    fail("a Lua string holds less than 2 GiB, but this needs %d bytes", size)
+  end
   local packed = self:to("cpu"):contiguous()
   local bytes = ffi.string(packed._data, size)
   memory.keep_until_here(packed)

@@ -5,7 +5,8 @@ local errors = require("binwise.errors")
 local SHOWN_WHOLE, KEPT_AT_EACH_END = 200, 3
 
 local function show_element(value)
-  return type(value) == "number" and (value % 1 == 0 and math.abs(value) <= 2 ^ 53 and "%d" or "%.7g"):format(value)
+  return type(value) == "number"
+      and (value % 1 == 0 and math.abs(value) <= 2 ^ 53 and "%d" or "%.7g"):format(value)
     or tostring(value):gsub("LL$", "")
 end
 

@@ -57,7 +57,9 @@ local function find_kinds(name, rows)
 end
 
 local function natural_dtype(name, kinds, for_indexes)
-  if not kinds.boolean then return (kinds.cdata or for_indexes) and dtypes.int64 or dtypes.float64 end
+  if not kinds.boolean then
+    return (kinds.cdata or for_indexes) and dtypes.int64 or dtypes.float64
+  end
   if kinds.number or kinds.cdata then fail("%s mixes booleans and numbers", name) end
   return dtypes.bool
 end
@@ -97,13 +99,23 @@ function from_lua.convert(name, data, dtype, for_indexes)
 end
 
 ---The device of the first of the values that is a tensor, or else the CPU.
----@param ... any
+---@param a any
+---@param b? any
+---@param c? any
 ---@return integer
-function from_lua.device_among(...)
-  if select("#", ...) == 0 then return native.CPU end
-  local first = ...
-  if core.is_tensor(first) then return first._device end
-  return from_lua.device_among(select(2, ...))
+function from_lua.device_among(a, b, c)
+  local first = core.is_tensor(a) and a or core.is_tensor(b) and b or core.is_tensor(c) and c
+  return first and first._device or native.CPU
+end
+
+---The same for the entries of an array.
+---@param values any[]
+---@return integer
+function from_lua.device_in(values)
+  for _, value in ipairs(values) do
+    if core.is_tensor(value) then return value._device end
+  end
+  return native.CPU
 end
 
 ---An argument as a tensor: itself if it is one, otherwise made on `device`.

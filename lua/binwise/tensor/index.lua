@@ -19,7 +19,14 @@ local function index_for(t, index) return from_lua.argument("index", index, t._d
 
 local function scatter(t, index, values, dim, put)
   local source = from_lua.argument("values", values, t._device)
-  memory.call(C.bw_scatter, t, index_for(t, index), source, check.position("dim", dim, t._ndim), put)
+  memory.call(
+    C.bw_scatter,
+    t,
+    index_for(t, index),
+    source,
+    check.position("dim", dim, t._ndim),
+    put
+  )
   return t
 end
 

@@ -45,7 +45,9 @@ end
 ---@param dtype? binwise.DtypeName as for `bw.tensor(value)`
 ---@return binwise.Tensor
 function bw.full(shape, value, dtype)
-  local natural = type(value) == "boolean" and "bool" or check.is_boxed(value) and "int64" or "float64"
+  local natural = type(value) == "boolean" and "bool"
+    or check.is_boxed(value) and "int64"
+    or "float64"
   return allocate(C.bw_empty, shape, check.dtype(dtype, natural), native.CPU):fill(value)
 end
 
@@ -63,13 +65,18 @@ function bw.ones(shape, dtype) return bw.full(shape, 1, dtype) end
 function bw.arange(start, stop, step, dtype)
   local function scalar(name, value)
     check.number(name, value)
-    return check.scalar(name, check.is_whole(value) and 0LL + value or value)
+    return check.scalar(name, check.is_whole(value) and check.int64(value) or value)
   end
   local by = scalar("step", check.default(step, 1))
   local values = core.make(C.bw_arange, scalar("start", start), scalar("stop", stop), by)
   local wanted = check.dtype(dtype, values:dtype())
   if wanted.least and not (check.is_whole(start) and by.is_integer) then
-    errors.fail("start and step must be whole for %s, got %s and %s", wanted.name, errors.show(start), errors.show(step or 1))
+    errors.fail(
+      "start and step must be whole for %s, got %s and %s",
+      wanted.name,
+      errors.show(start),
+      errors.show(step or 1)
+    )
   end
   return wanted.code == values._dtype and values or values:cast(wanted.name)
 end
@@ -80,17 +87,18 @@ end
 ---@param n integer
 ---@return binwise.Tensor
 function bw.linspace(lo, hi, n)
-  return core.make(C.bw_linspace, check.number("lo", lo), check.number("hi", hi), check.integer("n", n))
+  return core.make(
+    C.bw_linspace,
+    check.number("lo", lo),
+    check.number("hi", hi),
+    check.integer("n", n)
+  )
 end
 
 -- The tensors of `list` on one device, and their common dtype.
 local function gather(list)
   if #check.array("tensors", list) == 0 then errors.fail("tensors must not be empty") end
-  local device = native.CPU
-  for i = #list, 1, -1 do
-    if core.is_tensor(list[i]) then device = list[i]._device end
-  end
-  local tensors, code = {}, nil
+  local device, tensors, code = from_lua.device_in(list), {}, nil
   for i = 1, #list do
     tensors[i] = from_lua.argument("tensors", list[i], device)
     code = C.bw_promote(code or tensors[i]._dtype, tensors[i]._dtype)
@@ -108,7 +116,11 @@ local function join(tensors, code, d)
       fits = fits and (e == d or t._shape[e] == first._shape[e])
     end
     if not fits then
-      errors.fail("tensors must have one shape apart from dim, got %s and %s", shown_shape(first), shown_shape(t))
+      errors.fail(
+        "tensors must have one shape apart from dim, got %s and %s",
+        shown_shape(first),
+        shown_shape(t)
+      )
     end
     total = total + core.length(t, d)
   end

@@ -14,7 +14,9 @@ local SUM, MEAN, MIN, MAX, ARGMAX = 0, 1, 2, 3, 4
 local function reduce(t, reduction, dim)
   local result = core.make(C.bw_reduce, reduction, t, check.optional_dim(t, dim))
   if type(dim) ~= "nil" then return result end
-  if t:dtype() == "bool" and (reduction == MIN or reduction == MAX) then return result:item() ~= 0 end
+  if t:dtype() == "bool" and (reduction == MIN or reduction == MAX) then
+    return result:item() ~= 0
+  end
   return result:item()
 end
 

@@ -27,7 +27,12 @@ function Tensor:slice(dim, first, last, step)
   if from < 0 then from = from + length + 1 end
   if to < 0 then to = to + length + 1 end
   if from < 1 or to > length or to < from - 1 then
-    fail("first and last must be in order within 1 to %d, got %s and %s", length, show(first), show(last))
+    fail(
+      "first and last must be in order within 1 to %d, got %s and %s",
+      length,
+      show(first),
+      show(last)
+    )
   end
   return core.make(C.bw_slice, self, d, from - 1, to, check.integer("step", check.default(step, 1)))
 end
@@ -48,7 +53,12 @@ end
 function Tensor:transpose(d1, d2)
   local ndim = self._ndim
   if type(d1) ~= "nil" or type(d2) ~= "nil" then
-    return core.make(C.bw_transpose, self, check.position("d1", d1, ndim), check.position("d2", d2, ndim))
+    return core.make(
+      C.bw_transpose,
+      self,
+      check.position("d1", d1, ndim),
+      check.position("d2", d2, ndim)
+    )
   end
   local reversed = self
   for d = 1, math.floor(ndim / 2) do

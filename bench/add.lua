@@ -1,0 +1,56 @@
+-- h:add beside a bare Lua loop that computes a bin and does not check it against the edges.
+local ffi = require("ffi")
+local bw = require("binwise")
+
+local COUNT, BINS, LO, HI = 4e6, 100, 0.001, 100
+local floor, log = math.floor, math.log
+
+local bare = {}
+
+function bare.regular(values, counts)
+  local scale = BINS / (HI - LO)
+  for i = 0, COUNT - 1 do
+    local bin = floor((values[i] - LO) * scale)
+    if bin >= 0 and bin < BINS then counts[bin] = counts[bin] + 1 end
+  end
+end
+
+function bare.log(values, counts)
+  local origin, scale = log(LO), BINS / log(HI / LO)
+  for i = 0, COUNT - 1 do
+    local bin = floor((log(values[i]) - origin) * scale)
+    if bin >= 0 and bin < BINS then counts[bin] = counts[bin] + 1 end
+  end
+end
+
+local function add_all(values, h)
+  for i = 0, COUNT - 1 do
+    h:add(values[i])
+  end
+end
+
+local function nanoseconds(run, values, into)
+  local started = os.clock()
+  run(values, into)
+  return (os.clock() - started) / COUNT * 1e9
+end
+
+print("| axis | h:add | bare loop | times as long |\n| --- | --: | --: | --: |")
+for _, kind in ipairs({ "regular", "log" }) do
+  local random = bw.random(1)
+  local x = kind == "log" and random:uniform(COUNT, log(LO), log(HI)):exp()
+    or random:uniform(COUNT, LO, HI)
+  local h, counts = bw.accumulator(bw.axis[kind](BINS, LO, HI)), ffi.new("double[?]", BINS)
+  local ours, theirs = math.huge, math.huge
+  jit.flush()
+  for _ = 1, 9 do
+    ours = math.min(ours, nanoseconds(add_all, x:data(), h))
+    theirs = math.min(theirs, nanoseconds(bare[kind], x:data(), counts))
+  end
+  assert(h:counts():eq(9 * bw.histogram(x, { bins = h:edges() })):min(), "the counts are wrong")
+  assert(
+    (h:counts() - bw.wrap(counts, BINS, "float64")):abs():sum() < 100,
+    "the bare loop disagrees"
+  )
+  print(("| %s | %.1f ns | %.1f ns | %.1fx |"):format(kind, ours, theirs, ours / theirs))
+end

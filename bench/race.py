@@ -1,0 +1,102 @@
+"""Timing one workload: binwise against the fastest peer, in turns, with results checked."""
+
+import math
+import os
+import platform
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from lua_host import Lua
+
+Peers = dict[str, Callable[[], object]]
+
+PEER_PACKAGES = ("numpy", "torch", "boost-histogram", "fast-histogram", "pygram11")
+SHORTEST_TIMING = 0.004
+# Long enough for a peer's idle threads to stop spinning.
+PAUSE = 0.02
+
+
+@dataclass
+class Outcome:
+    seconds: float
+    peer: str
+    peer_seconds: float
+    peer_misplaced: int
+
+    @property
+    def ratio(self) -> float:
+        return self.peer_seconds / self.seconds
+
+
+def describe_machine(lua: Lua) -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    names = [line.split(": ")[1] for line in lines if line.startswith("model name")]
+    info = lua.run('local i = bw.info(); return i.isa .. ", " .. i.threads .. " threads"')
+    versions = ", ".join(f"{name} {version(name)}" for name in PEER_PACKAGES)
+    cpu = names[0] if names else platform.machine()
+    return f"{cpu}, {len(os.sched_getaffinity(0))} cores; binwise on {info.decode()}\n{versions}\n"
+
+
+def time_python(call: Callable[[], object], calls: int) -> float:
+    started = time.perf_counter()
+    for _ in range(calls):
+        call()
+    return (time.perf_counter() - started) / calls
+
+
+def calls_for(seconds: float) -> int:
+    return max(1, min(20000, int(SHORTEST_TIMING / max(seconds, 1e-7))))
+
+
+def misplaced(name: str, result: object, exact: np.ndarray, tolerant: bool) -> int:
+    """How many values a peer put in another bin. It must have done the same job."""
+    result = np.asarray(result, dtype=np.float64).reshape(exact.shape)
+    moved = np.abs(result - exact).sum() / 2
+    if not tolerant and not moved <= 1e-4 * np.abs(exact).sum():
+        raise AssertionError(f"{name} disagrees with the reference by {moved}")
+    return round(moved)
+
+
+def race(
+    lua: Lua,
+    expression: str,
+    peers: Peers,
+    exact: np.ndarray,
+    rounds: int = 15,
+    tolerant: bool = False,
+) -> Outcome:
+    """The best time of each side. `tolerant` is for input that inexact peers get badly wrong."""
+    ours = lua.array(expression)
+    agrees = np.array_equal(ours, exact) or (
+        ours.dtype.kind == "f" and np.allclose(ours, exact, rtol=1e-9, atol=0)
+    )
+    if not agrees:
+        raise AssertionError(f"{expression} disagrees with the reference")
+
+    best, wrong = {}, {}
+    for name, call in peers.items():
+        started = time.perf_counter()
+        result = call()
+        best[name] = time.perf_counter() - started
+        wrong[name] = misplaced(name, result, exact, tolerant)
+        if best[name] < SHORTEST_TIMING:
+            best[name] = time_python(call, calls_for(time_python(call, 1)))
+
+    seconds, calls = math.inf, calls_for(lua.seconds(expression, 1))
+    for _ in range(rounds):
+        contenders = [name for name in peers if best[name] < 1.6 * min(best.values())]
+        for name in contenders:
+            best[name] = min(best[name], time_python(peers[name], calls_for(best[name])))
+        time.sleep(PAUSE)
+        seconds = min(seconds, lua.seconds(expression, calls))
+        calls = calls_for(seconds)
+    fastest = min(best, key=best.get)
+    return Outcome(seconds, fastest, best[fastest], wrong[fastest])
+
+
+def show_time(seconds: float) -> str:
+    return f"{seconds * 1e3:.1f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.1f} µs"
