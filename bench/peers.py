@@ -29,7 +29,9 @@ def boost_variants(axes: Callable[[], list], *columns: np.ndarray, weights=None)
     def fill(threads: int) -> object:
         storage = bh.storage.Int64() if weights is None else bh.storage.Double()
         histogram = bh.Histogram(*axes(), storage=storage)
-        return histogram.fill(*columns, weight=weights, threads=threads if threads > 1 else None).view()
+        return histogram.fill(
+            *columns, weight=weights, threads=threads if threads > 1 else None
+        ).view()
 
     return {f"boost-histogram x{n}": partial(fill, n) for n in THREAD_COUNTS}
 
@@ -62,7 +64,9 @@ def regular(x: np.ndarray, bins: int, limits: tuple | None, weights=None) -> Pee
         "fast-histogram": lambda: fast_histogram.histogram1d(x, bins, own_limits(), weights),
         **pygram11_variants(lambda: pygram11.fix1d(x, bins, own_limits(), weights)[0]),
         **boost_variants(lambda: [bh.axis.Regular(bins, *own_limits())], x, weights=weights),
-        **torch_variants("torch.histogram", lambda: torch.histogram(t, bins, range=limits, weight=w)[0]),
+        **torch_variants(
+            "torch.histogram", lambda: torch.histogram(t, bins, range=limits, weight=w)[0]
+        ),
     }
     if weights is None:
         peers |= torch_variants("torch.histc", lambda: torch.histc(t, bins, *(limits or (0, 0))))
@@ -81,7 +85,9 @@ def uneven(x: np.ndarray, edges: np.ndarray) -> Peers:
 
 def logarithmic(x: np.ndarray, edges: np.ndarray) -> Peers:
     def axes() -> list:
-        return [bh.axis.Regular(len(edges) - 1, edges[0], edges[-1], transform=bh.axis.transform.log)]
+        return [
+            bh.axis.Regular(len(edges) - 1, edges[0], edges[-1], transform=bh.axis.transform.log)
+        ]
 
     with_transform = {f"{name}, log axis": call for name, call in boost_variants(axes, x).items()}
     return uneven(x, edges) | with_transform
@@ -95,7 +101,9 @@ def grid(points: np.ndarray, bins: int, limits: tuple) -> Peers:
         "fast-histogram": lambda: fast_histogram.histogram2d(x, y, bins, [limits, limits]),
         **pygram11_variants(lambda: pygram11.fix2d(x, y, bins, [limits, limits])[0]),
         **boost_variants(lambda: [bh.axis.Regular(bins, *limits) for _ in "xy"], x, y),
-        **torch_variants("torch.histogramdd", lambda: torch.histogramdd(t, [bins, bins], range=limits * 2)[0]),
+        **torch_variants(
+            "torch.histogramdd", lambda: torch.histogramdd(t, [bins, bins], range=limits * 2)[0]
+        ),
     }
 
 
@@ -115,13 +123,18 @@ def ids(x: np.ndarray, count: int) -> Peers:
 
 def rows(x: np.ndarray, bins: int, limits: tuple) -> Peers:
     """No peer has one call for this, so each loops, or gets a row number for every value."""
-    numbers, flat = np.repeat(np.arange(len(x), dtype=x.dtype), x.shape[1]), x.ravel()
+    numbers, flat = np.repeat(np.arange(len(x), dtype=x.dtype) + 0.5, x.shape[1]), x.ravel()
     shape, both = (len(x), bins), [(0, len(x)), limits]
     return {
         "numpy": lambda: [np.histogram(row, bins, limits)[0] for row in x],
         "fast-histogram": lambda: [fast_histogram.histogram1d(row, bins, limits) for row in x],
         "fast-histogram 2-D": lambda: fast_histogram.histogram2d(numbers, flat, shape, both),
         **pygram11_variants(lambda: pygram11.fix2d(numbers, flat, shape, both)[0]),
-        **boost_variants(lambda: [bh.axis.Regular(n, *r) for n, r in zip(shape, both)], numbers, flat),
-        **torch_variants("torch.histc", lambda: torch.stack([torch.histc(row, bins, *limits) for row in torch.from_numpy(x)])),
+        **boost_variants(
+            lambda: [bh.axis.Regular(n, *r) for n, r in zip(shape, both)], numbers, flat
+        ),
+        **torch_variants(
+            "torch.histc",
+            lambda: torch.stack([torch.histc(row, bins, *limits) for row in torch.from_numpy(x)]),
+        ),
     }

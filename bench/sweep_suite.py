@@ -62,7 +62,10 @@ def main() -> None:
         lua.run("bw.set_threads(1)")
         alone = min(lua.seconds(call, max(1, int(0.004 / outcome.seconds))) for _ in range(4))
         lua.run(f"bw.set_threads({threads})")
-        print(f"| {kind} | {length:,} | {bins:,} | {show_time(outcome.seconds)} | {show_time(alone)} | {outcome.peer} | {outcome.ratio:.1f}x |", flush=True)
+        print(
+            f"| {kind} | {length:,} | {bins:,} | {show_time(outcome.seconds)} | {show_time(alone)} | {outcome.peer} | {outcome.ratio:.1f}x |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -26,11 +26,18 @@ def uniform(dtype: str, shape=N) -> np.ndarray:
 # Each returns the arrays by their Lua names, a Lua expression, the peers and the exact result.
 def regular(x: np.ndarray, bins: int) -> tuple:
     exact = reference.counts(x, reference.regular_edges(x, bins, LIMITS))
-    return {"x": x}, f"bw.histogram(x, {{bins = {bins}, {RANGE}}})", peers.regular(x, bins, LIMITS), exact
+    return (
+        {"x": x},
+        f"bw.histogram(x, {{bins = {bins}, {RANGE}}})",
+        peers.regular(x, bins, LIMITS),
+        exact,
+    )
 
 
 def on_edges() -> tuple:
-    return regular(random.choice(reference.regular_edges(np.zeros(0, "float32"), 256, LIMITS)[:-1], N), 256)
+    return regular(
+        random.choice(reference.regular_edges(np.zeros(0, "float32"), 256, LIMITS)[:-1], N), 256
+    )
 
 
 def own_range() -> tuple:
@@ -50,7 +57,12 @@ def by_edges(logarithmic: bool) -> tuple:
     x = 10 ** uniform("float64") if logarithmic else uniform("float64")
     edges = np.logspace(*LIMITS, 257) if logarithmic else np.sort(uniform("float64", 257))
     rivals = (peers.logarithmic if logarithmic else peers.uneven)(x, edges)
-    return {"x": x, "edges": edges}, "bw.histogram(x, {bins = edges})", rivals, reference.counts(x, edges)
+    return (
+        {"x": x, "edges": edges},
+        "bw.histogram(x, {bins = edges})",
+        rivals,
+        reference.counts(x, edges),
+    )
 
 
 def grid() -> tuple:
@@ -70,7 +82,12 @@ def rows() -> tuple:
     x = uniform("float32", (20_000, 1_000))
     found = reference.bins_of(x.ravel(), reference.regular_edges(x, 64, LIMITS))
     exact = reference.grid_counts(np.arange(N) // 1_000, found, (20_000, 64))
-    return {"x": x}, f"bw.histogram(x, {{bins = 64, {RANGE}, dim = 2}})", peers.rows(x, 64, LIMITS), exact
+    return (
+        {"x": x},
+        f"bw.histogram(x, {{bins = 64, {RANGE}, dim = 2}})",
+        peers.rows(x, 64, LIMITS),
+        exact,
+    )
 
 
 def workloads() -> Iterator[tuple]:
@@ -89,9 +106,17 @@ def workloads() -> Iterator[tuple]:
     yield "bincount int32, 256 ids", 4, lambda: ids(integers(0, 256, N, "int32"))
     yield "bincount int64, 256 ids", 2.5, lambda: ids(integers(0, 256, N))
     yield "bincount int32, all equal", 4, lambda: ids(np.full(N, 7, "int32"))
-    yield "bincount int32, Zipf over 256 ids", 4, lambda: ids((random.zipf(1.3, N) % 256).astype("int32"))
+    yield (
+        "bincount int32, Zipf over 256 ids",
+        4,
+        lambda: ids((random.zipf(1.3, N) % 256).astype("int32")),
+    )
     yield "bincount int32, 10 million ids", 2.5, lambda: ids(integers(0, 10**7, N, "int32"))
-    yield "int_bincount int64, 64 experts", 2.5, lambda: ids(integers(0, 64, N), "bw.int_bincount(x, 0, 64)")
+    yield (
+        "int_bincount int64, 64 experts",
+        2.5,
+        lambda: ids(integers(0, 64, N), "bw.int_bincount(x, 0, 64)"),
+    )
     yield "dim=2, 20,000 rows of 1,000 float32", 5, rows
     yield "one call on 100 float64, 10 bins", 2.5, lambda: regular(uniform("float64", 100), 10)
 
@@ -110,7 +135,9 @@ def main() -> None:
     parser.add_argument("--without", metavar="PEER")
     given, lua, ratios = parser.parse_args(), Lua(), {}
     print(describe_machine(lua))
-    print("| workload | binwise | fastest peer | its time | it misplaces | ratio | aim | of a plain read |")
+    print(
+        "| workload | binwise | fastest peer | its time | it misplaces | ratio | aim | of a plain read |"
+    )
     print("| --- | --: | --- | --: | --: | --: | --: | --: |")
     for name, aim, set_up in workloads():
         if given.words and not any(word in name for word in given.words):
@@ -119,7 +146,9 @@ def main() -> None:
         rivals = {peer: run for peer, run in rivals.items() if peer.split()[0] != given.without}
         for lua_name, array in arrays.items():
             lua.lend(lua_name, array)
-        outcome = race(lua, call, rivals, exact, tolerant="on an edge" in name or "million bins" in name)
+        outcome = race(
+            lua, call, rivals, exact, tolerant="on an edge" in name or "million bins" in name
+        )
         share = f"{plain_read(lua, arrays) / outcome.seconds:.0%}" if arrays["x"].size == N else ""
         ratios[name] = outcome.ratio
         cells = [name, show_time(outcome.seconds), outcome.peer, show_time(outcome.peer_seconds)]

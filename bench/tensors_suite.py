@@ -10,7 +10,13 @@ from lua_host import Lua
 from race import describe_machine, race, show_time
 
 N = 20_000_000
-CAST_TO = {"float32": "int32", "float64": "float32", "int32": "float64", "int64": "uint8", "uint8": "float32"}
+CAST_TO = {
+    "float32": "int32",
+    "float64": "float32",
+    "int32": "float64",
+    "int64": "uint8",
+    "uint8": "float32",
+}
 
 
 def operations(x: np.ndarray, y: np.ndarray) -> Iterator[tuple]:
@@ -36,7 +42,10 @@ def main() -> None:
 
     def row(name: str, call: str, rivals: dict, exact: np.ndarray) -> None:
         outcome = race(lua, call, rivals, np.asarray(exact), rounds=9)
-        print(f"| {name} | {show_time(outcome.seconds)} | {outcome.peer} | {show_time(outcome.peer_seconds)} | {outcome.ratio:.1f}x |", flush=True)
+        print(
+            f"| {name} | {show_time(outcome.seconds)} | {outcome.peer} | {show_time(outcome.peer_seconds)} | {outcome.ratio:.1f}x |",
+            flush=True,
+        )
 
     for dtype in CAST_TO:
         x, y = (random.uniform(1, 100, N).astype(dtype) for _ in "xy")
@@ -48,8 +57,15 @@ def main() -> None:
     for shape in ((N // 8, 8), (1, N)):
         ids = random.integers(0, 64, shape)
         lua.lend("x", ids)
-        rivals = peers.torch_variants("torch", partial(composed_in_torch, torch.from_numpy(ids), 64))
-        row(f"math_int_bincount, {shape[0]:,} x {shape[1]:,}", "bw.math_int_bincount(x, 0, 64)", rivals, np.bincount(ids.ravel()))
+        rivals = peers.torch_variants(
+            "torch", partial(composed_in_torch, torch.from_numpy(ids), 64)
+        )
+        row(
+            f"math_int_bincount, {shape[0]:,} x {shape[1]:,}",
+            "bw.math_int_bincount(x, 0, 64)",
+            rivals,
+            np.bincount(ids.ravel()),
+        )
 
 
 if __name__ == "__main__":

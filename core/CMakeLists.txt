@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS
-     base/*.c tensor/*.c ops/*.c cpu/*.c cpu/count/*.c cpu/portable/*.c io/files.c)
+     base/*.c backend/*.c tensor/*.c ops/*.c cpu/*.c cpu/count/*.c cpu/portable/*.c io/files.c)
 add_library(binwise SHARED ${sources})
 target_include_directories(binwise PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            PRIVATE .)
@@ -23,9 +23,9 @@ include(${PROJECT_SOURCE_DIR}/cmake/cuda.cmake)
 find_path(CSV_INCLUDE_DIR csv.h)
 find_library(CSV_LIBRARY csv)
 if(CSV_INCLUDE_DIR AND CSV_LIBRARY)
-  add_library(binwise_csv MODULE io/csv_reader.c)
+  add_library(binwise_csv MODULE io/csv_reader.c io/csv_number.c cpu/threads.c)
   target_include_directories(binwise_csv PRIVATE . ${CSV_INCLUDE_DIR})
-  target_link_libraries(binwise_csv PRIVATE ${CSV_LIBRARY} m)
+  target_link_libraries(binwise_csv PRIVATE ${CSV_LIBRARY} Threads::Threads m)
   target_link_options(binwise_csv PRIVATE LINKER:-z,nodelete)
 else()
   message(STATUS "libcsv was not found: building without the CSV reader")

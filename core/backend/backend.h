@@ -29,6 +29,8 @@ typedef struct {
 typedef struct {
   /* Casts x into `out`. Integers wrap; floats are known to fit. */
   bw_status (*convert)(const bw_tensor *out, const bw_tensor *x);
+  /* The same into an integer dtype, leaving `out` unfinished if a value does not fit. */
+  bw_status (*convert_if_fits)(bool *fits, const bw_tensor *out, const bw_tensor *x);
   /* `type` is the dtype that a and b are promoted to. A unary op gets its operand twice. */
   bw_status (*map)(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
                    const bw_tensor *b);
@@ -63,6 +65,9 @@ extern const bw_backend bw_cpu_backend, bw_cuda_backend;
 static inline const bw_backend *bw_backend_of(const bw_tensor *t) {
   return t->device == BW_CPU ? &bw_cpu_backend : &bw_cuda_backend;
 }
+
+/* Whether values of the dtype `from`, with these extremes, can all be cast to the integer `to`. */
+bool bw_extremes_fit(const bw_extremes *found, bw_dtype from, bw_dtype to);
 
 /* Device memory. Without CUDA the check refuses every device, so nothing else is reached. */
 bw_status bw_cuda_check_device(int device);

@@ -2,6 +2,7 @@
 
 const bw_backend bw_cpu_backend = {
     .convert = bw_cpu_convert,
+    .convert_if_fits = bw_cpu_convert_if_fits,
     .map = bw_cpu_map,
     .choose = bw_cpu_choose,
     .space = bw_cpu_space,

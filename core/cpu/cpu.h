@@ -7,7 +7,11 @@
 /* Elements in one piece of a parallel loop. */
 enum { BW_GRAIN = 64 * BW_BLOCK };
 
+/* The extremes of elements `start` up to `end` of a merged tensor, on this thread. */
+bw_extremes bw_extremes_of_run(const bw_tensor *x, int64_t start, int64_t end);
+
 bw_status bw_cpu_convert(const bw_tensor *out, const bw_tensor *x);
+bw_status bw_cpu_convert_if_fits(bool *fits, const bw_tensor *out, const bw_tensor *x);
 bw_status bw_cpu_map(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
                      const bw_tensor *b);
 bw_status bw_cpu_choose(const bw_tensor *out, const bw_tensor *mask, const bw_tensor *a,

@@ -10,6 +10,8 @@
 #include "cpu/kernels.h"
 #include "cpu/threads.h"
 
+enum { ELEMENTS_PER_WORKER = 1 << 17 };
+
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static bw_kernels portable, avx2; /* one that this CPU cannot run has no name */
 static _Atomic(const bw_kernels *) chosen;
@@ -96,4 +98,9 @@ bw_status bw_set_threads(int64_t count) {
   bw_cpu_kernels();
   threads = (int)count;
   return BW_OK;
+}
+
+int bw_workers_for(int64_t elements) {
+  int64_t workers = elements / ELEMENTS_PER_WORKER;
+  return workers < 2 ? 1 : (int)bw_min(workers, bw_threads());
 }

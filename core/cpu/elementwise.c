@@ -5,6 +5,7 @@ typedef struct {
   bw_tensor out, a, b, mask;
   bw_op op;
   bw_dtype type;
+  bool *fits;
 } job;
 
 /* Pieces of a huge page or more keep threads from clearing the same fresh page at once. */
@@ -28,6 +29,26 @@ static void convert_piece(const void *context, int64_t start, int64_t end, int w
 
 bw_status bw_cpu_convert(const bw_tensor *out, const bw_tensor *x) {
   return run(convert_piece, out, &(job){.out = bw_merged(out), .a = bw_merged(x)});
+}
+
+/* Each stretch is checked and then converted while it is still in the cache. */
+static void convert_piece_if_fits(const void *context, int64_t start, int64_t end, int worker) {
+  const job *work = context;
+  for (int64_t stop; start < end; start = stop) {
+    stop = bw_min(start + (int64_t)4 * BW_BLOCK, end);
+    bw_extremes found = bw_extremes_of_run(&work->a, start, stop);
+    if (!bw_extremes_fit(&found, work->a.dtype, work->out.dtype)) {
+      __atomic_store_n(work->fits, false, __ATOMIC_RELAXED);
+      return;
+    }
+    convert_piece(work, start, stop, worker);
+  }
+}
+
+bw_status bw_cpu_convert_if_fits(bool *fits, const bw_tensor *out, const bw_tensor *x) {
+  *fits = true;
+  return run(convert_piece_if_fits, out,
+             &(job){.out = bw_merged(out), .a = bw_merged(x), .fits = fits});
 }
 
 static void map_piece(const void *context, int64_t start, int64_t end, int worker) {

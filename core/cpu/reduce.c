@@ -7,7 +7,7 @@
 
 enum { MOST_SLICES = 256, SHORT_LINE = 32, FEW_LINES = 8 };
 
-static bw_extremes extremes_of_run(const bw_tensor *x, int64_t start, int64_t end) {
+bw_extremes bw_extremes_of_run(const bw_tensor *x, int64_t start, int64_t end) {
   bool native = x->dtype != BW_BOOL && x->dtype != BW_FLOAT16 && x->dtype != BW_BFLOAT16;
   bw_dtype type = native ? x->dtype : x->dtype == BW_BOOL ? BW_UINT8 : BW_FLOAT32;
   bw_extremes found = bw_no_extremes(type);
@@ -28,7 +28,7 @@ typedef struct {
 
 static void extremes_piece(const void *context, int64_t start, int64_t end, int worker) {
   const extremes_job *work = context;
-  work->found[start / work->grain] = extremes_of_run(&work->x, start, end);
+  work->found[start / work->grain] = bw_extremes_of_run(&work->x, start, end);
 }
 
 bw_status bw_cpu_extremes(bw_extremes *found, const bw_tensor *x) {
@@ -67,7 +67,7 @@ static bw_wide sum_of_run(const bw_tensor *x, bw_dtype type, int64_t start, int6
 }
 
 static bw_wide extreme_of_run(const bw_tensor *x, bool least, int64_t start, int64_t end) {
-  bw_extremes found = extremes_of_run(x, start, end);
+  bw_extremes found = bw_extremes_of_run(x, start, end);
   return found.has_nan ? (bw_wide){.real = NAN} : least ? found.least : found.greatest;
 }
 

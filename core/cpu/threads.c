@@ -8,9 +8,8 @@
 #include <stdatomic.h>
 
 #include "base/inline.h"
-#include "binwise.h"
 
-enum { ELEMENTS_PER_WORKER = 1 << 17, STACK_BYTES = 1 << 20, YIELDS_BEFORE_SLEEP = 400 };
+enum { STACK_BYTES = 1 << 20, YIELDS_BEFORE_SLEEP = 400 };
 
 typedef struct {
   bw_piece *piece;
@@ -126,9 +125,4 @@ void bw_parallel(int workers, int64_t count, int64_t grain, bw_piece *piece, con
   if (work.workers > 1) offer(&work);
   take_pieces(&work, 0);
   if (work.workers > 1) withdraw(&work);
-}
-
-int bw_workers_for(int64_t elements) {
-  int64_t workers = elements / ELEMENTS_PER_WORKER;
-  return workers < 2 ? 1 : (int)bw_min(workers, bw_threads());
 }

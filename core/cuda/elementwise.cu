@@ -12,6 +12,13 @@ bw_status convert(const bw_tensor *out, const bw_tensor *x) {
   });
 }
 
+bw_status convert_if_fits(bool *fits, const bw_tensor *out, const bw_tensor *x) {
+  bw_extremes found;
+  BW_TRY(extremes(&found, x));
+  *fits = bw_extremes_fit(&found, x->dtype, out->dtype);
+  return *fits ? convert(out, x) : BW_OK;
+}
+
 bw_status map(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
               const bw_tensor *b) {
   bw_tensor to = bw_merged(out), left = bw_merged(a), right = bw_merged(b);

@@ -82,8 +82,9 @@ device_scope::~device_scope() {
 
 using namespace binwise;
 
-const bw_backend bw_cuda_backend = {convert, map,     choose, space,    extremes, reduce,
-                                    cumsum,  scatter, gather, compress, search,   count};
+const bw_backend bw_cuda_backend = {convert,  convert_if_fits, map,    choose,  space,
+                                    extremes, reduce,          cumsum, scatter, gather,
+                                    compress, search,          count};
 
 int bw_cuda_devices(void) {
   int devices = 0;

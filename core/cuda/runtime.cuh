@@ -105,6 +105,7 @@ __device__ inline void write(const bw_tensor &t, int64_t position, bw_dtype from
 
 /* The entries of the back-end table. backend/backend.h says what each does. */
 bw_status convert(const bw_tensor *out, const bw_tensor *x);
+bw_status convert_if_fits(bool *fits, const bw_tensor *out, const bw_tensor *x);
 bw_status map(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
               const bw_tensor *b);
 bw_status choose(const bw_tensor *out, const bw_tensor *mask, const bw_tensor *a,

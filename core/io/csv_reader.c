@@ -1,13 +1,14 @@
 #include "io/csv_reader.h"
 
 #include <csv.h>
-#include <errno.h>
-#include <locale.h>
-#include <math.h>
 #include <string.h>
-#include <strings.h>
+
+#include "base/inline.h"
+#include "cpu/threads.h"
+#include "io/csv_number.h"
 
 enum { LONGEST_FIELD = 1 << 20, BUFFER_STEP = 1 << 16, SPLIT_PIECE = 4096 };
+enum { MOST_PARTS = 32, LEAST_PART = 1 << 15 };
 
 struct bw_csv_reader {
   struct csv_parser parser;
@@ -16,7 +17,9 @@ struct bw_csv_reader {
   locale_t c_locale;
 
   int64_t line, row_line;
+  int64_t row_ends; /* blank rows' too */
   bool after_carriage_return;
+  bool has_quotes;                  /* so far, without which no cell can hold a line end */
   int64_t cells_seen, cells_filled; /* in this row; the second ends at its last non-empty cell */
   bw_csv_problem bad_cell;          /* held back, since a wrong cell count explains more */
   int64_t rows;
@@ -34,19 +37,20 @@ static void report(bw_csv_problem *problem, bw_csv_fault fault, int64_t line, in
 
 /* ---- Rows and lines ---- */
 
+/* `text` is NULL for an empty cell without quotes. */
 static void note_cell(bw_csv_reader *reader, const char *text, size_t length) {
   if (length > LONGEST_FIELD) report(&reader->problem, BW_CSV_FIELD_TOO_LONG, reader->row_line, 0);
   reader->cells_seen++;
   /* A lone "" is how a missing value is written in a file of one column. */
-  if (length > 0 || (reader->parser.quoted && reader->layout.cells == 1))
-    reader->cells_filled = reader->cells_seen;
-  for (size_t i = 0; reader->parser.quoted && i < length; i++)
+  if (length > 0 || (text && reader->layout.cells == 1)) reader->cells_filled = reader->cells_seen;
+  for (size_t i = 0; reader->has_quotes && i < length; i++)
     reader->line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n');
 }
 
 static void start_next_row(bw_csv_reader *reader, int terminator) {
   bool ends_crlf = terminator == '\n' && reader->after_carriage_return && reader->cells_seen == 0;
   reader->after_carriage_return = terminator == '\r';
+  reader->row_ends++;
   reader->line += !ends_crlf;
   reader->row_line = reader->line;
   reader->cells_seen = reader->cells_filled = 0;
@@ -58,7 +62,8 @@ static void *grow_field(void *field, size_t bytes) {
 }
 
 static void start_parser(bw_csv_reader *reader, const bw_csv_layout *layout) {
-  csv_init(&reader->parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL | CSV_APPEND_NULL);
+  csv_init(&reader->parser,
+           CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL | CSV_APPEND_NULL | CSV_EMPTY_IS_NULL);
   csv_set_delim(&reader->parser, (unsigned char)layout->delimiter);
   csv_set_realloc_func(&reader->parser, grow_field);
   csv_set_blk_size(&reader->parser, BUFFER_STEP);
@@ -70,6 +75,7 @@ static void parse(bw_csv_reader *reader, const char *text, int64_t length,
                   void (*on_cell)(void *, size_t, void *), void (*on_row)(int, void *)) {
   struct csv_parser *parser = &reader->parser;
   bw_csv_fault fault = BW_CSV_FINE;
+  reader->has_quotes = reader->has_quotes || memchr(text, '"', (size_t)length);
   if (length == 0) {
     if (csv_fini(parser, on_cell, on_row, reader) != 0) fault = BW_CSV_OPEN_QUOTE;
   } else if (csv_parse(parser, text, (size_t)length, on_cell, on_row, reader) < (size_t)length) {
@@ -87,7 +93,7 @@ static void split_cell(void *text, size_t length, void *context) {
   note_cell(reader, text, length);
   if (reader->rows == reader->most_rows) return;
   *reader->row_text++ = 'c';
-  reader->row_text = mempcpy(reader->row_text, text, length + 1);
+  reader->row_text = mempcpy(reader->row_text, text ? text : "", length + 1);
 }
 
 static void split_row(int terminator, void *context) {
@@ -118,43 +124,13 @@ int64_t bw_csv_split(char *out, const char *text, int64_t length, bool is_whole_
 
 /* ---- Numbers ---- */
 
-static bool is_missing(const char *text, size_t length) {
-  static const char *const words[] = {"", "NA", "N/A", "NaN", "-NaN", "null"};
-  for (size_t k = 0; k < sizeof words / sizeof *words; k++)
-    if (length == strlen(words[k]) && strncasecmp(text, words[k], length) == 0) return true;
-  return false;
-}
-
-static bw_csv_fault read_number(const bw_csv_reader *reader, char *text, size_t length,
-                                double *value) {
-  while (length > 0 && (text[length - 1] == ' ' || text[length - 1] == '\t')) length--;
-  while (length > 0 && (*text == ' ' || *text == '\t')) text++, length--;
-
-  char *mark = NULL, *end;
-  if (reader->layout.decimal != '.') {
-    if (memchr(text, '.', length)) return BW_CSV_NOT_A_NUMBER;
-    mark = memchr(text, reader->layout.decimal, length);
-  }
-  if (mark) *mark = '.';
-  errno = 0;
-  *value = strtod_l(text, &end, reader->c_locale);
-  if (mark) *mark = reader->layout.decimal;
-
-  /* strtod also takes hexadecimal, which in a table is more likely a code than a number. */
-  const char *digits = text + (*text == '-' || *text == '+');
-  bool is_hexadecimal = digits[0] == '0' && (digits[1] == 'x' || digits[1] == 'X');
-  if (length > 0 && end == text + length && !is_hexadecimal && !isnan(*value))
-    return isinf(*value) && errno == ERANGE ? BW_CSV_OUT_OF_RANGE : BW_CSV_FINE;
-  *value = NAN;
-  return is_missing(text, length) ? BW_CSV_FINE : BW_CSV_NOT_A_NUMBER;
-}
-
 static void read_cell(void *text, size_t length, void *context) {
   bw_csv_reader *reader = context;
   int64_t cell = reader->cells_seen;
   note_cell(reader, text, length);
   if (cell >= reader->layout.cells || reader->places[cell] < 0 || reader->bad_cell.fault) return;
-  bw_csv_fault fault = read_number(reader, text, length, &reader->row[reader->places[cell]]);
+  bw_csv_fault fault = bw_csv_number(&reader->row[reader->places[cell]], text, length,
+                                     reader->layout.decimal, reader->c_locale);
   if (!fault) return;
   report(&reader->bad_cell, fault, reader->row_line, cell + 1);
   snprintf(reader->bad_cell.text, sizeof reader->bad_cell.text, "%s", (const char *)text);
@@ -195,11 +171,77 @@ bw_csv_reader *bw_csv_open(const bw_csv_layout *layout, const int32_t *places) {
   return NULL;
 }
 
+/* ---- Several threads ---- */
+
+/* Whole lines, read by a reader of their own on the guess that they start a row. */
+typedef struct {
+  bw_csv_reader *reader;
+  const char *text;
+  int64_t length;
+  bool ends_a_row;
+} part;
+
+/* Reads text that ends in a line feed, and says whether that ended a row or was inside quotes. */
+static bool read_lines(bw_csv_reader *reader, const char *text, int64_t length) {
+  if (length > 1) parse(reader, text, length - 1, read_cell, read_row);
+  int64_t row_ends = reader->row_ends;
+  parse(reader, text + length - 1, 1, read_cell, read_row);
+  return reader->row_ends > row_ends && !reader->problem.fault;
+}
+
+static void read_part(const void *parts, int64_t number, int64_t next, int worker) {
+  part *own = (part *)parts + number;
+  own->ends_a_row = own->reader && read_lines(own->reader, own->text, own->length);
+}
+
+/* Reads whole lines from the start of a row, and returns the bytes that it has dealt with. It stops
+ * at a part with a fault or a wrong guess, which the caller then reads in the ordinary way. */
+static int64_t read_in_parts(bw_csv_reader *reader, const char *text, int64_t length, int threads) {
+  const bw_csv_layout *layout = &reader->layout;
+  part parts[MOST_PARTS] = {0};
+  int64_t count = bw_clamp(length / LEAST_PART, 1, MOST_PARTS), made = 0;
+  for (int64_t start = 0; start < length; made++) {
+    int64_t aim = start + (length - 1 - start) / (count - made);
+    int64_t end = (const char *)memchr(text + aim, '\n', (size_t)(length - aim)) + 1 - text;
+    part *own = &parts[made];
+    *own = (part){bw_csv_open(layout, reader->places), text + start, end - start, false};
+    if (own->reader) /* past all the rows that the text before it can hold */
+      own->reader->values =
+          reader->values + (reader->rows + start / layout->least_cells) * layout->wanted;
+
+    start = end;
+  }
+  bw_parallel(threads, made, 1, read_part, parts);
+
+  int64_t done = 0;
+  for (int k = 0; k < made && parts[k].ends_a_row; k++) {
+    const bw_csv_reader *own = parts[k].reader;
+    memmove(reader->values + reader->rows * layout->wanted, own->values,
+            (size_t)(own->rows * layout->wanted) * sizeof(double));
+    reader->rows += own->rows;
+    reader->line = reader->row_line = reader->line + own->line - layout->first_line;
+    done += parts[k].length;
+  }
+  for (int k = 0; k < made; k++)
+    if (parts[k].reader) bw_csv_close(parts[k].reader);
+  return done;
+}
+
 int64_t bw_csv_feed(bw_csv_reader *reader, const char *text, int64_t length, double *values,
-                    bw_csv_problem *problem) {
+                    int threads, bw_csv_problem *problem) {
   reader->values = values;
   reader->rows = 0;
-  if (!reader->problem.fault) parse(reader, text, length, read_cell, read_row);
+  int64_t done = 0;
+  const char *first_end =
+      threads > 1 && length > LEAST_PART ? memchr(text, '\n', (size_t)length) : NULL;
+  if (first_end) {
+    done = first_end + 1 - text;
+    int64_t whole_lines = (const char *)memrchr(text, '\n', (size_t)length) + 1 - text;
+    if (read_lines(reader, text, done) && !reader->layout.has_header)
+      done += read_in_parts(reader, text + done, whole_lines - done, threads);
+  }
+  if (!reader->problem.fault && (done < length || length == 0))
+    parse(reader, text + done, length - done, read_cell, read_row);
   *problem = reader->problem;
   return reader->rows;
 }

@@ -46,7 +46,7 @@ bw_csv_reader *bw_csv_open(const bw_csv_layout *layout, const int32_t *places);
 /* Writes the wanted cells of each row that ends in `text`, and returns how many rows that is: at
  * most length / least_cells + 1. A length of 0 ends the file. */
 int64_t bw_csv_feed(bw_csv_reader *reader, const char *text, int64_t length, double *values,
-                    bw_csv_problem *problem);
+                    int threads, bw_csv_problem *problem);
 void bw_csv_close(bw_csv_reader *reader);
 
 #pragma GCC visibility pop

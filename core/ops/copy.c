@@ -36,8 +36,13 @@ static bw_status check_fits(const bw_tensor *t, bw_dtype dtype) {
 
 bw_status bw_cast(bw_tensor *out, const bw_tensor *t, bw_dtype dtype) {
   BW_TRY(bw_check_dtype(dtype));
-  BW_TRY(check_fits(t, dtype));
-  return bw_convert(out, t, dtype);
+  if (bw_always_fits(t->dtype, dtype) || bw_numel(t) == 0) return bw_convert(out, t, dtype);
+  BW_LOCAL(copy);
+  bool fits;
+  BW_TRY(bw_empty(&copy, t->ndim, t->shape, dtype, t->device));
+  BW_TRY(bw_backend_of(t)->convert_if_fits(&fits, &copy, t));
+  if (!fits) BW_TRY(check_fits(t, dtype)); /* which names the value */
+  return bw_give(out, &copy);
 }
 
 bw_status bw_prepare_source(bw_tensor *out, const bw_tensor *source, const bw_tensor *t) {

@@ -100,7 +100,7 @@ typedef struct bw_csv_reader bw_csv_reader;
 int64_t bw_csv_split(char *, const char *, int64_t, bool, const bw_csv_layout *, int,
   bw_csv_problem *);
 bw_csv_reader *bw_csv_open(const bw_csv_layout *, const int32_t *);
-int64_t bw_csv_feed(bw_csv_reader *, const char *, int64_t, double *, bw_csv_problem *);
+int64_t bw_csv_feed(bw_csv_reader *, const char *, int64_t, double *, int, bw_csv_problem *);
 void bw_csv_close(bw_csv_reader *);
 
 bool bw_mpi_start(int *, int *);

@@ -35,6 +35,10 @@ static void add_to_words(uint32_t *table, int64_t lane_gap, const uint32_t *cell
   for (; i + 16 <= n; i += 16) {
     bw_prefetch(ahead, i);
     bw_prefetch(ahead, i + 8);
+    if (ahead.step > 8) {
+      bw_prefetch(ahead, i + 4);
+      bw_prefetch(ahead, i + 12);
+    }
 #pragma GCC unroll 8
     for (int j = 0; j < 16; j += 2) {
       uint64_t pair;

@@ -40,8 +40,7 @@ typedef struct {
 /* How many points to locate before adding them. Only adding prefetches, so wide values, which
  * memory holds back, take short turns: the prefetches of one then finish during the next. */
 static inline int64_t bw_turn(const bw_stream *stream) {
-  return bw_size_of(stream->x->dtype) == 8 && stream->plan->axis_count == 1 ? BW_BLOCK / 4
-                                                                            : BW_BLOCK;
+  return bw_size_of(stream->x->dtype) == 8 ? BW_BLOCK / 4 : BW_BLOCK;
 }
 
 static inline bw_lookahead bw_look_ahead(const bw_tensor *t, int64_t start) {
@@ -50,7 +49,7 @@ static inline bw_lookahead bw_look_ahead(const bw_tensor *t, int64_t start) {
                         (uintptr_t)step};
 }
 
-/* Call for every eighth point. */
+/* Call once for each cache line. */
 BW_INLINE void bw_prefetch(bw_lookahead ahead, int point) {
   /* NOLINTNEXTLINE(performance-no-int-to-ptr): past the end a pointer sum would be undefined */
   __builtin_prefetch((const void *)(ahead.address + (uintptr_t)point * ahead.step));

@@ -8,6 +8,10 @@ BW_INLINE void convert_between(bw_dtype to, void *out, bw_dtype from, const void
   for (int64_t i = 0; i < n; i++) {
     if (bw_is_float(from))
       bw_store_real(to, out, i, bw_load_real(from, x, i));
+    else if (to == BW_FLOAT32 && bw_size_of(from) < 4) /* there is no vector form from int64 */
+      ((float *)out)[i] = (float)(int32_t)bw_load_integer(from, x, i);
+    else if (to == BW_FLOAT64 && bw_size_of(from) < 4)
+      ((double *)out)[i] = (int32_t)bw_load_integer(from, x, i);
     else
       bw_store_integer(to, out, i, bw_load_integer(from, x, i));
   }

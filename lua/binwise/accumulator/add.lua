@@ -38,7 +38,7 @@ local add_by_fill = errors.public("add", function(h, ...)
     errors.fail("self must be an accumulator, got %s; call it with a colon", errors.show(h))
   end
   local count, arguments = #h._axes, { ... }
-  if select("#", ...) > count + 1 then
+  if table.maxn(arguments) > count + 1 then
     errors.fail(
       "a value for each of the %d axes is needed, then any weight; got %d arguments",
       count,

@@ -47,15 +47,12 @@ end
 
 function formats.text(h, given)
   if #h:axes() > 2 then return tostring(h) .. "\n" end
-  return bw.plot.text(
-    h,
-    {
-      width = console.width(),
-      title = given.title,
-      log = given.log_counts,
-      density = given.density,
-    }
-  ) .. "\n"
+  return bw.plot.text(h, {
+    width = console.width(),
+    title = given.title,
+    log = given.log_counts,
+    density = given.density,
+  }) .. "\n"
 end
 
 ---@param h binwise.Accumulator

@@ -15,7 +15,7 @@ function spool.size() return size end
 ---@return boolean written
 ---@return string? problem
 function spool.write(chunk, limit)
-  local bytes, problem = bw.stack(chunk):bytes(), nil
+  local bytes, problem = bw.stack({ unpack(chunk) }):bytes(), nil
   local record = ("%d %d %s\n"):format(#bytes, #chunk, chunk[1]:dtype()) .. bytes
   if limit and size + #record > limit then return false, "it is full" end
   if not file then

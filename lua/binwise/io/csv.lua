@@ -23,8 +23,7 @@ local fail, show = errors.fail, errors.show
 ---@class binwise.csv
 local bw = {}
 
--- Larger pieces would each be mapped afresh by the allocators.
-local SAMPLE_BYTES, PIECE_BYTES = 2 ^ 21, 120000
+local SAMPLE_BYTES, PIECE_BYTES = 2 ^ 21, 130000
 
 local library
 
@@ -162,7 +161,9 @@ local function start_reading(source, options)
       pending, ended = nil, text == ""
       local most_rows = math.floor(#text / layout.least_cells) + 1
       if #values < most_rows then values = make.zeros({ most_rows, wanted }) end
-      local rows = tonumber(library.bw_csv_feed(reader, text, #text, values:data(), problem)) --[[@as integer]]
+      local rows = tonumber(
+        library.bw_csv_feed(reader, text, #text, values:data(), native.C.bw_threads(), problem)
+      ) --[[@as integer]]
       messages.raise(problem, layout)
       local chunk = {}
       for i, cell in ipairs(layout.chosen) do

@@ -1,0 +1,182 @@
+local bw = require("binwise")
+local h = require("spec.support.helpers")
+
+local run = h.output_of
+
+local function fails(words, command)
+  local output, complaint, status = h.shell(command)
+  assert.matches(words, complaint, 1, true)
+  assert.same({ "", true }, { output, status == 1 or status == 2 })
+  assert.matches("^binwise: %C*\n$", complaint)
+end
+
+describe("the command", function()
+  local csv = h.path("a b.csv", "id,Mass,w\n1,-2,1\n1,0,2\n3,NA,4\n2,2,\n3,9,8\n")
+  local file = h.quote(csv)
+
+  it(
+    "draws bars that fit, and says where every value went",
+    function()
+      assert.equal(
+        "mass\n[-2,  0)  1 ██████\n[ 0,  2]  2 ████████████\n3 counted, 1 outside, 1 missing\n",
+        run("COLUMNS=24 binwise hist " .. file .. " --column mass --bins 2 --range -2 2")
+      )
+    end
+  )
+
+  it("finds the range, from files and from a pipe", function()
+    local expected = "lo,hi,count\n-2,3.5,6\n3.5,9,2\n"
+    assert.equal(expected, run(("binwise hist %s %s -c mass -b 2 -f csv"):format(file, file)))
+    assert.equal(
+      expected,
+      run(("cat %s | binwise hist - <(cat %s) -c 2 -b 2 -f csv"):format(file, file))
+    )
+    assert.equal(
+      "lo,hi,count\n1,10,1\n10,100,2\n",
+      run("printf '0\\n1\\n10\\n100\\ninf\\n' | binwise hist - --log -b 2 -f csv")
+    )
+    assert.equal("lo,hi,count\n6.5,7.5,1\n", run("echo 7 | binwise hist - -b 1 -f csv"))
+  end)
+
+  it("reads a file again when the temporary file has no room", function()
+    local long = h.path("long.txt", ("1\n2\n"):rep(5000))
+    assert.equal(
+      "lo,hi,count\n1,2,10000\n",
+      run("trap '' XFSZ; ulimit -f 8; binwise hist -b 1 -f csv " .. long)
+    )
+    fails("with --range none is needed", "trap '' XFSZ; ulimit -f 8; binwise hist - <" .. long)
+  end)
+
+  it("takes weights, densities, edges and a second column", function()
+    local output, remark = h.shell("binwise hist " .. file .. " -c mass -w w -b -2,0,10 -f csv")
+    assert.equal("lo,hi,count\n-2,0,1\n0,10,10\n", output)
+    assert.matches("1 row(s) with a missing weight", remark, 1, true)
+    assert.equal(
+      "lo,hi,density\n1,3,0.5\n",
+      run("binwise hist " .. file .. " -c id -b 1 --density -f csv")
+    )
+    assert.equal(
+      "lo1,hi1,lo2,hi2,count\n1,2,0,9,1\n2,3,0,9,2\n",
+      run("binwise hist " .. file .. " -c id -c mass -b 2 -b 1 -r 1 3 -r 0 9 -f csv")
+    )
+  end)
+
+  it("counts ids, in CSV and .npy", function()
+    local npy = h.path("ids.npy")
+    bw.save_npy(npy, bw.tensor({ { 1, 3 }, { 1, 2 } }, "int16"))
+    assert.equal(
+      "lo,hi,count\n1,2,2\n2,3,1\n3,4,2\n",
+      run("binwise count " .. file .. " -c id -f csv")
+    )
+    assert.equal(
+      "lo,hi,count\n1,2,2\n2,3,1\n3,4,1\n",
+      run("cat " .. npy .. " | binwise count - -f csv")
+    )
+    assert.equal(
+      "lo,hi,count\n0,1,0\n1,2,2\n",
+      run("binwise count " .. npy .. " -c 1 -r 0 2 -f csv")
+    )
+    fails("whole numbers, got 1.5", "echo 1.5 | binwise count -")
+  end)
+
+  it("writes, merges and shows", function()
+    local json, svg, other = h.path("a.json"), h.path("a.svg"), h.path("b.json")
+    run(
+      ("binwise hist %s -c mass -b 1 -o %s && binwise hist %s -c id -o %s"):format(
+        file,
+        json,
+        file,
+        other
+      )
+    )
+    local merged = bw.deserialize(run(("binwise merge %s %s -f json"):format(json, json)))
+    assert.same({ 8, 2 }, { merged:total(), merged:nans() })
+    assert.matches(
+      "4 counted, 0 outside, 1 missing",
+      run(("binwise show %s -o %s"):format(json, svg))
+    )
+    assert.matches("^<svg .*>mass</text>.*</svg>\n$", h.read(svg))
+    fails("1 and 10 bins", ("binwise merge %s %s"):format(json, other))
+  end)
+
+  it("explains itself", function()
+    assert.matches("Examples:\n +binwise hist", run("binwise --help"))
+    assert.matches("isa +" .. bw.info().isa, run("binwise info"))
+  end)
+
+  it("fails with one plain line", function()
+    fails("No such file", "binwise hist nowhere.csv")
+    fails("Is a directory", "binwise hist /")
+    fails("choose one with --column", "binwise hist " .. file)
+    fails('no column "\\x1b[2J"', "binwise hist " .. file .. " -c $'\\e[2J'")
+    fails("unknown option", "binwise hist - $'--\\e'")
+    fails("bins must be at least 1", "binwise hist - -b 0")
+    fails("LO below HI", "binwise hist - -r 2 1")
+    fails("--output must end", "binwise hist - -o a.png")
+    fails("No space left", "echo 1 | binwise hist - >/dev/full")
+  end)
+
+  it("shows progress only on a terminal #process", function()
+    local slow = "(seq 500000; sleep 2.1; seq 100000) | binwise hist - -b 1 -f csv"
+    assert.matches(
+      "\r%d+ MB of standard input",
+      run("script -qec " .. h.quote(slow) .. " /dev/null")
+    )
+  end)
+end)
+
+describe("under MPI #process", function()
+  local MPIRUN =
+    "timeout 60 mpirun --allow-run-as-root --oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo -n 4 "
+  local shards = {}
+  for i = 1, 3 do
+    local lines = { "x,w" }
+    for _, value in ipairs(bw.random(i):normal(500, 3 * i):totable()) do
+      lines[#lines + 1] = value .. "," .. value / 7
+    end
+    shards[i] = h.path("shard.csv", table.concat(lines, "\n") .. "\nNA,1\n")
+  end
+  local files = table.concat(shards, " ")
+
+  it("the command gives one process's result, once", function()
+    assert.equal(
+      run("binwise hist -c x -f json " .. files),
+      run(MPIRUN .. "binwise hist --mpi -c x -f json " .. files)
+    )
+    local alone = bw.deserialize(run("binwise hist -c x -w w -f json " .. files))
+    h.close(
+      alone:counts(),
+      bw.deserialize(run(MPIRUN .. "binwise hist --mpi -c x -w w -f json " .. files)):counts()
+    )
+  end)
+
+  it("a rank that fails ends the job with its message", function()
+    local output, complaint, status = h.shell(
+      MPIRUN .. "binwise hist --mpi -c x " .. files .. " " .. h.path("bad.csv", "x\noops\n")
+    )
+    assert.same({ "", 1 }, { output, status })
+    assert.matches('bad.csv: line 2, column "x": "oops"', complaint, 1, true)
+  end)
+
+  it(
+    "tensors and accumulators are summed, if the ranks agree on them",
+    function()
+      assert.equal(
+        ("ok\n"):rep(4),
+        h.output_of_lua(
+          [[
+      local mpi = require("binwise.mpi")
+      local rank = mpi.rank()
+      assert(tostring(mpi.sum(bw.tensor({ rank, 200 }, "uint8"))) == "int64[2] {6, 800}")
+      local a = bw.accumulator(bw.axis.integer(0, 2)):add(1, rank == 2 and 0.5 or nil)
+      assert(mpi.sum(a):variances()[2] == 3.25 and a:total() <= 1)
+      assert(select(2, pcall(mpi.sum, bw.zeros(1 + rank))):find("must be the same on every rank"))
+      assert(select(2, pcall(mpi.sum, bw.accumulator(bw.axis.regular(2, 0, 1 + rank)))):find("the axes"))
+      io.write("ok\n")
+      mpi.finalize()]],
+          MPIRUN
+        )
+      )
+    end
+  )
+end)

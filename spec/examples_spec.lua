@@ -1,0 +1,70 @@
+local h = require("spec.support.helpers")
+
+local EXPECTED = {
+  tour = "1000000 counted, 0 outside, 0 missing",
+  expert_load = "The kernel and the composed fallback agree on 32768 routings",
+  mean_per_bin = "%[0.75, 1.00%) +0.77",
+  confusion_matrix = "accuracy 0.8%d",
+  equalise = "before: 100 to 139\nafter:  0 to 255",
+  calibrate_int8 = "largest 60.0, threshold [3-5]%.%d",
+  latencies = 'request_seconds_bucket{le="0.1"} %d+\n.*le="%+Inf"} 40000\n',
+}
+
+describe("the example", function()
+  for name, pattern in pairs(EXPECTED) do
+    it(
+      name,
+      function() assert.matches(pattern, h.output_of("luajit examples/" .. name .. ".lua")) end
+    )
+  end
+
+  it("byte_entropy", function()
+    local output = h.output_of("luajit examples/byte_entropy.lua " .. h.path("bytes", "aabc"))
+    assert.matches("4 bytes, 1.500000 bits of entropy a byte.*0x61 +2\n", output)
+  end)
+end)
+
+-- Each Lua block is run. What a line prints is given after it as `--> text`.
+describe("the code in", function()
+  for path in h.output_of("ls README.md docs/*.md"):gmatch("[^\n]+") do
+    local number = 0
+    for code in h.read(path):gmatch("\n```lua\n(.-)\n```") do
+      number = number + 1
+      it(("%s, block %d"):format(path, number), function()
+        local expected, output = {}, h.output_of_lua(code, "cd " .. h.path("") .. " &&")
+        for text in code:gmatch("%-%-> ([^\n]*)") do
+          expected[#expected + 1] = text
+        end
+        local function squeezed(text) return (text:gsub("%s+", " "):gsub(" $", "")) end
+        if #expected > 0 then
+          assert.equal(squeezed(table.concat(expected, " ")), squeezed(output))
+        end
+      end)
+    end
+  end
+
+  it("the reference calls everything that is public", function()
+    local bw, shown = require("binwise"), {}
+    for code in h.read("docs/reference.md"):gmatch("\n```lua\n(.-)\n```") do
+      for name in code:gmatch("[.:]([%w_]+)%(") do
+        shown[name] = true
+      end
+    end
+    local accumulator, generator =
+      getmetatable(bw.accumulator(bw.axis.integer(0, 1))).__index,
+      getmetatable(bw.random(1)).__index
+    for _, module in ipairs({
+      bw,
+      bw.axis,
+      bw.plot,
+      bw.cuda,
+      require("binwise.tensor.core").Tensor,
+      accumulator,
+      generator,
+    }) do
+      for name, value in pairs(module) do
+        assert.is_true(shown[name] or type(value) ~= "function", name)
+      end
+    end
+  end)
+end)

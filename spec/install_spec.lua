@@ -1,0 +1,91 @@
+-- Each way to install, used from elsewhere once the checkout is gone.
+local h = require("spec.support.helpers")
+
+local ROCKSPEC = "rocks/binwise-scm-1.rockspec"
+
+local function copy_of_checkout()
+  local copy = h.path("binwise")
+  h.output_of(
+    ("mkdir %s && cp -r CMakeLists.txt LICENSE cmake core lua rocks %s"):format(copy, copy)
+  )
+  return copy
+end
+
+local function luarocks(folder, tree, words)
+  h.output_of(
+    ("cd %s && MAKEFLAGS=-j$(nproc) luarocks --lua-version 5.1 --tree %s %s"):format(
+      folder,
+      tree,
+      words
+    )
+  )
+end
+
+local function check_works(tree)
+  local paths = ("LUA_PATH='%s/share/lua/5.1/?.lua;%s/share/lua/5.1/?/init.lua' LUA_CPATH='%s/lib/lua/5.1/?.so'"):format(
+    tree,
+    tree,
+    tree
+  )
+  assert.equal(
+    "int64[3] {1, 0, 2}\n",
+    h.output_of_lua("print(bw.bincount({ 0, 2, 2 }))", "cd / && " .. paths)
+  )
+  assert.equal(
+    "lo,hi,count\n1,3,3\n",
+    h.output_of(
+      "cd / && seq 3 | env -u LUA_PATH -u LUA_CPATH " .. tree .. "/bin/binwise hist - -b 1 -f csv"
+    )
+  )
+end
+
+describe("installing #process", function()
+  it("works by luarocks make, and by pack and install", function()
+    local checkout, made, packed, installed =
+      copy_of_checkout(), h.path("made"), h.path(""), h.path("installed")
+    luarocks(checkout, made, "make --deps-mode=none " .. ROCKSPEC .. " BINWISE_CUDA=OFF")
+    h.output_of("rm -r " .. checkout)
+    check_works(made)
+    luarocks(packed, made, "pack binwise")
+    h.output_of("rm -r " .. made)
+    luarocks(packed, installed, "install --deps-mode=none binwise-*.rock")
+    check_works(installed)
+
+    h.output_of("rm " .. installed .. "/lib/lua/5.1/binwise/libbinwise_csv.so")
+    assert.matches(
+      "install libcsv%-dev",
+      (select(2, h.shell("echo 1 | env -u LUA_CPATH " .. installed .. "/bin/binwise hist -")))
+    )
+  end)
+
+  it("works from a git+file URL", function()
+    local checkout, tree = copy_of_checkout(), h.path("tree")
+    h.output_of(
+      "cd "
+        .. checkout
+        .. " && git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm test"
+    )
+    local rockspec =
+      h.path("binwise-scm-1.rockspec", (h.read(ROCKSPEC):gsub("/path/to/binwise", checkout)))
+    luarocks("/", tree, "install --deps-mode=none " .. rockspec .. " BINWISE_CUDA=OFF")
+    h.output_of("rm -rf " .. checkout)
+    check_works(tree)
+  end)
+
+  it("works by CMake, for Lua and for the C example", function()
+    local prefix, example = h.path("prefix"), h.path("example")
+    h.output_of(("cmake --install ${BINWISE_BUILD:-build} --prefix %s"):format(prefix))
+    check_works(prefix)
+    h.output_of(
+      ("cmake -S examples/c -B %s -DCMAKE_PREFIX_PATH=%s && cmake --build %s"):format(
+        example,
+        prefix,
+        example
+      )
+    )
+    assert.equal(
+      "[0, 25): 2\n[25, 50): 3\n[50, 75): 0\n[75, 100]: 1\nrefused: bins must be at least 1, got 0\n",
+      h.output_of(example .. "/latencies")
+    )
+  end)
+end)

@@ -1,0 +1,118 @@
+local bw = require("binwise")
+local h = require("spec.support.helpers")
+
+local nan = 0 / 0
+
+local function read(content, options)
+  options = options or {}
+  options.columns = options.columns or { "mass" }
+  return bw.read_csv(h.path("a.csv", content), options)
+end
+
+local function refuses(words, content, options) h.refuses(words, read, content, options) end
+
+describe("CSV files", function()
+  for name, case in pairs({
+    plain = { "name,mass\na,1.5\nb,NA\nc,-2e3\n" },
+    ["CRLF and a BOM"] = { "\239\187\191mass,name\r\n1.5,a\r\nnull,b\r\n-2e3,c" },
+    ["old Mac line ends"] = { "name,mass\ra,1.5\rb,N/A\rc,-2e3\r" },
+    quotes = { '"name","mass"\n"a,\n""b""","1.5"\n"b",""\nc," -2000 "\n' },
+    semicolons = { "name;mass\na,b;1.5\nb;nan\nc;-2000\n" },
+    ["tabs and an empty first cell"] = { "name\tmass\n\t1.5\nb\t\nc\t-2000\n" },
+    ["spaces and another case"] = { " Name , MASS \n a , 1.5 \n b ,  \n c , -2000 \n" },
+    ["blank rows and trailing delimiters"] = {
+      "\nname,mass,,\n\na,1.5,,\n,,,\nb,\n  \nc,-2000,,,\n\n",
+    },
+    ["no header"] = { "a,1.5\nb,NA\nc,-2000\n", { columns = { 2 } } },
+    ["a header that is a year"] = {
+      "name,2024,size\na,1.5,1\nb,,2\nc,-2000,3\n",
+      { columns = { 2 } },
+    },
+    ["one number a line"] = { '1.5\n""\n\n-2000\n', { columns = { 1 } } },
+    ["a decimal comma"] = { "name;mass\na;1,5\nb;\nc;-2000,0\n", { decimal = "," } },
+    ["a decimal comma in one column"] = { "1,5\nNA\n-2000,0\n", { decimal = ",", columns = { 1 } } },
+    ["a skipped title"] = {
+      'The "big" survey\r\n\r\nname,mass\na,1.5\nb,\nc,-2000\n',
+      { skip = 2 },
+    },
+  }) do
+    it(
+      "read the same with " .. name,
+      function() h.same({ 1.5, nan, -2000 }, read(case[1], case[2])[1], "float64") end
+    )
+  end
+
+  it("are keyed by position and by name", function()
+    local columns = read("a,Mass\n1,2\n", { columns = { "mass", 1, 2 } })
+    assert.same(
+      { 2, 1, 2, 2, 1 },
+      { columns[1][1], columns[2][1], columns[3][1], columns.mass[1], columns.a[1] }
+    )
+    assert.equal(0, #read("mass\n").mass)
+    assert.equal(2, #bw.read_csv(h.path("a.csv", "a,b\n1,2\n")))
+  end)
+
+  it("say which line, cell and option when they cannot be read safely", function()
+    refuses(
+      'line 2, column "mass": "1,5" is not a number; for a decimal comma give decimal = ","',
+      "name;mass\na;1,5\n"
+    )
+    refuses("thousands separators", 'name,mass\na,"1,234"\n')
+    refuses("line 3 has 3 cells, but line 1 has 2", "name,mass\na,12\nb,1,234\n")
+    refuses("may be one number or two", "1,5\n2,25\n", { columns = { 1 } })
+    refuses("a point is not read", "mass\n1.234\n", { decimal = "," })
+    refuses("skip = 2", "Survey\n\nname,mass\na,1\n")
+    refuses("skip = 1", "Survey,\nname,mass\na,1\n", { columns = { 2 } })
+    refuses("UTF-16", "\255\254m\0a\0")
+    refuses('line 5, column "mass": "heavy"', 'name,mass\r\n"a\r\nb",1\r\n\r\nc,heavy\r\n')
+    refuses('"12kg"', "12kg\n13\n", { columns = { 1 } })
+    refuses('"0x10"', "mass\n0x10\n")
+    refuses("too large", "mass\n1e999\n")
+    refuses("both named", "mass,mass\n1,2\n")
+    refuses('line 1 has "a", "b"', "a,b\n1,2\n")
+    refuses("truncated", "mass,a,b\n1,2,3\n4,5,6\n7,8")
+    refuses("never closes", 'mass,a\n1,"b')
+    refuses(
+      "line 2 has a field past the limit of 1 MiB",
+      "mass,a\n1," .. ("x"):rep(2 ^ 20 + 1) .. "\n"
+    )
+  end)
+
+  it("stream, with every digit and line number right across pieces", function()
+    local x, lines = bw.random(1):normal(150000), { "mass,note" }
+    for i, value in ipairs(x:totable()) do
+      lines[i + 1] = ('%.17g,"a,b"'):format(value)
+    end
+    local content, pieces = table.concat(lines, "\r\n"), {}
+    for chunk in bw.csv_chunks(h.path("a.csv", content), { columns = { "mass" } }) do
+      pieces[#pieces + 1] = chunk.mass
+    end
+    assert.is_true(#pieces > 2 and bw.concat(pieces):bytes() == x:bytes())
+    h.same(x:slice(1, -2, -1):totable(), read(content, { skip = 149999, columns = { 1 } })[1])
+    refuses("line 150002,", content .. "\r\nx,y")
+  end)
+
+  it("give the same numbers and lines on any threads, whatever quoted cells hold", function()
+    local pick, lines, expected, line = h.picker(1), { "mass,note" }, {}, 2
+    for i = 1, 200000 do
+      local text = ("%." .. pick(0, 12) .. "f"):format(pick(-1e6, 1e6) / 7)
+      local inner_lines = i > 100000 and pick(0, 3) or 0
+      lines[i + 1] = text .. ',"' .. ("\n7,x"):rep(inner_lines) .. '"'
+      expected[i], line = tonumber(text), line + 1 + inner_lines
+    end
+    local content = table.concat(lines, "\n")
+    h.in_every_setting(function()
+      assert.is_true(read(content).mass:eq(expected):min())
+      refuses(("line %d,"):format(line), content .. "\nx,y\n" .. content)
+    end)
+  end)
+
+  it("are read the same in a locale with a decimal comma #process", function()
+    local folder = h.path("locales")
+    h.output_of(("mkdir %s && localedef -i de_DE -f UTF-8 %s/de_DE.UTF-8"):format(folder, folder))
+    local code = ('assert(os.setlocale("de_DE.UTF-8")) print(bw.read_csv(%q)[1][1] * 2)'):format(
+      h.path("a.csv", "1.5\n")
+    )
+    assert.equal("3\n", h.output_of_lua(code, "LOCPATH=" .. folder))
+  end)
+end)

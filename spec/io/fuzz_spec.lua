@@ -1,0 +1,89 @@
+-- Damaged files give a result or a clear error. BINWISE_FUZZ_ROUNDS makes the run longer.
+local bw = require("binwise")
+local h = require("spec.support.helpers")
+
+local ROUNDS = tonumber(os.getenv("BINWISE_FUZZ_ROUNDS")) or 1500
+local PIECES = {
+  '"',
+  ",",
+  ";",
+  "\n",
+  "\r",
+  "\0",
+  "\255",
+  "-",
+  "1e999",
+  "99999999999999999999",
+  "0",
+  "[",
+  "]",
+  "{",
+  "}",
+  "null",
+  "true",
+  "[]",
+  "{}",
+  '"x"',
+  "(",
+  "\\",
+  " ",
+  "NaN",
+}
+
+local function damaged(pick, content)
+  for _ = 1, pick(1, 3) do
+    local at, kind = pick(1, #content + 1), pick(1, 8)
+    local first, last = content:find("[%w.]+", at)
+    if kind == 1 then
+      content = content:sub(1, at)
+    elseif kind <= 5 and first then
+      content = content:sub(1, first - 1) .. pick(PIECES) .. content:sub(last + 1)
+    else
+      content = content:sub(1, at - 1)
+        .. pick({ "", pick(PIECES), string.char(pick(0, 255)) })
+        .. content:sub(at + pick(0, 2))
+    end
+  end
+  return content
+end
+
+local function fuzz(content, load)
+  local pick, loaded = h.picker(#content), 0
+  for _ = 1, ROUNDS do
+    local bytes, position = damaged(pick, content), 1
+    local succeeded, message = pcall(load, {
+      read = function(_, count)
+        position = position + count
+        return bytes:sub(position - count, position - 1)
+      end,
+    })
+    loaded = loaded + (succeeded and 1 or 0)
+    if not succeeded then assert.is_true(h.is_clear_error(message), message .. "\n" .. bytes) end
+  end
+  assert.is_true(loaded > 0 and loaded < ROUNDS)
+end
+
+describe("damaged", function()
+  it("CSV", function()
+    fuzz(
+      'a,"b c",d\r\n1,2.5,"x,""y"\r\n,NA,z\r\n\r\n3,-4e2,w',
+      function(reader) return bw.read_csv(reader, { columns = { "b c", 1 } }) end
+    )
+    fuzz("1;2,5\n3;4\n", function(reader) return bw.read_csv(reader, { decimal = "," }) end)
+  end)
+
+  it(".npy", function()
+    local path = h.path("a.npy")
+    bw.save_npy(path, bw.ones({ 2, 3 }, "int16"))
+    fuzz(h.read(path), bw.load_npy)
+    fuzz(h.read(path), function(reader) return bw.npy_chunks(reader, { columns = { 2 } })() end)
+  end)
+
+  it("UHI JSON", function()
+    fuzz(h.read("spec/fixtures/format1.json"), bw.load_histogram)
+    fuzz(
+      '{"a":{"uhi_schema":1,"axes":[{"type":"regular","lower":0,"upper":1,"bins":2,"underflow":true}],"storage":{"type":"int","index":[[0,2]],"values":[1,2]}}}',
+      bw.load_histogram
+    )
+  end)
+end)

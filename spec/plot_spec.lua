@@ -1,0 +1,88 @@
+local bw = require("binwise")
+local h = require("spec.support.helpers")
+
+local axis = bw.axis
+
+local function texts(svg)
+  local found = {}
+  for words in svg:gmatch("<text[^>]*>(.-)</text>") do
+    found[#found + 1] = words
+  end
+  return table.concat(found, "|")
+end
+
+describe("plot.text", function()
+  it("draws bars to scale, and shows which ends are closed", function()
+    local a = bw.accumulator(axis.regular(2, 0, 1, { closed = "right", label = "ms" }))
+      :fill({ 0, 1, 1, 1, 1, 5, 0 / 0 })
+    assert.equal(
+      "ms\n[  0, 0.5]  1 ██▌\n(0.5,   1]  4 ██████████\n5 counted, 1 outside, 1 missing",
+      bw.plot.text(a, { width = 24 })
+    )
+    assert.equal(bw.plot.text(a), tostring(a))
+  end)
+
+  it("tells close edges apart, and joins bins when there are too many", function()
+    assert.matches("1000000.25", bw.plot.text({ 1, 1 }, { 1e6, 1e6 + 0.25, 1e6 + 0.5 }), 1, true)
+    assert.matches("5000 bins drawn 5 at a time", bw.plot.text(bw.ones(5000), bw.arange(0, 5001)))
+  end)
+
+  it("shades a grid within the width", function()
+    local a = bw.accumulator(axis.regular(500, 0, 1), axis.integer(0, 2)):add(0, 1):add(1, 0, 0.2)
+    assert.matches("^1 │█\n0 │ +░\n", bw.plot.text(a, { width = 40 }))
+    assert.equal(37, #bw.plot.text(a, { width = 40 }):match("└(.-)\n") / 3 + 1)
+  end)
+
+  it("lets no control character through", function()
+    local drawn = bw.plot.text({ 1 }, { 0, 1 }, { title = "a\27[2J\194\155\r\255\226\128\174µ" })
+    assert.equal("a�[2J����µ", drawn:match("^[^\n]*"))
+  end)
+end)
+
+describe("plot.svg", function()
+  it("has round ticks, and bars to scale", function()
+    local svg = bw.plot.svg({ 30, 0, 60 }, { 0.13, 0.4, 0.6, 0.97 }, { xlabel = "x" })
+    assert.equal("0.2|0.4|0.6|0.8|0|10|20|30|40|50|60|x|count|", texts(svg))
+    local first, last =
+      svg:match('height="([%d.]+)" fill="#3b6fb6"/>\n[^\n]*height="([%d.]+)" fill="#3b6fb6"')
+    assert.near(2, last / first, 1e-3)
+  end)
+
+  it("has decades on log scales, and a colour bar on a heat map", function()
+    local a = bw.accumulator(axis.log(8, 0.01, 100)):add(1, 500):add(20, 2)
+    assert.matches(
+      "0.01|0.1|1|10|100|1|10|100|1000|weight",
+      texts(bw.plot.svg(a, { log = true })),
+      1,
+      true
+    )
+    local map =
+      bw.accumulator(axis.integer(0, 2, { label = "a" }), axis.integer(5, 7, { label = "b" }))
+        :add(0, 5)
+        :add(0, 5)
+    assert.matches("0|1|5|6|a|b|0|1|2|count", texts(bw.plot.svg(map)), 1, true)
+  end)
+
+  it(
+    "escapes labels",
+    function()
+      assert.matches(
+        "&lt;a&gt; &amp; &quot;%s�",
+        bw.plot.svg({ 1 }, { 0, 1 }, { title = '<a> & "%s\0' }),
+        1,
+        true
+      )
+    end
+  )
+
+  it("has finite coordinates for infinite edges, NaN, negative and no counts", function()
+    for _, counts in ipairs({ { 0, 0 }, { 0 / 0, math.huge }, { -3, 1e308 } }) do
+      for _, edges in ipairs({ { -math.huge, 0, math.huge }, { -1e308, 0, 1e308 }, { 1, 1, 1 } }) do
+        for _, log in ipairs({ false, true }) do
+          local svg = bw.plot.svg(counts, edges, { log = log })
+          assert.is_nil(svg:find("nan") or svg:find("inf"))
+        end
+      end
+    end
+  end)
+end)

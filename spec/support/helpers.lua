@@ -1,0 +1,152 @@
+local ffi = require("ffi")
+local lfs = require("lfs")
+local assert = require("luassert")
+local bw = require("binwise")
+
+local helpers = { root = lfs.currentdir(), device = os.getenv("BINWISE_SPEC_DEVICE") or "cpu" }
+
+helpers.INTEGERS = { "uint8", "int8", "uint16", "int16", "uint32", "int32", "int64" }
+helpers.FLOATS = { "float16", "bfloat16", "float32", "float64" }
+helpers.DTYPES = { "bool", "float16", "bfloat16", "float32", "float64", unpack(helpers.INTEGERS) }
+helpers.ISAS = bw.info().isa == "avx2" and { "scalar", "avx2" } or { "scalar" }
+
+--- A tensor on the device under test.
+function helpers.T(data, dtype) return bw.tensor(data, dtype):to(helpers.device) end
+
+--- The boxed int64 `base + offset`.
+function helpers.int64(base, offset) return ffi.new("int64_t", base) + (offset or 0) end
+
+function helpers.show(value)
+  if type(value) == "number" then return value ~= value and "nan" or ("%.17g"):format(value + 0) end
+  if type(value) ~= "table" then return (tostring(value):gsub("LL$", "")) end
+  local parts = {}
+  for i = 1, #value do
+    parts[i] = helpers.show(value[i])
+  end
+  return "{" .. table.concat(parts, ",") .. "}"
+end
+
+--- Asserts a tensor's elements exactly, with NaN equal to NaN, and its dtype if one is given.
+function helpers.same(expected, t, dtype, context)
+  assert.equal(helpers.show(expected), helpers.show(t:totable()), context)
+  if dtype then assert.equal(dtype, t:dtype(), context) end
+end
+
+function helpers.close(expected, t, tolerance)
+  local want, got = bw.tensor(expected, "float64"), bw.tensor(t, "float64"):to("cpu")
+  assert.same(want:shape(), got:shape())
+  assert.is_true((got - want):abs():le(want:abs() * (tolerance or 1e-12)):min(), tostring(got))
+end
+
+--- Asserts a binwise error that holds `words`.
+function helpers.refuses(words, call, ...)
+  local succeeded, message = pcall(call, ...)
+  assert.is_false(succeeded, "no error; expected " .. words)
+  assert.matches("binwise%.[%w_.]+: ", message)
+  assert.matches(words, message, 1, true)
+end
+
+--- Whether a message is one that binwise wrote, and not a slip of its own that Lua caught.
+function helpers.is_clear_error(message)
+  local reason = message:match("binwise%.[%w_.]+: (.+)")
+  return reason ~= nil and not reason:find("%.lua:%d+:") and not reason:find("bad argument")
+end
+
+--- Runs `body` under every instruction set with 1, 2 and 7 threads; on a GPU, once.
+function helpers.in_every_setting(body)
+  if helpers.device ~= "cpu" then return body(helpers.device) end
+  local isa, threads = bw.info().isa, bw.threads()
+  for _, name in ipairs(helpers.ISAS) do
+    for _, count in ipairs({ 1, 2, 7 }) do
+      bw.set_isa(name)
+      bw.set_threads(count)
+      body(name .. " on " .. count)
+    end
+  end
+  bw.set_isa(isa)
+  bw.set_threads(threads)
+end
+
+--- Seeded choices: `pick(list)`, or `pick(low, high)` for a whole number.
+function helpers.picker(seed)
+  local state = seed
+  return function(low, high)
+    state = (state * 48271 + 11) % 2147483647
+    if type(low) == "table" then return low[1 + state % #low] end
+    return low + state % (high - low + 1)
+  end
+end
+
+--- The same elements in another layout: 1 contiguous, 2 strided, 3 reversed, 4 unaligned, 5 transposed.
+function helpers.laid_out(t, layout)
+  t = t:to(helpers.device)
+  if t:ndim() == 0 or layout == 1 then return t end
+  if layout == 2 then return bw.stack({ t, t }, -1):select(-1, 2) end
+  if layout == 3 then return t:flip(1):clone():flip(1) end
+  if layout == 5 then return t:transpose():clone():transpose() end
+  local padded = t:new_zeros(t:numel() + 1, t:dtype()):slice(1, 2, -1)
+  return padded:copy(t:reshape(-1)):reshape(t:shape())
+end
+
+function helpers.quote(word) return "'" .. word:gsub("'", "'\\''") .. "'" end
+
+function helpers.read(path)
+  local file = _G.assert(io.open(path, "rb"))
+  local content = file:read("*a")
+  file:close()
+  return content
+end
+
+local scratch, made = nil, 0
+
+--- A path in a folder that goes when the tests end, holding `content` if that is given.
+function helpers.path(name, content)
+  if not scratch then
+    scratch = io.popen("mktemp -d"):read("*l")
+    helpers.cleaner = newproxy(true)
+    getmetatable(helpers.cleaner).__gc = function() os.execute("rm -rf " .. helpers.quote(scratch)) end
+  end
+  made = made + 1
+  lfs.mkdir(scratch .. "/" .. made)
+  local path = scratch .. "/" .. made .. "/" .. name
+  if content then
+    local file = _G.assert(io.open(path, "wb"))
+    file:write(content)
+    file:close()
+  end
+  return path
+end
+
+--- Runs a bash command. Returns its output, its errors and its status.
+function helpers.shell(command)
+  local out = helpers.path("out")
+  local status =
+    os.execute(("bash -c %s >%s 2>%s.errors </dev/null"):format(helpers.quote(command), out, out))
+  return helpers.read(out), helpers.read(out .. ".errors"), status / 256
+end
+
+--- The output of a command that must succeed.
+function helpers.output_of(command)
+  local output, complaints, status = helpers.shell(command)
+  assert.equal(0, status, command .. "\n" .. output .. complaints)
+  return output
+end
+
+--- The output of Lua code in a process of its own, after the shell words in `prefix`.
+function helpers.output_of_lua(code, prefix)
+  return helpers.output_of(
+    (prefix or "")
+      .. " luajit "
+      .. helpers.path("script.lua", 'local bw = require("binwise")\n' .. code)
+  )
+end
+
+--- The bytes that stay in use once all garbage is gone.
+function helpers.settled_bytes()
+  for _ = 1, 4 do
+    collectgarbage()
+  end
+  return bw.bytes_in_use()
+end
+
+return helpers
