@@ -1,6 +1,5 @@
 std = "luajit"
-max_line_length = 100
-max_comment_line_length = false
+max_line_length = false -- StyLua wraps code, and leaves each message whole
 include_files = { "**/*.lua", "lua/bin/binwise", "rocks/*.rockspec", ".busted", ".luacheckrc" }
 exclude_files = { "build*/" }
 files["spec"] = { std = "+busted" }

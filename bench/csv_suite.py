@@ -13,7 +13,10 @@ SIZE = 10**9
 def write_file(path: Path) -> None:
     random = np.random.default_rng(1)
     rows = zip(
-        random.integers(0, 10**6, 200_000), random.lognormal(3, 1, 200_000), random.random(200_000)
+        random.integers(0, 10**6, 200_000),
+        random.lognormal(3, 1, 200_000),
+        random.random(200_000),
+        strict=True,
     )
     block = "".join(f"{user},GET,{latency:.4f},{score!s}\n" for user, latency, score in rows)
     with path.open("w") as file:

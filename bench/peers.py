@@ -131,7 +131,9 @@ def rows(x: np.ndarray, bins: int, limits: tuple) -> Peers:
         "fast-histogram 2-D": lambda: fast_histogram.histogram2d(numbers, flat, shape, both),
         **pygram11_variants(lambda: pygram11.fix2d(numbers, flat, shape, both)[0]),
         **boost_variants(
-            lambda: [bh.axis.Regular(n, *r) for n, r in zip(shape, both)], numbers, flat
+            lambda: [bh.axis.Regular(n, *r) for n, r in zip(shape, both, strict=True)],
+            numbers,
+            flat,
         ),
         **torch_variants(
             "torch.histc",

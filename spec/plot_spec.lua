@@ -1,5 +1,4 @@
 local bw = require("binwise")
-local h = require("spec.support.helpers")
 
 local axis = bw.axis
 

@@ -136,7 +136,11 @@ end
 ---@param default? binwise.DtypeName
 ---@return binwise.Dtype
 function check.dtype(value, default)
-  return check.choice("dtype", check.default(value, default), dtypes)
+  return check.choice(
+    "dtype",
+    check.default(value, default),
+    dtypes --[[@as table<string, binwise.Dtype>]]
+  )
 end
 
 ---Unlike `or`, this lets a mistaken `false` through to be refused.

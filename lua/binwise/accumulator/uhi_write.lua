@@ -68,7 +68,9 @@ local KEY_ORDER = {
 
 ---@return string # UHI JSON
 function Accumulator:serialize()
-  local axes, storage = {}, { type = self._squares and "weighted" or "int" }
+  local axes = {}
+  ---@type table<string, any>
+  local storage = { type = self._squares and "weighted" or "int" }
   local info = { version = settings.version(), nans = json.exact(self:nans()) }
   for k, axis in ipairs(self._axes) do
     axes[k] = describe_axis(axis)

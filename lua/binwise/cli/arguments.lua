@@ -41,7 +41,7 @@ local function count_or_edges(word)
   if word:find("^%d+$") then return tonumber(word) end
   local edges = {}
   for part in (word .. ","):gmatch("(.-),") do
-    edges[#edges + 1] = tonumber(part) or 0 / 0
+    edges[#edges + 1] = tonumber(part) or (0 / 0)
   end
   if #edges > 1 then return edges end
   return nil,

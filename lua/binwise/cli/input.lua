@@ -2,6 +2,7 @@
 local bw = require("binwise")
 local console = require("binwise.cli.console")
 local errors = require("binwise.errors")
+local files = require("binwise.io.files")
 local spool = require("binwise.cli.spool")
 
 local fail = errors.fail
@@ -15,11 +16,7 @@ local MOST_SPOOLED_BY_CHOICE = 2 ^ 30
 ---@param path string
 ---@return table
 function input.open(path)
-  local file, problem = io.stdin, nil
-  if path ~= "-" then
-    file, problem = io.open(path, "rb")
-  end
-  if not file then return fail("cannot open %s", problem) end
+  local file = path == "-" and io.stdin or files.open_path(path)
   local reader = {
     name = path == "-" and "standard input" or path,
     size = path ~= "-" and file:seek("end") or nil,

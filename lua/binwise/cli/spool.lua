@@ -15,9 +15,10 @@ function spool.size() return size end
 ---@return boolean written
 ---@return string? problem
 function spool.write(chunk, limit)
-  local bytes, problem = bw.stack({ unpack(chunk) }):bytes(), nil
+  local bytes = bw.stack({ unpack(chunk) }):bytes()
   local record = ("%d %d %s\n"):format(#bytes, #chunk, chunk[1]:dtype()) .. bytes
   if limit and size + #record > limit then return false, "it is full" end
+  local problem
   if not file then
     file, problem = io.tmpfile()
     if not file then return false, problem end

@@ -23,6 +23,7 @@ local fail, show = errors.fail, errors.show
 ---@class binwise.csv
 local bw = {}
 
+-- LuaJIT maps a string of 128 KiB or more afresh, which costs more than reading it.
 local SAMPLE_BYTES, PIECE_BYTES = 2 ^ 21, 130000
 
 local library
@@ -125,7 +126,7 @@ local function open_reader(layout, first_line)
   })
   local reader = library.bw_csv_open(format, places)
   if reader == nil then fail("out of memory") end
-  return ffi.gc(reader, library.bw_csv_close), places, wanted
+  return ffi.gc(reader --[[@as any]], library.bw_csv_close), places, wanted
 end
 
 local function add_names(chunk, layout, columns)

@@ -47,7 +47,13 @@ local function bad_cell(problem, layout, verdict)
     hint = "; choose with columns (--column)"
       .. (layout.names and " from " .. messages.list(layout.names) or "")
   end
-  fail("line %d, column %s: %s %s", line, column, show(text), verdict or "is not a number" .. hint)
+  fail(
+    "line %d, column %s: %s %s",
+    line,
+    column,
+    show(text),
+    verdict or ("is not a number" .. hint)
+  )
 end
 
 local function wrong_cell_count(problem, layout)

@@ -68,6 +68,14 @@ function Source:iterator(name, next_chunk)
   end)
 end
 
+---@param path any
+---@return file*
+function files.open_path(path)
+  local file, problem = io.open(check.c_string("path", path), "rb")
+  if not file then fail("cannot open %s", problem) end
+  return file --[[@as file*]]
+end
+
 ---@param path any a path, or a binwise.Reader, which is left open
 ---@return binwise.Source
 function files.open(path)
@@ -77,8 +85,7 @@ function files.open(path)
   if type(path) == "table" and type(path.read) == "function" then
     return setmetatable({ name = tostring(path.name or "the input"), stream = path }, Source)
   end
-  local file, problem = io.open(check.c_string("path", path), "rb")
-  if not file then fail("cannot open %s", problem) end
+  local file = files.open_path(path)
   return setmetatable({ name = path, stream = file, file = file }, Source)
 end
 

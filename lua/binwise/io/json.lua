@@ -54,7 +54,9 @@ local function protect(token)
   if token == "Infinity" or token == "-Infinity" then
     return token == "Infinity" and "1e999" or "-1e999"
   end
-  local is_long = #token >= 16 and token:find("^%-?%d+$") and math.abs(tonumber(token)) >= 2 ^ 53
+  local is_long = #token >= 16
+    and token:find("^%-?%d+$")
+    and math.abs(tonumber(token) --[[@as number]]) >= 2 ^ 53
   if token == "NaN" or is_long then return '"#' .. token .. '"' end
 end
 
