@@ -49,8 +49,8 @@ BW_INLINE double bw_apply_real(bw_op op, double a, double b) {
   case BW_DIVIDE: return a / b;
   case BW_REMAINDER: return bw_real_remainder(a, b);
   case BW_POWER: return b == 2 ? a * a : pow(a, b);
-  case BW_MINIMUM: return (a <= b) | (a != a) ? a : b;
-  case BW_MAXIMUM: return (a >= b) | (a != a) ? a : b;
+  case BW_MINIMUM: return ((a <= b) | (a != a)) ? a : b;
+  case BW_MAXIMUM: return ((a >= b) | (a != a)) ? a : b;
   case BW_NEGATE: return -a;
   case BW_ABS: return fabs(a);
   case BW_FLOOR: return floor(a);

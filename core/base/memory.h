@@ -13,4 +13,5 @@ void bw_count_bytes(int64_t change);
 static inline void bw_free_scratch(void **memory) { bw_free(*memory); }
 
 /* Declares a pointer that is freed when its scope ends, so that BW_TRY may return anywhere. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration cannot have them */
 #define BW_SCRATCH(name) __attribute__((cleanup(bw_free_scratch))) void *name = NULL

@@ -49,8 +49,7 @@ static int count_usable_cpus(void) {
 static void look_at_machine(void) {
   bw_fill_portable_kernels(&portable);
 #ifdef BINWISE_AVX2
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-      __builtin_cpu_supports("f16c"))
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) /* which implies F16C */
     bw_fill_avx2_kernels(&avx2);
 #endif
   const char *isa = setting("BINWISE_ISA"), *count = setting("BINWISE_THREADS");

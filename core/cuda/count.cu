@@ -6,7 +6,7 @@ namespace binwise {
 namespace {
 
 constexpr int THREADS = 1024, LOADS_IN_FLIGHT = 4;
-constexpr int64_t POINTS_PER_BLOCK = 8 * THREADS;
+constexpr int64_t POINTS_PER_BLOCK = (int64_t)8 * THREADS;
 constexpr int64_t MOST_POINTS_PER_BLOCK = (int64_t)1 << 31; /* so that no uint32 wraps */
 
 /* A value's position along an axis of the table. Outside, it is past the axis's extent. */
@@ -35,8 +35,9 @@ template <bw_dtype DTYPE> __device__ __forceinline__ bw_wide value_in(const uint
   if (DTYPE == BW_FLOAT16) value.real = bw_from_float16((uint16_t)(words[i / 2] >> (i % 2 * 16)));
   if (DTYPE == BW_BFLOAT16) value.real = bw_from_bfloat16((uint16_t)(words[i / 2] >> (i % 2 * 16)));
   if (DTYPE == BW_FLOAT32) value.real = bw_float_from_bits(words[i]);
-  if (bw_size_of(DTYPE) == 8)
-    value.integer = (int64_t)((uint64_t)words[2 * i + 1] << 32 | words[2 * i]);
+  if (DTYPE == BW_INT64 || DTYPE == BW_FLOAT64)
+    value.integer =
+        (int64_t)((uint64_t)(i ? vector.w : vector.y) << 32 | (i ? vector.z : vector.x));
   return value;
 }
 

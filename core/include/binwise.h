@@ -66,7 +66,7 @@ const char *bw_version(void);
 /* Reports a bad BINWISE_THREADS or BINWISE_ISA, which are otherwise ignored. */
 bw_status bw_check_environment(void);
 int bw_threads(void);
-bw_status bw_set_threads(int64_t threads);
+bw_status bw_set_threads(int64_t count);
 /* "scalar" or "avx2". */
 const char *bw_isa(void);
 bw_status bw_set_isa(const char *name);

@@ -200,7 +200,7 @@ static int64_t read_in_parts(bw_csv_reader *reader, const char *text, int64_t le
   const bw_csv_layout *layout = &reader->layout;
   part parts[MOST_PARTS] = {0};
   int64_t count = bw_clamp(length / LEAST_PART, 1, MOST_PARTS), made = 0;
-  for (int64_t start = 0; start < length; made++) {
+  for (int64_t start = 0; start < length && made < count; made++) {
     int64_t aim = start + (length - 1 - start) / (count - made);
     int64_t end = (const char *)memchr(text + aim, '\n', (size_t)(length - aim)) + 1 - text;
     part *own = &parts[made];

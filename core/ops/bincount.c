@@ -27,10 +27,12 @@ static bw_status length_for(int64_t *length, const bw_tensor *ids, int64_t minle
   bool has_nan;
   BW_TRY(bw_bounds(&least, &greatest, &has_nan, ids));
   BW_REQUIRE(least.integer >= 0, "x must not be negative, got %s", bw_show_scalar(&least).text);
-  if (bw_check_table("", x, dim, (double)greatest.integer + 1) != BW_OK) {
+  bw_status status = bw_check_table("x", x, dim, (double)greatest.integer + 1);
+  if (status != BW_OK) { /* again, to name the id */
     char cause[64];
     snprintf(cause, sizeof cause, "the id %lld in x", (long long)greatest.integer);
-    return bw_check_table(cause, x, dim, (double)greatest.integer + 1);
+    bw_check_table(cause, x, dim, (double)greatest.integer + 1);
+    return status;
   }
   *length = bw_max(greatest.integer + 1, minlength);
   return BW_OK;

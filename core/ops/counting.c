@@ -19,10 +19,9 @@ bw_status bw_count(bw_tensor *table, const bw_axes *axes, const bw_tensor *x,
                    const bw_tensor *weights, int dim, bw_spill *spill) {
   bw_tensor views[BW_MAX_DIMS + 1];
   int view_count = axes->count + (weights != NULL);
-  for (int k = 0; k < view_count; k++) {
-    views[k] = k < axes->count ? x[k] : *weights;
-    if (dim != BW_ALL) bw_move_dim_last(&views[k], dim);
-  }
+  views[0] = *x;
+  for (int k = 1; k < view_count; k++) views[k] = k < axes->count ? x[k] : *weights;
+  for (int k = 0; k < view_count && dim != BW_ALL; k++) bw_move_dim_last(&views[k], dim);
   if (view_count == 1 && dim == BW_ALL) bw_follow_memory(&views[0]);
 
   int line_dims = dim == BW_ALL ? 0 : x->ndim - 1;

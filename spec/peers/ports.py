@@ -15,7 +15,7 @@ slips = compared = 0
 
 
 def near_an_edge(x: np.ndarray, edges: np.ndarray) -> bool:
-    return bool((np.abs(x.reshape(-1, 1) - edges) <= 2e-6 * np.abs(edges).max()).any())
+    return bool((np.abs(x.reshape(-1, 1) - edges) <= 2e-6 * np.abs(edges).max(initial=1)).any())
 
 
 def compare(expression: str, theirs, may_slip: bool = False) -> np.ndarray:
@@ -90,7 +90,9 @@ for case in range(600):
     dtype = ("float32", "float64", "int64")[case % 3]
     values = np.round(random.normal(0, 3, random.integers(2, 200)), random.choice([1, 6]))
     values = np.full(5, 3.0) if case % 20 < 3 else values
-    lo, hi = [(0.0, 0.0), (2.0, 2.0), (-3.0, 5.0), (-1.5, 7.25)][random.integers(3 if dtype == "int64" else 4)]
+    lo, hi = [(0.0, 0.0), (2.0, 2.0), (-3.0, 5.0), (-1.5, 7.25)][
+        random.integers(3 if dtype == "int64" else 4)
+    ]
     weights = random.uniform(0.5, 2, len(values)).astype(dtype)
     check_one_axis(
         values.astype(dtype), weights, int(random.integers(1, 30)), lo, hi, bool(case % 2)

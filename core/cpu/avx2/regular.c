@@ -3,8 +3,8 @@
 
 #include "cpu/avx2/avx2.h"
 
-/* Doubt is looked for once a group. A run with several doubts probably sits on the edges. */
-enum { GROUP = 32, DOUBTS_BEFORE_CHECKING_ALL = 3 };
+/* Doubt is looked for once a group. Once it is in over a third, checking all costs less. */
+enum { GROUP = 32, GROUPS_PER_DOUBT = 3, DOUBTS_FORGIVEN = 1 };
 
 /* Eight values: `narrow` for float32, the two halves for float64. */
 typedef struct {
@@ -120,7 +120,8 @@ BW_INLINE int check_run(const bw_regular_axis *axis, bw_dtype type, const void *
 BW_INLINE void slots_of(const bw_regular_axis *axis, bw_dtype type, const void *x, int n,
                         uint32_t *slots) {
   int i = 0;
-  for (int doubts = 0; axis->has_quick && doubts < DOUBTS_BEFORE_CHECKING_ALL; doubts++) {
+  for (int doubts = 0; axis->has_quick && doubts <= DOUBTS_FORGIVEN + i / GROUP / GROUPS_PER_DOUBT;
+       doubts++) {
     while (i + GROUP <= n && estimate_group(axis, type, x, i, slots)) i += GROUP;
     if (i + GROUP > n) break;
     i = check_run(axis, type, x, i, i + GROUP, slots);

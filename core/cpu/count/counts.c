@@ -156,7 +156,7 @@ static void add_counts(const bw_counter *counter, const bw_stream *stream, void 
   bw_piece *count = is_raw_bytes(stream) ? count_raw_bytes : count_piece;
   for (; work.round_start < stream->length; work.round_start += ROUND_LENGTH) {
     int64_t left = stream->length - work.round_start;
-    int64_t grain = bw_clamp(left / (32 * counter->workers * BW_BLOCK), 16, 256) * BW_BLOCK;
+    int64_t grain = bw_clamp(left / BW_BLOCK / counter->workers / 32, 16, 256) * BW_BLOCK;
     bw_parallel(counter->workers, bw_min(left, ROUND_LENGTH), grain, count, &work);
     bw_parallel(counter->workers, stream->cells, MERGE_GRAIN, merge_piece, &work);
     if (counter->reused || left > ROUND_LENGTH) memset(scratch, 0, counter->scratch_bytes);

@@ -58,6 +58,6 @@ static void add_directly(const bw_counter *counter, const bw_stream *stream, voi
 bw_counter bw_choose_direct(const bw_stream *stream, int workers) {
   int owners = 1;
   if (workers > 1 && stream->cells >= WORTH_SHARING_FROM_CELLS)
-    while (2 * owners <= bw_min(bw_min(workers, bw_usable_cpus()), MOST_OWNERS)) owners *= 2;
+    while (owners <= bw_min(bw_min(workers, bw_usable_cpus()), MOST_OWNERS) / 2) owners *= 2;
   return (bw_counter){.add = add_directly, .workers = owners};
 }

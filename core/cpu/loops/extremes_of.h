@@ -15,9 +15,9 @@ static bw_extremes NAME(const TYPE *x, int64_t n) {
 #pragma omp simd
     for (int j = 0; j < LANES; j++) {
       TYPE value = x[i + j];
-      least[j] = value < least[j] ? value : least[j];
-      greatest[j] = value > greatest[j] ? value : greatest[j];
-      if (bw_is_float(DTYPE)) nans[j] += (TYPE)(isnan((double)value) ? 1 : 0);
+      least[j] = (TYPE)(value < least[j] ? value : least[j]);
+      greatest[j] = (TYPE)(value > greatest[j] ? value : greatest[j]);
+      if (bw_is_float(DTYPE)) nans[j] = (TYPE)(isnan((double)value) ? value : nans[j]);
     }
   }
 

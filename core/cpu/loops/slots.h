@@ -79,7 +79,7 @@ static void add_axis(uint32_t *restrict cells, uint32_t cell_count, const uint32
                      uint32_t first_slot, uint32_t extent) {
   for (int i = 0; i < n; i++) {
     uint32_t position = slots[i] - first_slot, cell = (cells[i] - 1) * extent + position + 1;
-    cells[i] = (position < extent) & (cells[i] - 1 < cell_count) ? cell : 0;
+    cells[i] = ((position < extent) & (cells[i] - 1 < cell_count)) ? cell : 0;
   }
 }
 
