@@ -13,13 +13,15 @@ BW_INLINE void start_walk(walk *run, const bw_tensor *t, int64_t start, int64_t 
   run->t = t;
   run->offset = run->done = 0;
   run->total = total;
-  for (int d = last; d >= 0; d--) {
-    run->position[d] = d > 0 ? start % t->shape[d] : start;
-    if (d > 0) start /= t->shape[d];
-    run->offset += run->position[d] * t->strides[d];
-  }
   run->stride = t->strides[last];
-  run->length = bw_min(total, t->shape[last] - run->position[last]);
+  run->length = last > 0 ? bw_min(total, t->shape[last] - start % t->shape[last]) : total;
+  for (int d = last; d > 0; d--) {
+    run->position[d] = start % t->shape[d];
+    run->offset += run->position[d] * t->strides[d];
+    start /= t->shape[d];
+  }
+  run->position[0] = start;
+  run->offset += start * t->strides[0];
 }
 
 BW_INLINE bool next_run(walk *run) {

@@ -151,6 +151,7 @@ describe("operations #device", function()
       h.show({ T({ 1, nan, 3 }):min(), T({ 1, nan, 3 }):max(), T({ 1, nan, nan }):argmax() })
     )
     assert.equal(2, bw.from_bytes("\2\0\255", "bool"):to(h.device):sum())
+    assert.equal(4, T({ 4, 1 }):expand({ 2 ^ 40, 2 }):max())
     refuses("no elements", T({}).min, T({}))
   end)
 

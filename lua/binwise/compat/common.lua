@@ -39,7 +39,7 @@ end
 
 ---`min == max` means x's own range, and that is widened by 1 if it is one point.
 ---@param x binwise.Tensor
----@param options { min?: number, max?: number }
+---@param options { bins?: integer, min?: number, max?: number }
 ---@return binwise.Number[]
 function common.histc_range(x, options)
   local lo, hi = common.limits(options)
@@ -47,7 +47,10 @@ function common.histc_range(x, options)
   if x:numel() > 0 then
     lo, hi = common.own_range(x)
   end
-  return lo == hi and { tonumber(lo) - 1, tonumber(hi) + 1 } or { lo, hi }
+  if lo ~= hi then return { lo, hi } end
+  -- Far from 0 that gives no distinct edges, and the point is left for binwise to widen.
+  local widened = { bins = common.count(options), range = { tonumber(lo) - 1, tonumber(hi) + 1 } }
+  return pcall(bw.histogram_bin_edges, bw.zeros(0, x:dtype()), widened) and widened.range or { lo, hi }
 end
 
 ---@param options { bins?: integer }
