@@ -160,6 +160,7 @@ static void read_row(int terminator, void *context) {
 bw_csv_reader *bw_csv_open(const bw_csv_layout *layout, const int32_t *places) {
   size_t row_bytes = (size_t)layout->wanted * sizeof(double);
   size_t place_bytes = (size_t)layout->cells * sizeof *places;
+
   bw_csv_reader *reader = calloc(1, sizeof *reader + row_bytes + place_bytes);
   if (!reader) return NULL;
   start_parser(reader, layout);

@@ -6,7 +6,7 @@ local native = require("binwise.native")
 local C = native.C
 local memory = {}
 
-local LEAST_GARBAGE, MOST_GARBAGE = 2 ^ 25, 2 ^ 29
+local LEAST_GARBAGE, MOST_GARBAGE = 2 ^ 24, 2 ^ 29
 
 -- Borrowed storage, each with its Lua owner. An owner is let go when its key is the last view.
 ---@type table<binwise.Tensor, any>

@@ -33,7 +33,10 @@ function input.open(path)
   function reader.read(_, bytes)
     local piece, failure = file:read(math.max(bytes - #unread, 0))
     if failure then return nil, failure end
-    piece, unread = unread:sub(1, bytes) .. (piece or ""), unread:sub(bytes + 1)
+    piece = piece or ""
+    if unread ~= "" then
+      piece, unread = unread:sub(1, bytes) .. piece, unread:sub(bytes + 1)
+    end
     done = done + #piece
     console.progress(describe)
     return piece

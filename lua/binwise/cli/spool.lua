@@ -16,8 +16,8 @@ function spool.size() return size end
 ---@return string? problem
 function spool.write(chunk, limit)
   local bytes = bw.stack({ unpack(chunk) }):bytes()
-  local record = ("%d %d %s\n"):format(#bytes, #chunk, chunk[1]:dtype()) .. bytes
-  if limit and size + #record > limit then return false, "it is full" end
+  local heading = ("%d %d %s\n"):format(#bytes, #chunk, chunk[1]:dtype())
+  if limit and size + #bytes > limit then return false, "it is full" end
   local problem
   if not file then
     file, problem = io.tmpfile()
@@ -25,8 +25,8 @@ function spool.write(chunk, limit)
     file:setvbuf("no") -- so that a full disk shows at the write that meets it
   end
   file:seek("set", size)
-  problem = select(2, file:write(record))
-  if not problem then size = size + #record end
+  problem = select(2, file:write(heading, bytes))
+  if not problem then size = size + #heading + #bytes end
   return not problem, problem
 end
 

@@ -50,7 +50,8 @@ function common.histc_range(x, options)
   if lo ~= hi then return { lo, hi } end
   -- Far from 0 that gives no distinct edges, and the point is left for binwise to widen.
   local widened = { bins = common.count(options), range = { tonumber(lo) - 1, tonumber(hi) + 1 } }
-  return pcall(bw.histogram_bin_edges, bw.zeros(0, x:dtype()), widened) and widened.range or { lo, hi }
+  return pcall(bw.histogram_bin_edges, bw.zeros(0, x:dtype()), widened) and widened.range
+    or { lo, hi }
 end
 
 ---@param options { bins?: integer }

@@ -24,7 +24,8 @@ local fail, show = errors.fail, errors.show
 local bw = {}
 
 -- LuaJIT maps a string of 128 KiB or more afresh, which costs more than reading it.
-local SAMPLE_BYTES, PIECE_BYTES = 2 ^ 21, 130000
+local READ_BYTES = 130000
+local SAMPLE_BYTES, PIECE_BYTES = 2 ^ 21, 6 * READ_BYTES
 
 local library
 
@@ -129,6 +130,17 @@ local function open_reader(layout, first_line)
   return ffi.gc(reader --[[@as any]], library.bw_csv_close), places, wanted
 end
 
+-- Fills the buffer unless the file ends, and returns the bytes read.
+local function read_piece(source, buffer)
+  local size = 0
+  repeat
+    local text = source:read(READ_BYTES)
+    ffi.copy(buffer + size, text, #text)
+    size = size + #text
+  until #text < READ_BYTES or size == PIECE_BYTES
+  return size
+end
+
 local function add_names(chunk, layout, columns)
   for i = #chunk, 1, -1 do
     local name = layout and layout.names and layout.names[layout.chosen[i]]
@@ -154,16 +166,16 @@ local function start_reading(source, options)
   end
 
   local reader, places, wanted = open_reader(layout, sample.line)
-  local values = make.zeros({ 0, wanted })
+  local buffer, values = ffi.new("char[?]", PIECE_BYTES), make.zeros({ 0, wanted })
   local problem, pending, ended = ffi.new("bw_csv_problem"), sample.text, false
   return function()
     while not ended do
-      local text = pending or source:read(PIECE_BYTES)
-      pending, ended = nil, text == ""
-      local most_rows = math.floor(#text / layout.least_cells) + 1
+      local text, size = pending or buffer, pending and #pending or read_piece(source, buffer)
+      pending, ended = nil, size == 0
+      local most_rows = math.floor(size / layout.least_cells) + 1
       if #values < most_rows then values = make.zeros({ most_rows, wanted }) end
       local rows = tonumber(
-        library.bw_csv_feed(reader, text, #text, values:data(), native.C.bw_threads(), problem)
+        library.bw_csv_feed(reader, text, size, values:data(), native.C.bw_threads(), problem)
       ) --[[@as integer]]
       messages.raise(problem, layout)
       local chunk = {}

@@ -23,7 +23,10 @@ Source.__index = Source
 function Source:read(bytes)
   local piece, problem = self.stream:read(bytes)
   if problem then fail("cannot be read: %s", tostring(problem)) end
-  return piece and check.string("what read returns", piece) or ""
+  if piece and #check.string("what read returns", piece) > bytes then
+    fail("read returned more than the %d bytes asked for", bytes)
+  end
+  return piece or ""
 end
 
 ---@return string
