@@ -84,6 +84,7 @@ void bw_block_offsets(const bw_tensor *t, int64_t start, int n, int64_t *offsets
   walk run;
   start_walk(&run, t, start, n);
   do {
-    for (int64_t i = 0; i < run.length; i++) offsets[run.done + i] = run.offset + i * run.stride;
+    int64_t *into = offsets + run.done, offset = run.offset;
+    for (int64_t i = 0; i < run.length; i++, offset += run.stride) into[i] = offset;
   } while (next_run(&run));
 }

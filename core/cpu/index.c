@@ -1,31 +1,38 @@
 /* Scatter, gather, compress and search. */
 #include "cpu/cpu.h"
 
-/* The offset from lines->data of the element that each of n indexes names. */
-static void find_targets(int64_t *targets, const bw_tensor *lines, int64_t stride,
-                         const bw_tensor *index, int64_t start, int n) {
+/* A block of the elements that indexes name, as offsets from the lines' data. */
+typedef struct {
+  const int64_t *positions;
+  int64_t stride;
+  int64_t line_starts[BW_BLOCK];
   bw_block buffer;
-  const int64_t *positions = bw_read(index, start, n, BW_INT64, &buffer);
-  bw_block_offsets(lines, start, n, targets);
-  for (int i = 0; i < n; i++) targets[i] += positions[i] * stride;
+} targets;
+
+static void find_targets(targets *found, const bw_tensor *lines, int64_t stride,
+                         const bw_tensor *index, int64_t start, int n) {
+  found->positions = bw_read(index, start, n, BW_INT64, &found->buffer);
+  found->stride = stride;
+  bw_block_offsets(lines, start, n, found->line_starts);
 }
 
-BW_INLINE void put_values(bw_put put, bw_dtype dtype, void *data, const int64_t *targets,
+BW_INLINE void put_values(bw_put put, bw_dtype dtype, void *restrict data, const targets *to,
                           const void *values, int n) {
   for (int i = 0; i < n; i++) {
-    bw_wide old = bw_load(dtype, data, targets[i]), value = bw_load(dtype, values, i);
-    bw_store(dtype, data, targets[i], dtype, bw_apply_put(put, dtype, old, value));
+    int64_t target = to->line_starts[i] + to->positions[i] * to->stride;
+    bw_wide old = bw_load(dtype, data, target), value = bw_load(dtype, values, i);
+    bw_store(dtype, data, target, dtype, bw_apply_put(put, dtype, old, value));
   }
 }
 
-static void put_block(bw_put put, bw_dtype dtype, void *data, const int64_t *targets,
-                      const void *values, int n) {
+static void put_block(bw_put put, bw_dtype dtype, void *data, const targets *to, const void *values,
+                      int n) {
   switch (put == BW_PUT_ADD ? dtype : BW_BOOL) { /* counting and summing get loops of their own */
-  case BW_INT32: put_values(BW_PUT_ADD, BW_INT32, data, targets, values, n); break;
-  case BW_INT64: put_values(BW_PUT_ADD, BW_INT64, data, targets, values, n); break;
-  case BW_FLOAT32: put_values(BW_PUT_ADD, BW_FLOAT32, data, targets, values, n); break;
-  case BW_FLOAT64: put_values(BW_PUT_ADD, BW_FLOAT64, data, targets, values, n); break;
-  default: put_values(put, dtype, data, targets, values, n);
+  case BW_INT32: put_values(BW_PUT_ADD, BW_INT32, data, to, values, n); break;
+  case BW_INT64: put_values(BW_PUT_ADD, BW_INT64, data, to, values, n); break;
+  case BW_FLOAT32: put_values(BW_PUT_ADD, BW_FLOAT32, data, to, values, n); break;
+  case BW_FLOAT64: put_values(BW_PUT_ADD, BW_FLOAT64, data, to, values, n); break;
+  default: put_values(put, dtype, data, to, values, n);
   }
 }
 
@@ -47,12 +54,12 @@ static void scatter_piece(const void *context, int64_t first, int64_t last, int 
   bw_tensor lines = share_of(work->lines, work->shared_dim, first, last);
   bw_tensor index = share_of(work->index, work->shared_dim, first, last);
   bw_tensor values = share_of(work->values, work->shared_dim, first, last);
-  int64_t targets[BW_BLOCK];
+  targets found;
   bw_block buffer;
   for (int64_t start = 0, end = bw_numel(&lines); start < end; start += BW_BLOCK) {
     int n = bw_block_length(start, end);
-    find_targets(targets, &lines, work->stride, &index, start, n);
-    put_block(work->put, lines.dtype, lines.data, targets,
+    find_targets(&found, &lines, work->stride, &index, start, n);
+    put_block(work->put, lines.dtype, lines.data, &found,
               bw_read(&values, start, n, lines.dtype, &buffer), n);
   }
 }
@@ -77,13 +84,14 @@ typedef struct {
 static void gather_piece(const void *context, int64_t start, int64_t end, int worker) {
   const lookup_job *work = context;
   bw_dtype bits = bw_bits_dtype(work->out.dtype);
-  int64_t targets[BW_BLOCK];
+  targets found;
   for (; start < end; start += BW_BLOCK) {
     int n = bw_block_length(start, end);
-    find_targets(targets, &work->source, work->stride, &work->x, start, n);
+    find_targets(&found, &work->source, work->stride, &work->x, start, n);
     for (int i = 0; i < n; i++)
       bw_store_integer(bits, work->out.data, start + i,
-                       bw_load_integer(bits, work->source.data, targets[i]));
+                       bw_load_integer(bits, work->source.data,
+                                       found.line_starts[i] + found.positions[i] * found.stride));
   }
 }
 
