@@ -4,13 +4,14 @@ caller_dir=$PWD
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/binwise
 
-# need PACKAGE:PROOF...  Installs each Debian package whose proof, a command or a file, is missing.
+# need PACKAGE:PROOF...  Installs each Debian package whose proof, a command or an absolute path, is missing.
 need() {
   local pair missing=() sudo=()
   for pair in "$@"; do
-    if ! command -v "${pair#*:}" >/dev/null && ! compgen -G "${pair#*:}" >/dev/null; then
-      missing+=("${pair%%:*}")
-    fi
+    case ${pair#*:} in
+    /*) [[ -e ${pair#*:} ]] ;;
+    *) command -v "${pair#*:}" >/dev/null ;;
+    esac || missing+=("${pair%%:*}")
   done
   ((${#missing[@]})) || return 0
   if ! command -v apt-get >/dev/null; then
@@ -21,7 +22,7 @@ need() {
   echo "Installing ${missing[*]}" >&2
   "${sudo[@]}" apt-get update -qq >&2
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 need_to_build() {

@@ -61,6 +61,12 @@ describe("the command", function()
     )
   end)
 
+  it("takes digits for a position, unless told that they are a name", function()
+    local years = "printf 'id,3,2\\n0,5,7\\n' | binwise count - -f csv "
+    assert.equal("lo,hi,count\n5,6,1\n", run(years .. "--header --column 2"))
+    assert.equal("lo,hi,count\n7,8,1\n", run(years .. "--column-named 2"))
+  end)
+
   it("counts ids, in CSV and .npy", function()
     local npy = h.path("ids.npy")
     bw.save_npy(npy, bw.tensor({ { 1, 3 }, { 1, 2 } }, "int16"))

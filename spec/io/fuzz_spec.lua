@@ -3,31 +3,10 @@ local bw = require("binwise")
 local h = require("spec.support.helpers")
 
 local ROUNDS = tonumber(os.getenv("BINWISE_FUZZ_ROUNDS")) or 1500
+-- stylua: ignore
 local PIECES = {
-  '"',
-  ",",
-  ";",
-  "\n",
-  "\r",
-  "\0",
-  "\255",
-  "-",
-  "1e999",
-  "99999999999999999999",
-  "0",
-  "[",
-  "]",
-  "{",
-  "}",
-  "null",
-  "true",
-  "[]",
-  "{}",
-  '"x"',
-  "(",
-  "\\",
-  " ",
-  "NaN",
+  '"', ",", ";", "\n", "\r", "\0", "\255", "-", "1e999", "99999999999999999999", "0", "[", "]", "{",
+  "}", "null", "true", "[]", "{}", '"x"', "(", "\\", " ", "NaN",
 }
 
 local function damaged(pick, content)

@@ -41,29 +41,11 @@ local function describe_axis(axis)
   return described
 end
 
+-- stylua: ignore
 local KEY_ORDER = {
-  "uhi_schema",
-  "axes",
-  "storage",
-  "type",
-  "lower",
-  "upper",
-  "bins",
-  "edges",
-  "underflow",
-  "overflow",
-  "circular",
-  "values",
-  "variances",
-  "metadata",
-  "writer_info",
-  "kind",
-  "closed",
-  "include_end",
-  "version",
-  "nans",
-  "unfolded_values",
-  "unfolded_variances",
+  "uhi_schema", "axes", "storage", "type", "lower", "upper", "bins", "edges", "underflow",
+  "overflow", "circular", "values", "variances", "metadata", "writer_info", "kind", "closed",
+  "include_end", "version", "nans", "unfolded_values", "unfolded_variances",
 }
 
 ---@return string # UHI JSON

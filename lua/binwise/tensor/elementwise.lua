@@ -15,29 +15,10 @@ local bw = {}
 
 -- The values of bw_op.
 local OP = {}
+-- stylua: ignore
 for position, name in ipairs({
-  "add",
-  "sub",
-  "mul",
-  "div",
-  "mod",
-  "pow",
-  "min",
-  "max",
-  "eq",
-  "ne",
-  "lt",
-  "le",
-  "and",
-  "or",
-  "not",
-  "isnan",
-  "unm",
-  "abs",
-  "floor",
-  "sqrt",
-  "exp",
-  "log",
+  "add", "sub", "mul", "div", "mod", "pow", "min", "max", "eq", "ne", "lt", "le", "and", "or",
+  "not", "isnan", "unm", "abs", "floor", "sqrt", "exp", "log",
 }) do
   OP[name] = position - 1
 end
