@@ -143,6 +143,7 @@ end
 
 --- The bytes that stay in use once all garbage is gone.
 function helpers.settled_bytes()
+  jit.flush() -- compiled code keeps the closures that it was made for, and so their tensors
   for _ = 1, 4 do
     collectgarbage()
   end
