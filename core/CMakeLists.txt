@@ -6,6 +6,8 @@ target_include_directories(binwise PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOUR
 target_compile_definitions(binwise PRIVATE BINWISE_VERSION="${PROJECT_VERSION}")
 # Honours `#pragma omp simd` only: no OpenMP runtime is linked.
 target_compile_options(binwise PRIVATE $<$<COMPILE_LANGUAGE:C>:-fopenmp-simd>)
+# A short loop that straddles two cache lines runs at half speed.
+target_compile_options(binwise PRIVATE $<$<COMPILE_LANGUAGE:C>:-falign-loops=32>)
 find_package(Threads REQUIRED)
 target_link_libraries(binwise PRIVATE Threads::Threads m)
 # The pool's threads and Lua's finalizers can outlive a dlclose.

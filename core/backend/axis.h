@@ -2,7 +2,7 @@
  *
  * An axis of n bins has n + 1 thresholds: the least value of each bin, then the least value past
  * the last bin. A value's *slot* is the number of thresholds at or below it: 0 for underflow, 1 to
- * n for the bins, n + 1 for overflow. NaN gets slot 0. ops/axis.c prepares what is used here, and
+ * n for the bins, n + 1 for overflow. NaN gets slot 0. ops/axis_*.c prepare what is used here, and
  * docs/architecture.md shows why each shortcut equals a search of the thresholds. */
 #pragma once
 
@@ -28,6 +28,19 @@ BW_INLINE double bw_edge(const bw_spacing *spacing, int64_t i) {
 
 /* ---- Regular bins: estimate the slot, and compare with an edge where that is in doubt ---- */
 
+/* float32 edges without float64: edge number `middle` + j is the sum of a coarse line in j, which
+ * is exact, and a fine one. */
+typedef struct {
+  int32_t middle;
+  float coarse_step, coarse_start, fine_step, fine_start;
+} bw_split_edges;
+
+BW_INLINE float bw_split_edge(const bw_split_edges *split, int32_t i) {
+  float j = (float)(i - split->middle);
+  return fmaf(j, split->coarse_step, split->coarse_start) +
+         fmaf(j, split->fine_step, split->fine_start);
+}
+
 typedef struct {
   double lo, step;
   double greatest; /* the greatest value still counted */
@@ -41,6 +54,9 @@ typedef struct {
   bool has_quick;
   int32_t fraction_bits, sure_mask;
   double quick_scale, quick_offset, quick_least, quick_greatest;
+
+  bool has_split;
+  bw_split_edges split;
 } bw_regular_axis;
 
 /* `bin` is x's bin or the one after, clamped to the axis. */
@@ -79,15 +95,22 @@ BW_INLINE uint32_t bw_regular_slot(const bw_regular_axis *axis, bw_dtype type, d
 
 /* ---- Any thresholds: a grid of buckets says where to look ---- */
 
-typedef struct {
-  /* A value's bucket is warp((x - origin) * prescale) * scale + offset, clamped. The warp is none,
-   * or roughly a logarithm. All that matters is that buckets never decrease as x grows. */
-  double origin, prescale;
-  float scale, offset, last_bucket;
-  bool logarithmic;
+#define BW_CROWDED 0x80000000u
 
-  /* For each bucket and one more: twice the number of thresholds in earlier buckets, plus 1 if the
-   * bucket is crowded, so that one comparison does not settle it. */
+typedef struct {
+  /* A value's place is warp((x - origin) * prescale) * scale + offset, clamped: its bucket in fixed
+   * point. The warp is none, or roughly a logarithm. All that matters is that places never decrease
+   * as x grows. */
+  double origin, prescale;
+  float scale, offset, last_place;
+  bool logarithmic;
+  int32_t fraction_bits;
+
+  /* For each bucket and one more, in the same fixed point. The whole part is the number of
+   * thresholds in earlier buckets. The fraction is the complement of that of the bucket's own
+   * threshold, or 0 without one. Adding a value's fraction then carries if the value is past that
+   * threshold, and leaves all ones if only comparing them can tell.
+   * A bucket that one comparison does not settle is marked BW_CROWDED. */
   const uint32_t *buckets;
   /* In the axis's type. Those that no value can reach are left out, and one spare follows. */
   const void *thresholds;
@@ -106,12 +129,16 @@ BW_INLINE float bw_grid_warp(float distance) {
   return distance == distance ? copysignf((float)bits, distance) : distance;
 }
 
-BW_INLINE uint32_t bw_grid_bucket(const bw_grid_axis *axis, bw_dtype type, bool logarithmic,
-                                  bw_wide x) {
+BW_INLINE uint32_t bw_grid_place(const bw_grid_axis *axis, bw_dtype type, bool logarithmic,
+                                 bw_wide x) {
   float distance = bw_grid_distance(axis, type, x);
-  float bucket = (logarithmic ? bw_grid_warp(distance) : distance) * axis->scale + axis->offset;
-  bucket = bucket > 0 ? bucket : 0;
-  return (uint32_t)(int32_t)(bucket < axis->last_bucket ? bucket : axis->last_bucket);
+  float place = (logarithmic ? bw_grid_warp(distance) : distance) * axis->scale + axis->offset;
+  place = place > 0 ? place : 0;
+  return (uint32_t)(int32_t)(place < axis->last_place ? place : axis->last_place);
+}
+
+BW_INLINE uint32_t bw_fraction_mask(const bw_grid_axis *axis) {
+  return (1u << axis->fraction_bits) - 1;
 }
 
 BW_INLINE bool bw_reaches(const bw_grid_axis *axis, bw_dtype type, bw_wide x, uint32_t k) {
@@ -120,10 +147,11 @@ BW_INLINE bool bw_reaches(const bw_grid_axis *axis, bw_dtype type, bw_wide x, ui
 }
 
 BW_INLINE uint32_t bw_grid_slot(const bw_grid_axis *axis, bw_dtype type, bw_wide x,
-                                uint32_t bucket) {
-  uint32_t entry = axis->buckets[bucket], slot = entry >> 1;
-  if (entry & 1) {
-    uint32_t left = (axis->buckets[bucket + 1] >> 1) - slot;
+                                uint32_t place) {
+  const uint32_t *bucket = axis->buckets + (place >> axis->fraction_bits);
+  uint32_t slot = (bucket[0] & ~BW_CROWDED) >> axis->fraction_bits;
+  if (bucket[0] & BW_CROWDED) {
+    uint32_t left = ((bucket[1] & ~BW_CROWDED) >> axis->fraction_bits) - slot;
     if (left == 0) return slot;
     for (; left > 1; left -= left / 2)
       slot += bw_reaches(axis, type, x, slot + left / 2) ? left / 2 : 0;
@@ -156,7 +184,7 @@ BW_INLINE uint32_t bw_slot(const bw_axis *axis, bw_axis_kind kind, bw_dtype type
   if (kind == BW_AXIS_IDS) return bw_id_slot(axis->low, axis->bins, x.integer);
   if (kind == BW_AXIS_REGULAR) return bw_regular_slot(&axis->regular, type, x.real);
   const bw_grid_axis *grid = &axis->grid;
-  return bw_grid_slot(grid, type, x, bw_grid_bucket(grid, type, grid->logarithmic, x));
+  return bw_grid_slot(grid, type, x, bw_grid_place(grid, type, grid->logarithmic, x));
 }
 
 /* A table with flow keeps every slot, and gives NaN one of its own after overflow. */

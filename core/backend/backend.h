@@ -56,7 +56,8 @@ typedef struct {
   /* `sorted` is contiguous int64 or float64, and may be empty. */
   bw_status (*search)(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
                       bool right);
-  /* Adds into the plan's tables, and leaves them alone if it fails. */
+  /* Adds into the plan's tables, and leaves them alone if it fails. A table with lines comes
+   * uncleared, so that each line can be cleared by the thread that is about to use it. */
   bw_status (*count)(const bw_plan *plan);
 } bw_backend;
 

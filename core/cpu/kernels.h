@@ -8,6 +8,28 @@
 
 enum { BW_SUM_LANES = 16 };
 
+/* Memory delivers several sequential streams at once faster than one, because the hardware
+ * prefetches each on its own. So where order does not matter, a run is read as this many parts. */
+enum { BW_PARTS = 4 };
+
+/* A private table is up to this many copies, which points use in turn. Repeats of one cell then do
+ * not wait for one another. */
+enum { BW_LANES = 4 };
+
+/* Contiguous points, in their axes' type, and the private table that they go to. */
+typedef struct {
+  const bw_axis *axes;
+  int axis_count; /* a point's coordinates are adjacent */
+  const void *x;
+  int64_t length;
+  const void *weights; /* contiguous, or NULL */
+  bw_dtype weight_type;
+  uint32_t cells;
+  void *table;      /* uint32, or float64 with weights */
+  int64_t lane_gap; /* in entries; 0 for one lane */
+  bw_spill *spill;
+} bw_run;
+
 typedef struct {
   const char *name;
 
@@ -26,20 +48,35 @@ typedef struct {
   /* Floats go to the lanes in turn; integers all go to the first. `type` is a loop type. */
   void (*sum)(bw_wide lanes[BW_SUM_LANES], bw_dtype type, const void *x, int64_t n);
 
-  /* Values in the axis's type to slots. For ids, also says whether any was outside. */
+  /* Values in the axis's type to slots. Ids outside go to `spill`, unless it is NULL. */
   void (*regular_slots)(const bw_axis *axis, const void *x, int n, uint32_t *slots);
   void (*grid_slots)(const bw_axis *axis, const void *x, int n, uint32_t *slots);
-  bool (*id_slots)(const bw_axis *axis, const void *x, int n, uint32_t *slots);
-  void (*mark_nans)(const bw_axis *axis, const void *x, int n, uint32_t *slots);
+  void (*id_slots)(const bw_axis *axis, const void *x, int n, uint32_t *slots, bw_spill *spill);
 
   /* These work on cells as count/stream.h numbers them. */
+  void (*add_flow)(const bw_axis *axis, const void *x, int n, uint32_t *slots);
   void (*number_lines)(uint32_t *cells, int n, int64_t start, int32_t period, bool interleaved);
   void (*add_axis)(uint32_t *cells, uint32_t cell_count, const uint32_t *slots, int n,
-                   uint32_t first_slot, uint32_t extent);
+                   uint32_t extent);
   void (*spread_outside)(uint32_t *cells, int n, uint32_t cell_count);
+  /* Packs the cells that are inside, and returns how many they are. */
+  int (*drop_outside)(uint32_t *cells, int n, uint32_t cell_count);
+  /* Adds `copies` tables, `gap` entries apart, to `result`, and clears them. No sum passes 2^32. */
+  void (*merge_words)(int64_t *result, uint32_t *tables, int64_t copies, int64_t gap, int n);
+  void (*merge_bytes)(int64_t *result, uint8_t *tables, int64_t copies, int64_t gap, int n);
+
+  /* Locates and adds in one loop, or is NULL. Returns how many of the first points it took, which
+   * is a multiple of 8, and may be none. The weight of point i goes to lane i % BW_LANES. */
+  int64_t (*add_run)(const bw_run *run);
 } bw_kernels;
 
 enum { BW_SPARE_CELLS = 16 };
+
+static inline void bw_spill_id(bw_spill *spill, int64_t id) {
+  if (__atomic_load_n(&spill->count, __ATOMIC_RELAXED) > spill->capacity) return;
+  int64_t place = __atomic_fetch_add(&spill->count, 1, __ATOMIC_RELAXED);
+  if (place < spill->capacity) spill->ids[place] = id;
+}
 
 /* The dtype with loops of its own in which `dtype` is computed. */
 static inline bw_dtype bw_loop_type(bw_dtype dtype) {

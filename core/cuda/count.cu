@@ -205,6 +205,11 @@ bw_status count(const bw_plan *plan) {
   device_scope scope(x->device);
   BW_TRY(scope.status);
 
+  if (plan->line_dims > 0)
+    BW_TRY(check(cudaMemsetAsync(plan->table->data, 0, bw_numel(plan->table) * sizeof(bw_wide),
+                                 scope.stream),
+                 "clear memory"));
+
   points all = {};
   all.count = bw_numel(x);
   all.line_length = plan->line_dims > 0 ? x->shape[x->ndim - 1] : all.count;

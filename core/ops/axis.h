@@ -14,6 +14,10 @@ typedef struct {
 bool bw_try_regular_axis(bw_axis *axis, const bw_spacing *spacing, bw_dtype edge_dtype,
                          bw_closure closure, bw_dtype dtype);
 
+/* Gives a regular axis a cheaper formula for its edges, if one is seen to give every edge and
+ * there are enough `values` to pay for looking. */
+void bw_try_split_edges(bw_axis *axis, int64_t values);
+
 /* `edges` are bins + 1 values of the dtype `edge_type`, int64 or float64. `values` says how many
  * will be counted, which decides how fine a grid is worth building. */
 bw_status bw_make_grid_axis(bw_axis *axis, const bw_wide *edges, bw_dtype edge_type, int64_t bins,

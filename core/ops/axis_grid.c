@@ -74,10 +74,19 @@ static double find_knee(const bw_grid_axis *grid, bw_dtype type, int64_t count) 
   return second;
 }
 
-/* Spreads the inner thresholds over the buckets. The outer two, which are often infinite or far
- * off, then have the first and last bucket to themselves. */
+/* The outer threshold, unless it is so far off that it would waste the buckets. */
+static double end_of_grid(double outer, double inner, double other_inner) {
+  return fabs(outer / 2 - inner / 2) < fabs(inner / 2 - other_inner / 2) / 4 ? outer : inner;
+}
+
+/* Spreads the thresholds over the buckets. One that is left out has the first or last bucket to
+ * itself. */
 static void fit_buckets(bw_grid_axis *grid, bw_dtype type, int64_t count, bool logarithmic) {
-  double lo = threshold_at(grid, type, 1), hi = threshold_at(grid, type, count - 2);
+  int64_t inset = count >= 4;
+  double second = threshold_at(grid, type, inset);
+  double last_but_one = threshold_at(grid, type, count - 1 - inset);
+  double lo = end_of_grid(threshold_at(grid, type, 0), second, last_but_one);
+  double hi = end_of_grid(threshold_at(grid, type, count - 1), last_but_one, second);
   double unit = hi / 2 - lo / 2;
   if (logarithmic) unit = fmax(find_knee(grid, type, count), fmax(-lo, hi) * 0x1p-100);
   double limit = type == BW_FLOAT32 ? 0x1p126 : 0x1p1022;
@@ -88,12 +97,17 @@ static void fit_buckets(bw_grid_axis *grid, bw_dtype type, int64_t count, bool l
   float from = (float)((lo - grid->origin) * grid->prescale);
   float to = (float)((hi - grid->origin) * grid->prescale);
   if (logarithmic) from = bw_grid_warp(from), to = bw_grid_warp(to);
-  grid->scale = fmaxf(FLT_MIN, fminf((grid->last_bucket - 2) / (to - from), 0x1p64f));
-  grid->offset = 1.5f - from * grid->scale;
+  float bucket = (float)(1u << grid->fraction_bits);
+  grid->scale = fmaxf(FLT_MIN, fminf((grid->last_place - 2 * bucket) / (to - from), 0x1p64f));
+  grid->offset = 1.5f * bucket - from * grid->scale;
+}
+
+static uint32_t place_at(const bw_grid_axis *grid, bw_dtype type, int64_t k) {
+  return bw_grid_place(grid, type, grid->logarithmic, bw_load(type, grid->thresholds, k));
 }
 
 static uint32_t bucket_at(const bw_grid_axis *grid, bw_dtype type, int64_t k) {
-  return bw_grid_bucket(grid, type, grid->logarithmic, bw_load(type, grid->thresholds, k));
+  return place_at(grid, type, k) >> grid->fraction_bits;
 }
 
 /* Roughly how many neighbouring thresholds share a bucket, from a sample. */
@@ -105,7 +119,6 @@ static int64_t crowding(const bw_grid_axis *grid, bw_dtype type, int64_t count) 
 }
 
 static void choose_buckets(bw_grid_axis *grid, bw_dtype type, int64_t count) {
-  if (count < 4 || grid->last_bucket < 4) return; /* everything then falls in bucket 0 */
   bw_grid_axis logarithmic = *grid;
   fit_buckets(grid, type, count, false);
   int64_t linear_crowding = crowding(grid, type, count);
@@ -116,14 +129,17 @@ static void choose_buckets(bw_grid_axis *grid, bw_dtype type, int64_t count) {
 
 static void index_buckets(uint32_t *buckets, int64_t bucket_count, const bw_grid_axis *grid,
                           bw_dtype type, int64_t count) {
+  int bits = grid->fraction_bits;
   int64_t next = 0; /* the first bucket not yet written */
   for (int64_t k = 0; k < count; k++) {
-    int64_t bucket = bucket_at(grid, type, k);
-    if (bucket < next) buckets[bucket] |= 1;
-    for (; next <= bucket; next++) buckets[next] = (uint32_t)k << 1;
+    uint32_t place = place_at(grid, type, k), bucket = place >> bits;
+    bool is_first = bucket >= next;
+    for (; next <= bucket; next++) buckets[next] = (uint32_t)k << bits;
+    buckets[bucket] |= is_first ? ~place & bw_fraction_mask(grid) : BW_CROWDED;
   }
   /* No int64 can serve as the spare, so these buckets must not look at it. */
-  for (; next <= bucket_count; next++) buckets[next] = (uint32_t)count << 1 | (type == BW_INT64);
+  for (; next <= bucket_count; next++)
+    buckets[next] = (uint32_t)count << bits | (type == BW_INT64 ? BW_CROWDED : 0);
 }
 
 bw_status bw_make_grid_axis(bw_axis *axis, const bw_wide *edges, bw_dtype edge_type, int64_t bins,
@@ -138,12 +154,15 @@ bw_status bw_make_grid_axis(bw_axis *axis, const bw_wide *edges, bw_dtype edge_t
   uint32_t *buckets = (uint32_t *)((char *)memory + threshold_bytes);
 
   *axis = (bw_axis){.kind = BW_AXIS_GRID, .type = type, .bins = (uint32_t)bins};
-  axis->grid = (bw_grid_axis){.last_bucket = (float)(bucket_count - 1),
+  /* Places and slots both stay below the mark of a crowded bucket. */
+  int fraction_bits = __builtin_clz((unsigned)bw_max(bucket_count, bins + 2)) - 1;
+  axis->grid = (bw_grid_axis){.last_place = (float)((bucket_count - 1) << fraction_bits),
+                              .fraction_bits = fraction_bits,
                               .buckets = buckets,
                               .thresholds = memory,
                               .bytes = bytes};
   int64_t count = write_thresholds(memory, type, edges, edge_type, bins, closure);
-  choose_buckets(&axis->grid, type, count);
+  if (count >= 2 && bucket_count > 4) choose_buckets(&axis->grid, type, count); /* or all use one */
   index_buckets(buckets, bucket_count, &axis->grid, type, count);
   return BW_OK;
 }

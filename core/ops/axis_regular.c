@@ -3,18 +3,21 @@
 
 #include "ops/axis.h"
 
+enum { MOST_SPLIT_EDGES = 4096, VALUES_PER_SPLIT_EDGE = 256 };
+
 /* Shifts the estimate up by its error, so that it is never too low. */
 static void add_quick_estimate(bw_regular_axis *axis, bw_dtype type, double reach) {
   double roundoff = type == BW_FLOAT32 ? 0x1p-24 : 0x1p-53;
   double slots = axis->bins + 2.0;
   /* Of the size of `reach`, five roundings: the edge, the scale, the offset, their product, and in
-   * float64 the step. Of the size of `slots`, the sum, and in float64 the step's multiple. */
-  double error = roundoff * (5 * reach + (type == BW_FLOAT32 ? 1 : 5) * slots);
+   * float64 the step. Of the size of `slots`, the sum, and in float64 the step's multiple. A kernel
+   * may also round the offset, and the estimate, to a whole number of the fixed point's units. */
+  double error = roundoff * (type == BW_FLOAT32 ? 5 * reach + slots : 6 * reach + 5 * slots);
 
   int bits = __builtin_clz((unsigned)axis->bins + 2) - 1;
-  double one = (double)((int64_t)1 << bits), doubt = 2;
-  while (doubt < 2 * error * one + 2) doubt *= 2;
-  double scale = axis->scale * one, limit = type == BW_FLOAT32 ? 0x1p100 : 0x1p1000;
+  double one = (double)((int64_t)1 << bits), doubt = 4;
+  while (doubt < 2 * error * one + 4) doubt *= 2;
+  double scale = axis->scale * one, limit = type == BW_FLOAT32 ? 0x1p80 : 0x1p1000;
   axis->has_quick = doubt <= one / 4 && scale < limit && scale > 1 / limit;
   if (!axis->has_quick) return;
 
@@ -46,7 +49,9 @@ bool bw_try_regular_axis(bw_axis *axis, const bw_spacing *spacing, bw_dtype edge
   if (reach > 0x1p40) return false;
   if (!closure.include_end) greatest = nextafter(greatest, -INFINITY);
 
-  *axis = (bw_axis){.kind = BW_AXIS_REGULAR, .type = edge_dtype, .bins = (uint32_t)spacing->bins};
+  axis->kind = BW_AXIS_REGULAR;
+  axis->type = edge_dtype;
+  axis->bins = (uint32_t)spacing->bins;
   axis->regular = (bw_regular_axis){.lo = spacing->lo,
                                     .step = step,
                                     .greatest = greatest,
@@ -55,4 +60,25 @@ bool bw_try_regular_axis(bw_axis *axis, const bw_spacing *spacing, bw_dtype edge
                                     .lift = lift};
   add_quick_estimate(&axis->regular, edge_dtype, reach);
   return true;
+}
+
+static bw_split_edges split_edges(const bw_regular_axis *axis) {
+  /* Starting from the edge nearest 0 keeps the small edges as precise as the large. */
+  int32_t middle = (int32_t)fmax(0, fmin(rint(-axis->lo * axis->scale), axis->bins - 1));
+  double start = axis->lo + middle * axis->step;
+  double unit = ldexp(1, ilogb(fmax(fabs(axis->lo), fabs(axis->greatest))) - 23);
+  double coarse_step = trunc(axis->step / unit) * unit, coarse_start = trunc(start / unit) * unit;
+  return (bw_split_edges){middle, (float)coarse_step, (float)coarse_start,
+                          (float)(axis->step - coarse_step), (float)(start - coarse_start)};
+}
+
+void bw_try_split_edges(bw_axis *axis, int64_t values) {
+  bw_regular_axis *regular = &axis->regular;
+  if (axis->type != BW_FLOAT32 || !regular->has_quick || regular->bins > MOST_SPLIT_EDGES ||
+      values < VALUES_PER_SPLIT_EDGE * (int64_t)regular->bins)
+    return;
+  regular->split = split_edges(regular);
+  for (int32_t i = 0; i < regular->bins; i++)
+    if (bw_split_edge(&regular->split, i) != (float)(regular->lo + i * regular->step)) return;
+  regular->has_split = true;
 }

@@ -19,7 +19,7 @@ bw_status bw_count(bw_tensor *table, const bw_axes *axes, const bw_tensor *x,
                    const bw_tensor *weights, int dim, bw_spill *spill) {
   bw_tensor views[BW_MAX_DIMS + 1];
   int view_count = axes->count + (weights != NULL);
-  views[0] = *x;
+  bw_borrow(&views[0], x);
   for (int k = 1; k < view_count; k++) views[k] = k < axes->count ? x[k] : *weights;
   for (int k = 0; k < view_count && dim != BW_ALL; k++) bw_move_dim_last(&views[k], dim);
   if (view_count == 1 && dim == BW_ALL) bw_follow_memory(&views[0]);
@@ -29,8 +29,8 @@ bw_status bw_count(bw_tensor *table, const bw_axes *axes, const bw_tensor *x,
   for (int d = 0; d < line_dims; d++) shape[d] = views[0].shape[d];
   for (int k = 0; k < axes->count; k++) shape[line_dims + k] = axes->axis[k].bins;
   BW_LOCAL(result);
-  BW_TRY(bw_zeros(&result, line_dims + axes->count, shape, weights ? BW_FLOAT64 : BW_INT64,
-                  x->device));
+  BW_TRY((line_dims > 0 && bw_numel(x) > 0 ? bw_empty : bw_zeros)(
+      &result, line_dims + axes->count, shape, weights ? BW_FLOAT64 : BW_INT64, x->device));
 
   bw_plan plan = {.axis_count = axes->count,
                   .axes = axes->axis,

@@ -93,7 +93,9 @@ static bw_status regular_edges(bw_tensor *out, bw_axis *axis, const bw_tensor *x
   BW_LOCAL(edges);
   BW_TRY(bw_empty(&edges, 1, &(int64_t){bins->count + 1}, dtype, x->device));
   BW_TRY(bw_backend_of(x)->space(&edges, &spacing));
-  if (axis && !bw_try_regular_axis(axis, &spacing, dtype, BW_HISTOGRAM_CLOSURE, x->dtype)) {
+  if (axis && bw_try_regular_axis(axis, &spacing, dtype, BW_HISTOGRAM_CLOSURE, x->dtype)) {
+    if (x->device == BW_CPU) bw_try_split_edges(axis, bw_numel(x));
+  } else if (axis) {
     /* Computed again on the host, because reading them back would wait for a GPU. */
     BW_SCRATCH(memory);
     BW_TRY(bw_allocate(&memory, (size_t)(bins->count + 1) * sizeof(bw_wide), false));

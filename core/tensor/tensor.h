@@ -4,6 +4,8 @@
  * original, and is never released. The layout functions edit such views in place. */
 #pragma once
 
+#include <string.h>
+
 #include "base/error.h"
 #include "tensor/dtype.h"
 
@@ -15,9 +17,20 @@
   __attribute__((cleanup(bw_release))) bw_tensor name;                                             \
   (name).storage = NULL
 
+/* As `*view = *t`, but without the unused dimensions, which would show in the time of a small call.
+ */
+static inline void bw_borrow(bw_tensor *view, const bw_tensor *t) {
+  if (t->ndim != 1) {
+    *view = *t;
+    return;
+  }
+  memcpy(view, t, offsetof(bw_tensor, shape[1]));
+  view->strides[0] = t->strides[0];
+}
+
 /* Hands a local tensor over as a result. */
 static inline bw_status bw_give(bw_tensor *out, bw_tensor *local) {
-  *out = *local;
+  bw_borrow(out, local);
   local->storage = NULL;
   return BW_OK;
 }

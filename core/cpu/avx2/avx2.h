@@ -1,7 +1,65 @@
-/* The hand-written AVX2 kernels. */
+/* The hand-written AVX2 kernels, and what they share. */
 #pragma once
+
+#include <immintrin.h>
 
 #include "cpu/kernels.h"
 
 void bw_avx2_regular_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
-bool bw_avx2_id_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
+void bw_avx2_id_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots, bw_spill *spill);
+/* For float32 and float64. */
+void bw_avx2_grid_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
+
+/* add_run for each kind of axis, and for two regular ones. */
+int64_t bw_avx2_regular_run(const bw_run *run);
+int64_t bw_avx2_id_run(const bw_run *run);
+int64_t bw_avx2_grid_run(const bw_run *run);
+int64_t bw_avx2_plane_run(const bw_run *run);
+
+void bw_avx2_prepare_dropping(void);
+int bw_avx2_drop_outside(uint32_t *cells, int n, uint32_t cell_count);
+
+/* Eight values: `narrow` for float32, the two halves for float64. */
+typedef struct {
+  __m256 narrow;
+  __m256d low, high;
+} eight;
+
+BW_INLINE eight load_eight(bw_dtype type, const void *x) {
+  if (type == BW_FLOAT32) return (eight){.narrow = _mm256_loadu_ps(x)};
+  return (eight){.low = _mm256_loadu_pd(x), .high = _mm256_loadu_pd((const double *)x + 4)};
+}
+
+BW_INLINE void store_eight(uint32_t *slots, __m256i values) {
+  _mm256_storeu_si256((__m256i *)slots, values);
+}
+
+/* Constants for either type. */
+typedef struct {
+  __m256 floats;
+  __m256d doubles;
+} either;
+
+/* The lower 32 bits of eight 64-bit lanes, in the order 0 1 4 5 2 3 6 7. */
+BW_INLINE __m256i mixed_lower_halves(__m256d low, __m256d high) {
+  return _mm256_castps_si256(
+      _mm256_shuffle_ps(_mm256_castpd_ps(low), _mm256_castpd_ps(high), 0x88));
+}
+
+BW_INLINE __m256i unmix(__m256i mixed) { return _mm256_permute4x64_epi64(mixed, 0xd8); }
+
+BW_INLINE __m256i lower_halves(__m256d low, __m256d high) {
+  return unmix(mixed_lower_halves(low, high));
+}
+
+/* NaN becomes `least`, because max returns its second operand then. */
+BW_INLINE __m256 clamp_floats(__m256 value, __m256 least, __m256 greatest) {
+  return _mm256_min_ps(_mm256_max_ps(value, least), greatest);
+}
+
+BW_INLINE __m256d clamp_doubles(__m256d value, __m256d least, __m256d greatest) {
+  return _mm256_min_pd(_mm256_max_pd(value, least), greatest);
+}
+
+/* One bit for each lane, from its sign. */
+BW_INLINE int lane_bits(__m256i mask) { return _mm256_movemask_ps(_mm256_castsi256_ps(mask)); }

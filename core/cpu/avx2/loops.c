@@ -1,6 +1,4 @@
 /* The AVX2 table: the plain loops as the compiler vectorises them, then what it cannot find. */
-#include <immintrin.h>
-
 #include "cpu/avx2/avx2.h"
 #include "cpu/loops/all.h"
 
@@ -13,10 +11,28 @@ static void convert_with_f16c(bw_dtype to, void *out, bw_dtype from, const void 
   convert(to, (char *)out + 4 * i, from, (const char *)x + 2 * i, n - i);
 }
 
+static void grid_slots_by_type(const bw_axis *axis, const void *x, int n, uint32_t *slots) {
+  (axis->type == BW_INT64 ? grid_slots : bw_avx2_grid_slots)(axis, x, n, slots);
+}
+
+static int64_t add_run(const bw_run *run) {
+  const bw_axis *axes = run->axes;
+  if (run->axis_count == 2 && axes[0].kind == BW_AXIS_REGULAR && axes[1].kind == BW_AXIS_REGULAR)
+    return bw_avx2_plane_run(run);
+  if (run->axis_count > 1) return 0;
+  if (axes->kind == BW_AXIS_IDS) return bw_avx2_id_run(run);
+  if (axes->kind == BW_AXIS_REGULAR) return bw_avx2_regular_run(run);
+  return axes->type == BW_INT64 ? 0 : bw_avx2_grid_run(run);
+}
+
 void bw_fill_avx2_kernels(bw_kernels *kernels) {
   *kernels = plain_loops;
   kernels->name = "avx2";
   kernels->convert = convert_with_f16c;
   kernels->regular_slots = bw_avx2_regular_slots;
+  kernels->grid_slots = grid_slots_by_type;
   kernels->id_slots = bw_avx2_id_slots;
+  kernels->drop_outside = bw_avx2_drop_outside;
+  kernels->add_run = add_run;
+  bw_avx2_prepare_dropping();
 }

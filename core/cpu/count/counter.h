@@ -5,26 +5,29 @@
 #include "cpu/count/stream.h"
 
 typedef struct bw_counter {
-  /* `scratch` is zeroed before, and is zeroed again after if `reused`. */
+  /* `scratch` starts zeroed. If it is `reused`, the entries of cells are left zeroed too. */
   void (*add)(const struct bw_counter *counter, const bw_stream *stream, void *scratch);
   int workers;
   size_t scratch_bytes;
   bool reused;
 
-  /* A private table is `lanes` copies, `lane_length` entries apart, that points use in turn.
-   * Repeats of one cell then do not wait for one another. */
+  /* A private table is `lanes` copies, `lane_length` entries apart. */
   int lanes;
   int64_t lane_length;
   int64_t table_bytes;
   int64_t slices; /* of weighted input */
 } bw_counter;
 
-enum { BW_LANES = 4, BW_SCRATCH_PER_THREAD = 64 << 20 };
+enum { BW_SCRATCH_PER_THREAD = 64 << 20 };
 
 /* Room for the cells and those outside, padded so that lanes fall in different cache sets. */
 static inline int64_t bw_lane_length(uint32_t cells) {
   int64_t length = bw_divide_up((int64_t)cells + 1 + BW_SPARE_CELLS, 16) * 16;
   return length % 256 == 0 ? length + 16 : length;
+}
+
+static inline int64_t bw_lane_gap(const bw_counter *counter) {
+  return counter->lanes > 1 ? counter->lane_length : 0;
 }
 
 bw_counter bw_choose_counts(const bw_stream *stream, int workers);

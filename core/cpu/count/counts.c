@@ -6,6 +6,8 @@
 
 enum { MOST_CELLS_FOR_LANES = 2048, MOST_CELLS_FOR_WORDS = 1 << 17, MERGE_GRAIN = 1 << 18 };
 
+enum { WORTH_DROPPING_FROM = 8 * BW_BLOCK };
+
 /* Tables are merged this often, before a uint32 can wrap. */
 #define ROUND_LENGTH ((int64_t)1 << 31)
 
@@ -70,32 +72,46 @@ static bool is_one_cell(const uint32_t *cells, int n) {
   return cells[0] == cells[n - 1] && memcmp(cells, cells + 1, (size_t)(n - 1) * sizeof *cells) == 0;
 }
 
+/* Returns how many of the n points it had to add: fewer if it drops those outside. */
+static int count_turn(const job *work, void *table, int64_t start, int n, bool drop) {
+  const bw_counter *counter = work->counter;
+  const bw_stream *stream = work->stream;
+  bw_cell_block block;
+  bw_locate(stream, start, n, block.cells, stream->plan->spill);
+  bw_lookahead ahead = bw_look_ahead(stream->x, start);
+  int kept = drop ? stream->kernels->drop_outside(block.cells, n, stream->cells) : n;
+  for (int i = kept; i < n; i += 8) bw_prefetch(ahead, i);
+  if (kept > 0 && is_one_cell(block.cells, kept)) {
+    if (uses_bytes(counter))
+      add_to_result(stream, block.cells[0], kept);
+    else
+      ((uint32_t *)table)[block.cells[0]] += (uint32_t)kept;
+  } else if (uses_bytes(counter)) {
+    add_to_bytes(table, stream, block.cells, kept, ahead);
+  } else {
+    add_to_words(table, bw_lane_gap(counter), block.cells, kept, ahead);
+  }
+  return kept;
+}
+
+/* Points outside all land on two entries, and wait there for one another. So for as long as they
+ * are many, they are dropped before adding. */
 static void count_piece(const void *context, int64_t start, int64_t end, int worker) {
   const job *work = context;
   const bw_counter *counter = work->counter;
-  const bw_stream *stream = work->stream;
   void *table = work->tables + worker * counter->table_bytes;
-  int64_t turn = bw_turn(stream);
-  bw_cell_block block;
-  for (start += work->round_start, end += work->round_start; start < end; start += turn) {
+  int64_t turn = bw_turn(work->stream);
+  start += work->round_start, end += work->round_start;
+
+  bool drop = end - start >= WORTH_DROPPING_FROM;
+  for (; drop && start < end; start += turn) {
     int n = (int)bw_min(turn, end - start);
-    bw_locate(stream, start, n, block.cells, stream->plan->spill);
-    bw_lookahead ahead = bw_look_ahead(stream->x, start);
-    if (is_one_cell(block.cells, n)) {
-      if (uses_bytes(counter))
-        add_to_result(stream, block.cells[0], n);
-      else
-        ((uint32_t *)table)[block.cells[0]] += (uint32_t)n;
-    } else if (counter->lanes > 1) {
-      add_to_words(table, counter->lane_length, block.cells, n, ahead);
-    } else {
-      stream->kernels->spread_outside(block.cells, n, stream->cells);
-      if (uses_bytes(counter))
-        add_to_bytes(table, stream, block.cells, n, ahead);
-      else
-        add_to_words(table, 0, block.cells, n, ahead);
-    }
+    drop = n - count_turn(work, table, start, n, true) > n / (counter->lanes > 1 ? 3 : 8);
   }
+  if (start < end && !uses_bytes(counter))
+    start = bw_add_run(work->stream, start, end, table, bw_lane_gap(counter));
+  for (; start < end; start += turn)
+    count_turn(work, table, start, (int)bw_min(turn, end - start), false);
 }
 
 /* A byte is its own cell, so nothing needs locating. */
@@ -135,20 +151,15 @@ static void count_raw_bytes(const void *context, int64_t start, int64_t end, int
 static void merge_piece(const void *context, int64_t start, int64_t end, int worker) {
   const job *work = context;
   const bw_counter *counter = work->counter;
-  int64_t *restrict result = work->stream->table;
-  for (; start < end; start += BW_BLOCK) {
-    int n = bw_block_length(start, end);
-    uint32_t totals[BW_BLOCK];
-    memset(totals, 0, (size_t)n * sizeof *totals);
-    for (int64_t lane = 0; lane < (int64_t)counter->workers * counter->lanes; lane++) {
-      int64_t first = lane * counter->lane_length + 1 + start;
-      if (uses_bytes(counter))
-        for (int i = 0; i < n; i++) totals[i] += ((const uint8_t *)work->tables)[first + i];
-      else
-        for (int i = 0; i < n; i++) totals[i] += ((const uint32_t *)work->tables)[first + i];
-    }
-    for (int i = 0; i < n; i++) result[start + i] += totals[i];
-  }
+  const bw_kernels *kernels = work->stream->kernels;
+  int64_t *result = (int64_t *)work->stream->table + start;
+  int64_t copies = (int64_t)counter->workers * counter->lanes;
+  if (uses_bytes(counter))
+    kernels->merge_bytes(result, (uint8_t *)work->tables + 1 + start, copies, counter->lane_length,
+                         (int)(end - start));
+  else
+    kernels->merge_words(result, (uint32_t *)work->tables + 1 + start, copies, counter->lane_length,
+                         (int)(end - start));
 }
 
 static void add_counts(const bw_counter *counter, const bw_stream *stream, void *scratch) {
@@ -159,7 +170,6 @@ static void add_counts(const bw_counter *counter, const bw_stream *stream, void 
     int64_t grain = bw_clamp(left / BW_BLOCK / counter->workers / 32, 16, 256) * BW_BLOCK;
     bw_parallel(counter->workers, bw_min(left, ROUND_LENGTH), grain, count, &work);
     bw_parallel(counter->workers, stream->cells, MERGE_GRAIN, merge_piece, &work);
-    if (counter->reused || left > ROUND_LENGTH) memset(scratch, 0, counter->scratch_bytes);
   }
 }
 

@@ -55,9 +55,21 @@ static void add_directly(const bw_counter *counter, const bw_stream *stream, voi
   bw_parallel(counter->workers, counter->workers, 1, add_own_points, &work);
 }
 
+static void count_alone(const bw_counter *counter, const bw_stream *stream, void *scratch) {
+  int64_t *table = stream->table;
+  bw_cell_block block;
+  for (int64_t start = 0; start < stream->length; start += BW_BLOCK) {
+    int n = bw_block_length(start, stream->length);
+    bw_locate(stream, start, n, block.cells, stream->plan->spill);
+    int kept = stream->kernels->drop_outside(block.cells, n, stream->cells);
+    for (int i = 0; i < kept; i++) table[block.cells[i] - 1]++;
+  }
+}
+
 bw_counter bw_choose_direct(const bw_stream *stream, int workers) {
   int owners = 1;
   if (workers > 1 && stream->cells >= WORTH_SHARING_FROM_CELLS)
     while (owners <= bw_min(bw_min(workers, bw_usable_cpus()), MOST_OWNERS) / 2) owners *= 2;
-  return (bw_counter){.add = add_directly, .workers = owners};
+  bool alone = owners == 1 && !stream->plan->weights;
+  return (bw_counter){.add = alone ? count_alone : add_directly, .workers = owners};
 }

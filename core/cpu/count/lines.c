@@ -1,6 +1,7 @@
 /* Dividing a plan into streams, and the streams among threads. Lines that are short, or that lie
  * interleaved in memory as an image's channels do, are counted several at a time. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "cpu/count/counter.h"
@@ -49,7 +50,10 @@ static void plan_bundles(job *work) {
 static void view_bundle(bw_tensor *view, const bw_stream *stream, const bw_tensor *whole,
                         const bw_tensor *starts, int64_t line) {
   int across = stream->interleaved ? 1 : 0, along = 1 - across;
-  bw_tensor bundle = *whole;
+  bw_tensor bundle; /* not a copy of `whole`, whose size would show on short lines */
+  bundle.storage = whole->storage;
+  bundle.dtype = whole->dtype;
+  bundle.device = whole->device;
   bundle.data = bw_address(whole, bw_offset_at(starts, line));
   bundle.shape[across] = stream->lines;
   bundle.strides[across] = starts->strides[starts->ndim - 1];
@@ -80,6 +84,7 @@ static void count_bundles(const void *context, int64_t first, int64_t end, int w
   bw_stream stream;
   for (int64_t number = first; number < end; number++) {
     open_bundle(&stream, work, number);
+    memset(stream.table, 0, stream.cells * sizeof(bw_wide));
     work->counter.add(&work->counter, &stream,
                       work->scratch + worker * work->counter.scratch_bytes);
   }

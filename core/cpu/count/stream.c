@@ -20,29 +20,18 @@ void bw_open_stream(bw_stream *stream, const bw_plan *plan) {
   if (plan->weights) bw_merge_dims(&stream->weights, plan->weights, 0, plan->weights->ndim);
 }
 
-static void spill_outside(bw_spill *spill, const bw_axis *axis, const void *ids,
-                          const uint32_t *slots, int n) {
-  if (__atomic_load_n(&spill->count, __ATOMIC_RELAXED) > spill->capacity) return;
-  for (int i = 0; i < n; i++) {
-    if (slots[i] <= axis->bins) continue;
-    int64_t place = __atomic_fetch_add(&spill->count, 1, __ATOMIC_RELAXED);
-    if (place < spill->capacity) spill->ids[place] = bw_load_integer(axis->type, ids, i);
-  }
-}
-
-static void find_slots(const bw_stream *stream, int k, int64_t start, int n, uint32_t *slots,
-                       bw_spill *spill) {
+/* The points' cells along axis k alone. */
+static void locate_on_axis(const bw_stream *stream, int k, int64_t start, int n, uint32_t *cells,
+                           bw_spill *spill) {
   const bw_axis *axis = &stream->plan->axes[k];
   bw_block buffer;
   const void *values = bw_read(&stream->x[k], start, n, axis->type, &buffer);
   switch (axis->kind) {
-  case BW_AXIS_REGULAR: stream->kernels->regular_slots(axis, values, n, slots); break;
-  case BW_AXIS_GRID: stream->kernels->grid_slots(axis, values, n, slots); break;
-  case BW_AXIS_IDS:
-    if (stream->kernels->id_slots(axis, values, n, slots) && spill)
-      spill_outside(spill, axis, values, slots, n);
+  case BW_AXIS_REGULAR: stream->kernels->regular_slots(axis, values, n, cells); break;
+  case BW_AXIS_GRID: stream->kernels->grid_slots(axis, values, n, cells); break;
+  case BW_AXIS_IDS: stream->kernels->id_slots(axis, values, n, cells, spill);
   }
-  if (stream->plan->flow) stream->kernels->mark_nans(axis, values, n, slots);
+  if (stream->plan->flow) stream->kernels->add_flow(axis, values, n, cells);
 }
 
 void bw_locate(const bw_stream *stream, int64_t start, int n, uint32_t *cells, bw_spill *spill) {
@@ -52,17 +41,48 @@ void bw_locate(const bw_stream *stream, int64_t start, int n, uint32_t *cells, b
   if (stream->lines > 1) {
     int64_t period = stream->interleaved ? stream->lines : stream->length / stream->lines;
     stream->kernels->number_lines(cells, n, start, (int32_t)period, stream->interleaved);
-  } else if (plan->flow) {
-    for (int i = 0; i < n; i++) cells[i] = 1;
-  } else { /* the first axis's slots are already numbered as cells are */
-    find_slots(stream, k++, start, n, cells, spill);
-    cell_count = plan->axes->bins;
+  } else {
+    locate_on_axis(stream, k++, start, n, cells, spill);
+    cell_count = bw_axis_extent(plan->axes, plan->flow);
   }
-  bw_cell_block slots;
+  bw_cell_block along;
   for (; k < plan->axis_count; k++) {
     uint32_t extent = bw_axis_extent(&plan->axes[k], plan->flow);
-    find_slots(stream, k, start, n, slots.cells, spill);
-    stream->kernels->add_axis(cells, cell_count, slots.cells, n, plan->flow ? 0 : 1, extent);
+    locate_on_axis(stream, k, start, n, along.cells, spill);
+    stream->kernels->add_axis(cells, cell_count, along.cells, n, extent);
     cell_count *= extent;
   }
+}
+
+static bool is_run(const bw_stream *stream) {
+  const bw_plan *plan = stream->plan;
+  if (stream->lines > 1 || plan->flow) return false;
+  for (int k = 0; k < plan->axis_count; k++) {
+    const bw_tensor *x = &stream->x[k];
+    if (x->dtype != plan->axes[k].type || x->dtype != stream->x->dtype || x->ndim != 1 ||
+        x->strides[0] != plan->axis_count ||
+        (uintptr_t)x->data != (uintptr_t)stream->x->data + (uintptr_t)(k * bw_size_of(x->dtype)))
+      return false;
+  }
+  return !plan->weights || bw_is_direct(&stream->weights, BW_FLOAT32) ||
+         bw_is_direct(&stream->weights, BW_FLOAT64);
+}
+
+int64_t bw_add_run(const bw_stream *stream, int64_t start, int64_t end, void *table,
+                   int64_t lane_gap) {
+  if (!stream->kernels->add_run || !is_run(stream)) return start;
+  const bw_plan *plan = stream->plan;
+  bw_run run = {.axes = plan->axes,
+                .axis_count = plan->axis_count,
+                .x = bw_address(stream->x, start * plan->axis_count),
+                .length = end - start,
+                .cells = stream->cells,
+                .table = table,
+                .lane_gap = lane_gap,
+                .spill = plan->spill};
+  if (plan->weights) {
+    run.weights = bw_address(&stream->weights, start);
+    run.weight_type = stream->weights.dtype;
+  }
+  return start + stream->kernels->add_run(&run);
 }

@@ -32,6 +32,11 @@ void bw_open_stream(bw_stream *stream, const bw_plan *plan);
 /* Ids outside their axis go to `spill`, unless it is NULL. */
 void bw_locate(const bw_stream *stream, int64_t start, int n, uint32_t *cells, bw_spill *spill);
 
+/* Adds points from `start` to a private table in one fused loop, where there is one for them.
+ * Returns where it stopped. */
+int64_t bw_add_run(const bw_stream *stream, int64_t start, int64_t end, void *table,
+                   int64_t lane_gap);
+
 /* Memory to prefetch while counting, so that the bus works while the scalar loop does. */
 typedef struct {
   uintptr_t address, step;

@@ -39,10 +39,11 @@ static void sum_slice(const void *context, int64_t start, int64_t end, int worke
   const bw_counter *counter = work->counter;
   const bw_stream *stream = work->stream;
   double *table = table_number(work, start / work->slice_length % work->table_count);
-  int64_t lane_gap = counter->lanes > 1 ? counter->lane_length : 0;
+  int64_t lane_gap = bw_lane_gap(counter);
   int64_t turn = bw_turn(stream);
   bw_cell_block block;
   bw_block buffer;
+  if (!stream->squares) start = bw_add_run(stream, start, end, table, lane_gap);
   for (; start < end; start += turn) {
     int n = (int)bw_min(turn, end - start);
     bw_locate(stream, start, n, block.cells, NULL);

@@ -1,6 +1,7 @@
 /* Every plain loop, as compiled for the including file's instruction set. */
 #pragma once
 
+#include "cpu/loops/cells.h"
 #include "cpu/loops/convert.h"
 #include "cpu/loops/elementwise.h"
 #include "cpu/loops/reduce.h"
@@ -17,8 +18,11 @@ static const bw_kernels plain_loops = {
     .regular_slots = regular_slots,
     .grid_slots = grid_slots,
     .id_slots = id_slots,
-    .mark_nans = mark_nans,
+    .add_flow = add_flow,
     .number_lines = number_lines,
     .add_axis = add_axis,
     .spread_outside = spread_outside,
+    .drop_outside = drop_outside,
+    .merge_words = merge_words,
+    .merge_bytes = merge_bytes,
 };

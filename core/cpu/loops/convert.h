@@ -54,6 +54,7 @@ static void convert(bw_dtype to, void *out, bw_dtype from, const void *x, int64_
 /* `bits` is the integer dtype of the elements' size. */
 BW_INLINE void move_strided(bw_dtype bits, void *restrict out, int64_t out_stride,
                             const void *restrict x, int64_t x_stride, int64_t n) {
+#pragma GCC unroll 4
   for (int64_t i = 0; i < n; i++)
     bw_store_integer(bits, out, i * out_stride, bw_load_integer(bits, x, i * x_stride));
 }

@@ -76,7 +76,10 @@ BW_INLINE void sum_reals(bw_wide lanes[BW_SUM_LANES], bw_dtype type, const void 
 
 BW_INLINE void sum_integers(bw_wide *total, bw_dtype type, const void *x, int64_t n) {
   uint64_t sum = (uint64_t)total->integer;
-  for (int64_t i = 0; i < n; i++) sum += (uint64_t)bw_load_integer(type, x, i);
+  int64_t part = n / BW_PARTS;
+  for (int64_t i = 0; i < part; i++)
+    for (int64_t k = 0; k < BW_PARTS; k++) sum += (uint64_t)bw_load_integer(type, x, k * part + i);
+  for (int64_t i = part * BW_PARTS; i < n; i++) sum += (uint64_t)bw_load_integer(type, x, i);
   total->integer = (int64_t)sum;
 }
 
