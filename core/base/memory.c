@@ -2,11 +2,12 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "base/error.h"
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
 /* Sits just before the memory that the caller gets. */
 typedef struct {
@@ -27,12 +28,15 @@ bw_status bw_allocate(void **memory, size_t bytes, bool zeroed) {
   bool huge = bytes >= HUGE_PAGE;
   size_t alignment = huge ? HUGE_PAGE : CACHE_LINE;
   size_t total = sizeof(header) + alignment + bytes;
-  char *allocation = zeroed ? calloc(1, total) : malloc(total);
+  /* calloc gets fresh pages for free, but for a few bytes it is slower than clearing them. */
+  bool cleared_here = zeroed && bytes < PAGE;
+  char *allocation = zeroed && !cleared_here ? calloc(1, total) : malloc(total);
   if (!allocation) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory for %zu bytes", bytes);
 
   char *start = allocation + sizeof(header);
   start += -(uintptr_t)start % alignment;
   ((header *)start)[-1] = (header){allocation, bytes};
+  if (cleared_here) memset(start, 0, bytes);
   if (huge) madvise(start, bytes - bytes % HUGE_PAGE, MADV_HUGEPAGE);
   bw_count_bytes((int64_t)bytes);
   *memory = start;

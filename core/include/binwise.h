@@ -102,6 +102,8 @@ void bw_share(bw_tensor *out, const bw_tensor *t);
 void bw_release(bw_tensor *t);
 /* How many tensors share t's storage. */
 int64_t bw_references(const bw_tensor *t);
+/* Whether releasing t can run a lender's `release`. */
+bool bw_has_lender(const bw_tensor *t);
 int64_t bw_numel(const bw_tensor *t);
 
 /* Takes over a DLManagedTensor on success, and calls its deleter when the last view is released. */

@@ -105,6 +105,8 @@ int64_t bw_references(const bw_tensor *t) {
   return t->storage ? atomic_load(&t->storage->references) : 0;
 }
 
+bool bw_has_lender(const bw_tensor *t) { return t->storage && t->storage->release; }
+
 void bw_release(bw_tensor *t) {
   bw_storage *storage = t->storage;
   if (!storage) return;
@@ -112,7 +114,8 @@ void bw_release(bw_tensor *t) {
   int device = t->device;
   t->storage = NULL;
   describe(t, 1, &(int64_t){0}, t->dtype, BW_CPU);
-  if (atomic_fetch_sub(&storage->references, 1) > 1) return;
+  /* The only owner has nobody to race with, and spares the locked subtraction. */
+  if (storage->references > 1 && atomic_fetch_sub(&storage->references, 1) > 1) return;
 
   if (storage->device_memory) bw_cuda_free(storage->device_memory, device);
   if (storage->release) {

@@ -77,4 +77,28 @@ end
 ---@param t binwise.Tensor
 function memory.keep_until_here(t) C.bw_references(t) end
 
+-- A lender's release may be a Lua callback, which compiled code must not reach.
+local function release_to_lender(t) C.bw_release(t) end
+jit.off(release_to_lender)
+
+---The finalizer of every tensor.
+---@param t binwise.Tensor
+function memory.finalize(t)
+  if C.bw_has_lender(t) then
+    release_to_lender(t)
+  else
+    C.bw_release(t)
+  end
+end
+
+---A compiled finalizer takes half the time of a C one, but LuaJIT compiles nothing while it is
+---finalizing. So this calls it until it is hot.
+---@param blank binwise.Tensor one with no storage
+function memory.compile_finalizer(blank)
+  for _ = 1, 256 do
+    memory.finalize(blank)
+  end
+end
+jit.off(memory.compile_finalizer)
+
 return memory

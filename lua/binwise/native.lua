@@ -45,6 +45,7 @@ bw_status bw_wrap(bw_tensor *, void *, int, const int64_t *, const int64_t *, bw
 void bw_share(bw_tensor *, const bw_tensor *);
 void bw_release(bw_tensor *);
 int64_t bw_references(const bw_tensor *);
+bool bw_has_lender(const bw_tensor *);
 int64_t bw_numel(const bw_tensor *);
 bw_status bw_from_dlpack(bw_tensor *, void *);
 bw_status bw_to_dlpack(void **, const bw_tensor *);

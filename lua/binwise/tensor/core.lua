@@ -36,7 +36,7 @@ local core = { Tensor = Tensor }
 core.operators = {}
 
 local metatable = {
-  __gc = C.bw_release,
+  __gc = memory.finalize,
   __index = function(t, key)
     if type(key) == "string" then return Tensor[key] end
     return core.operators.index(t, key)
@@ -52,6 +52,7 @@ local ctype = ffi.metatype("bw_tensor", metatable)
 ---A tensor for C to fill.
 ---@type fun(): binwise.Tensor
 core.blank = ctype --[[@as any]]
+memory.compile_finalizer(core.blank())
 
 ---@param value any
 ---@return boolean
