@@ -62,7 +62,7 @@ bool bw_try_regular_axis(bw_axis *axis, const bw_spacing *spacing, bw_dtype edge
   return true;
 }
 
-static bw_split_edges split_edges(const bw_regular_axis *axis) {
+static bw_split_edges split_line(const bw_regular_axis *axis) {
   /* Starting from the edge nearest 0 keeps the small edges as precise as the large. */
   int32_t middle = (int32_t)fmax(0, fmin(rint(-axis->lo * axis->scale), axis->bins - 1));
   double start = axis->lo + middle * axis->step;
@@ -77,7 +77,7 @@ void bw_try_split_edges(bw_axis *axis, int64_t values) {
   if (axis->type != BW_FLOAT32 || !regular->has_quick || regular->bins > MOST_SPLIT_EDGES ||
       values < VALUES_PER_SPLIT_EDGE * (int64_t)regular->bins)
     return;
-  regular->split = split_edges(regular);
+  regular->split = split_line(regular);
   for (int32_t i = 0; i < regular->bins; i++)
     if (bw_split_edge(&regular->split, i) != (float)(regular->lo + i * regular->step)) return;
   regular->has_split = true;

@@ -1,10 +1,37 @@
 -- Seeded comparisons with the naive reference, aimed at the places where the method changes.
 local bw = require("binwise")
 local h = require("spec.support.helpers")
+local properties = require("spec.support.properties")
 local reference = require("spec.support.reference")
 
-local LENGTHS =
-  { 0, 1, 7, 8, 9, 15, 16, 17, 31, 32, 33, 255, 256, 257, 350, 1023, 1024, 1025, 2049, 4097 }
+local values_around, exact_weights = properties.values_around, properties.exact_weights
+local check_everywhere, check_histogram = properties.check_everywhere, properties.check_histogram
+
+local LENGTHS = {
+  0,
+  1,
+  7,
+  8,
+  9,
+  15,
+  16,
+  17,
+  31,
+  32,
+  33,
+  127,
+  128,
+  129,
+  255,
+  256,
+  257,
+  350,
+  1023,
+  1024,
+  1025,
+  2049,
+  4097,
+}
 local RANGES = {
   { 0, 1 },
   { -3.7, 4.1 },
@@ -18,58 +45,6 @@ local RANGES = {
   { 1e15, 1e15 + 4096 },
   { 2 ^ 60, 2 ^ 60 + 2 ^ 22 },
 }
-local LIMITS = {
-  bool = { 0, 1 },
-  uint8 = { 0, 255 },
-  int8 = { -128, 127 },
-  uint16 = { 0, 65535 },
-  int16 = { -32768, 32767 },
-  uint32 = { 0, 2 ^ 32 - 1 },
-  int32 = { -2 ^ 31, 2 ^ 31 - 1 },
-  int64 = { -2 ^ 62, 2 ^ 62 },
-}
-
--- Values on the edges, next to them, between and outside them, with some NaN and infinities.
-local function values_around(random, edges, length, dtype, share_near)
-  local finite = edges:cast("float64"):clamp(-1e300, 1e300)
-  local near = finite:take_along_axis(random:integers(length, 0, #finite), 1)
-  local gap = dtype == "float64" and 2 ^ -53 or 2 ^ -24
-  near = near * (1 + random:integers(length, -3, 4) * gap)
-  local span = finite[-1] - finite[1]
-  local x = bw.where(
-    random:uniform(length):lt(share_near),
-    near,
-    random:uniform(length, finite[1] - span / 8, finite[-1] + span / 8)
-  )
-  if LIMITS[dtype] then
-    x = x:clamp(unpack(LIMITS[dtype])):cast(dtype)
-    return dtype == "int64" and x + random:integers(length, -1, 2) or x
-  end
-  local odd = bw.tensor({ 0 / 0, -(0 / 0), math.huge, -math.huge, -1e-320 })
-    :take_along_axis(random:integers(length, 0, 5), 1)
-  return bw.where(random:uniform(length):lt(0.02), odd, x):cast(dtype)
-end
-
--- Eighths add without rounding, so any order of adding must give the reference's sums.
-local function exact_weights(random, shape) return random:integers(shape, -8, 64) / 8 end
-
-local function check_everywhere(expected, context, count)
-  local want = bw.tensor(expected)
-  h.in_every_setting(function(setting)
-    local got = count():to("cpu"):reshape(-1)
-    assert.equal(#want, #got, context)
-    assert.equal(0, got:ne(want):sum(), context .. ", " .. setting)
-  end)
-end
-
-local function check_histogram(x, options, layout, context)
-  local edges = bw.histogram_bin_edges(x, { bins = options.bins, range = options.range })
-  local expected =
-    reference.histogram(x:totable(), edges:totable(), options.weights and options.weights:totable())
-  x, options.weights =
-    h.laid_out(x, layout), options.weights and h.laid_out(options.weights, 5 - layout)
-  check_everywhere(expected, context, function() return (bw.histogram(x, options)) end)
-end
 
 describe("counting equals the reference #device", function()
   it("on regular bins, for every dtype, layout and short length", function()
@@ -346,6 +321,14 @@ describe("sums that round", function()
             :variances()
         end
       )
+    end
+    for _, dtype in ipairs({ "float32", "float64" }) do
+      local points, own = x:cast(dtype):reshape({ -1, 2 }), weights:slice(1, 1, #x / 2):cast(dtype)
+      for _, bins in ipairs({ 8, 64 }) do
+        check_same_bits(
+          function() return (bw.histogramdd(points, { bins = bins, weights = own })) end
+        )
+      end
     end
     for _, shape in ipairs({ { 2, -1 }, { -1, 3 }, { 6, -1 } }) do
       for dim = 1, 2 do

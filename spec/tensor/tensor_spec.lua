@@ -298,6 +298,26 @@ describe("exchange", function()
     refuses("3 bytes", bw.from_bytes, "abc", "uint16")
   end)
 
+  it("lets a lender's deleter be a Lua callback, called by the collector", function()
+    local DELETER_SLOT, calls = 7, 0 -- after a DLTensor and its context, counted in pointers
+    local deleters, own = "void (**)(void *)", nil
+    local counting = ffi.cast("void (*)(void *)", function(managed)
+      calls = calls + 1
+      own(managed)
+    end)
+    require("binwise.memory").compile_finalizer(require("binwise.tensor.core").blank())
+    for _ = 1, 300 do
+      local managed = bw.ones(2):to_dlpack()
+      own = ffi.cast(deleters, managed)[DELETER_SLOT]
+      ffi.cast(deleters, managed)[DELETER_SLOT] = counting
+      assert.equal(2, bw.from_dlpack(managed):sum())
+    end
+    collectgarbage()
+    h.settled_bytes()
+    assert.equal(300, calls)
+    counting:free()
+  end)
+
   it("passes views through DLPack, and frees them with the last one #device", function()
     local before = h.settled_bytes()
     for _, dtype in ipairs(h.DTYPES) do

@@ -2,9 +2,9 @@
 #include "cpu/avx2/avx2.h"
 
 typedef struct {
-  bool can_estimate;
   __m256i low, bins;
   bw_spill *spill;
+  bool can_estimate;
 } locator;
 
 #include "cpu/avx2/run.h"
@@ -12,7 +12,7 @@ typedef struct {
 BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes, bw_spill *spill) {
   __m256i low =
       type == BW_INT32 ? _mm256_set1_epi32((int32_t)axes->low) : _mm256_set1_epi64x(axes->low);
-  return (locator){true, low, _mm256_set1_epi32((int32_t)axes->bins), spill};
+  return (locator){low, _mm256_set1_epi32((int32_t)axes->bins), spill, true};
 }
 
 BW_INLINE int64_t point_bytes(bw_dtype type) { return bw_size_of(type); }

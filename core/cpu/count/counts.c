@@ -6,7 +6,7 @@
 
 enum { MOST_CELLS_FOR_LANES = 2048, MOST_CELLS_FOR_WORDS = 1 << 17, MERGE_GRAIN = 1 << 18 };
 
-enum { WORTH_DROPPING_FROM = 8 * BW_BLOCK };
+enum { WORTH_DROPPING_FROM = 8 * BW_BLOCK, PIECES_PER_WORKER = 32 };
 
 /* Tables are merged this often, before a uint32 can wrap. */
 #define ROUND_LENGTH ((int64_t)1 << 31)
@@ -135,13 +135,15 @@ static void count_raw_bytes(const void *context, int64_t start, int64_t end, int
       table[bytes[0]] += (uint32_t)n;
       continue;
     }
-    for (; i + 16 <= n; i += 16) {
-#pragma GCC unroll 8
-      for (int j = 0; j < 16; j += 2) {
-        uint16_t pair;
-        memcpy(&pair, bytes + i + j, sizeof pair);
-        lanes[j % BW_LANES][pair & 0xff]++;
-        lanes[(j + 1) % BW_LANES][pair >> 8]++;
+#pragma GCC unroll 4
+    for (; i + 8 <= n; i += 8) {
+      uint64_t eight;
+      memcpy(&eight, bytes + i, sizeof eight);
+#pragma GCC unroll 4
+      for (int j = 0; j < 8; j += 2, eight >>= 16) {
+        __asm__("" : "+r"(eight)); /* or the compiler makes a shift for each byte */
+        lanes[j % BW_LANES][eight & 0xff]++;
+        lanes[(j + 1) % BW_LANES][eight >> 8 & 0xff]++;
       }
     }
     for (; i < n; i++) table[bytes[i]]++;
@@ -167,7 +169,8 @@ static void add_counts(const bw_counter *counter, const bw_stream *stream, void 
   bw_piece *count = is_raw_bytes(stream) ? count_raw_bytes : count_piece;
   for (; work.round_start < stream->length; work.round_start += ROUND_LENGTH) {
     int64_t left = stream->length - work.round_start;
-    int64_t grain = bw_clamp(left / BW_BLOCK / counter->workers / 32, 16, 256) * BW_BLOCK;
+    int64_t pieces = counter->workers > 1 ? PIECES_PER_WORKER * counter->workers : 1;
+    int64_t grain = bw_clamp(bw_divide_up(left, pieces * BW_BLOCK), 16, 256) * BW_BLOCK;
     bw_parallel(counter->workers, bw_min(left, ROUND_LENGTH), grain, count, &work);
     bw_parallel(counter->workers, stream->cells, MERGE_GRAIN, merge_piece, &work);
   }
