@@ -1,7 +1,5 @@
 /* Reductions. A line is cut into slices by its shape alone and they are joined in order, so the
  * bits of a sum do not depend on the threads. */
-#include <stdlib.h>
-
 #include "base/memory.h"
 #include "cpu/cpu.h"
 
@@ -142,8 +140,6 @@ static void reduce_piece(const void *context, int64_t task, int64_t end_task, in
   }
 }
 
-static int64_t inner_step(const bw_tensor *t) { return llabs(t->strides[t->ndim - 1]); }
-
 bw_status bw_cpu_reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type,
                         const bw_tensor *x) {
   job work = {.out = out, .reduction = reduction, .type = type, .lines = bw_numel(out)};
@@ -152,7 +148,7 @@ bw_status bw_cpu_reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype t
   work.length = bw_numel(&work.line);
   bool side_by_side =
       work.lines >= FEW_LINES &&
-      (work.length < SHORT_LINE || inner_step(&work.starts) < inner_step(&work.line));
+      (work.length < SHORT_LINE || bw_inner_step(&work.starts) < bw_inner_step(&work.line));
   work.group = side_by_side ? bw_min(work.lines, BW_BLOCK) : 1;
   int64_t groups = bw_divide_up(work.lines, work.group);
   work.slice_length =

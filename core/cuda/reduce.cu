@@ -78,15 +78,13 @@ struct extremes_fold {
   __device__ void finish(int64_t, partial total) const { *out = total; }
 };
 
-int64_t inner_step(const bw_tensor &t) { return llabs(t.strides[t.ndim - 1]); }
-
 } // namespace
 
 bw_status reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type, const bw_tensor *x) {
   reduction_fold fold = {{}, {}, out->data, out->dtype, type, reduction};
   bw_merge_dims(&fold.starts, x, 0, out->ndim);
   bw_merge_dims(&fold.first_line, x, out->ndim, x->ndim);
-  bool adjacent = inner_step(fold.starts) < inner_step(fold.first_line);
+  bool adjacent = bw_inner_step(&fold.starts) < bw_inner_step(&fold.first_line);
   return run_rounds<reduction_fold>(
       x->device, {fold, nullptr, nullptr, bw_numel(out), bw_numel(&fold.first_line), 0, adjacent});
 }

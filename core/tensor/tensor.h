@@ -4,6 +4,7 @@
  * original, and is never released. The layout functions edit such views in place. */
 #pragma once
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -38,6 +39,8 @@ static inline bw_status bw_give(bw_tensor *out, bw_tensor *local) {
 static inline char *bw_address(const bw_tensor *t, int64_t offset) {
   return (char *)t->data + offset * bw_size_of(t->dtype);
 }
+
+static inline int64_t bw_inner_step(const bw_tensor *t) { return llabs(t->strides[t->ndim - 1]); }
 
 /* The offset of the element that comes `position`th in row-major order. */
 BW_INLINE int64_t bw_offset_at(const bw_tensor *t, int64_t position) {

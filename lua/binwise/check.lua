@@ -232,6 +232,19 @@ function check.optional_dim(t, dim)
   return type(dim) == "nil" and native.ALL or check.position("dim", dim, t._ndim)
 end
 
+---@param cause string
+---@param bins number
+function check.bin_limit(cause, bins)
+  local limit = check.unbox(native.C.bw_max_bins())
+  if bins <= tonumber(limit) then return end
+  fail(
+    "%s would need %s bins, past the limit of %s; raise it with bw.set_max_bins",
+    cause,
+    show(bins),
+    show(limit)
+  )
+end
+
 ---@param value any
 ---@return integer
 function check.device(value)

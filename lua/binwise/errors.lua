@@ -23,6 +23,15 @@ function errors.exact(number)
   return ("%.17g"):format(number)
 end
 
+---The same for files: a whole number, boxed or not, is written out in plain digits.
+---@param value binwise.Number
+---@return string
+function errors.plain(value)
+  if type(value) ~= "number" then return (tostring(value):gsub("LL$", "")) end
+  if value % 1 == 0 and math.abs(value) <= 2 ^ 53 then return ("%.0f"):format(value) end
+  return errors.exact(value)
+end
+
 ---A value as a message quotes it.
 ---@param value any
 ---@return string

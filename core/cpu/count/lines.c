@@ -1,6 +1,5 @@
 /* Dividing a plan into streams, and the streams among threads. Lines that are short, or that lie
  * interleaved in memory as an image's channels do, are counted several at a time. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -36,9 +35,9 @@ static void find_line_starts(job *work) {
 
 static void plan_bundles(job *work) {
   const bw_tensor *x = work->plan->x, *starts = &work->x_starts;
-  int64_t length = x->shape[x->ndim - 1], step = llabs(x->strides[x->ndim - 1]);
+  int64_t length = x->shape[x->ndim - 1];
   work->row_length = starts->shape[starts->ndim - 1];
-  work->interleaved = llabs(starts->strides[starts->ndim - 1]) < step;
+  work->interleaved = bw_inner_step(starts) < bw_inner_step(x);
   if (work->interleaved)
     work->bundle = bw_clamp(BUNDLE_CELLS / bw_line_cells(work->plan), 16, BW_BLOCK);
   else

@@ -7,11 +7,7 @@ local files = require("binwise.io.files")
 
 local output = {}
 
-local function number(value)
-  if type(value) == "cdata" then return (tostring(value):gsub("LL$", "")) end
-  return value % 1 == 0 and math.abs(value) <= 2 ^ 53 and ("%.0f"):format(value)
-    or errors.exact(value)
-end
+local number = errors.plain
 
 local function add_rows(rows, prefix, values, edges, k)
   for i, value in ipairs(values) do

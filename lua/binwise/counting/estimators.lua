@@ -6,7 +6,6 @@ local errors = require("binwise.errors")
 local make = require("binwise.tensor.make")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
-local settings = require("binwise.settings")
 
 local C, pow = native.C, native.libc.bw_libm_pow
 
@@ -128,14 +127,8 @@ function estimators.count(name, x, range)
       errors.show(lo),
       errors.show(hi)
     )
-  elseif count > settings.max_bins() then
-    errors.fail(
-      "bins = %q asks for %s bins, past the limit of %s; raise it with bw.set_max_bins",
-      name,
-      errors.show(count),
-      errors.show(settings.max_bins())
-    )
   end
+  check.bin_limit(("bins = %q"):format(name), count)
   return math.max(count, 1)
 end
 

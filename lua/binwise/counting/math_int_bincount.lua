@@ -3,24 +3,12 @@ local ffi = require("ffi")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
-local settings = require("binwise.settings")
 
 local fail, show = errors.fail, errors.show
 local ID_DTYPES = { int32 = true, int64 = true }
 
 ---@class binwise.math_int_bincount
 local bw = {}
-
-local function check_size(what, bins)
-  if bins > settings.max_bins() then
-    fail(
-      "%s would need %s bins, past the limit of %s; raise it with bw.set_max_bins",
-      what,
-      show(bins),
-      show(settings.max_bins())
-    )
-  end
-end
 
 ---@param x binwise.TensorLike int32 or int64, of at most two dimensions, with no negative id
 ---@param low binwise.Number
@@ -35,14 +23,15 @@ function bw.math_int_bincount(x, low, high, dtype)
   check.choice("dtype", dtype, ID_DTYPES)
   if ids:ndim() > 2 then fail("x must have at most 2 dimensions, got %d", ids:ndim()) end
   if high < low then fail("high must not be below low, got %s and %s", show(high), show(low)) end
-  check_size("low and high", tonumber(ffi.cast("uint64_t", check.int64(high) - low)))
+  local bins = tonumber(ffi.cast("uint64_t", check.int64(high) - low)) --[[@as number]]
+  check.bin_limit("low and high", bins)
   if ids:numel() == 0 then return ids:new_zeros(high - low, dtype) end
   local least = ids:min()
   if least < 0 then fail("x must not be negative, got %s", show(least)) end
 
   local rows = ids:ndim() == 2 and ids or ids:reshape({ 1, -1 })
   local width = math.max(tonumber(ids:max()) + 1, tonumber(high) --[[@as number]])
-  check_size("the scratch table", #rows * width)
+  check.bin_limit("the scratch table", #rows * width)
 
   local table_dtype = ids:numel() < 2 ^ 31 and "int32" or "int64"
   local per_row = ids:new_zeros({ #rows, width }, table_dtype):put_along_axis(rows, 1, 2, "add")

@@ -26,11 +26,11 @@ function json.numbers(value)
     end
     return "[" .. table.concat(parts, ",") .. "]"
   end
-  if type(value) == "cdata" then return (tostring(value):gsub("LL$", "")) end
   if value ~= value then return "NaN" end
-  if math.abs(value) == math.huge then return value > 0 and "1e999" or "-1e999" end
-  if value % 1 == 0 and math.abs(value) <= 2 ^ 53 then return ("%.0f"):format(value) end
-  return errors.exact(value)
+  if type(value) == "number" and math.abs(value) == math.huge then
+    return value > 0 and "1e999" or "-1e999"
+  end
+  return errors.plain(value)
 end
 
 local Exact = {
