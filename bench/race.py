@@ -1,11 +1,11 @@
 """Timing one workload: binwise against the fastest peer, in turns, with results checked."""
 
-import math
 import os
 import platform
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,6 +18,8 @@ PEER_PACKAGES = ("numpy", "torch", "boost-histogram", "fast-histogram", "pygram1
 SHORTEST_TIMING = 0.004
 # Long enough for a peer's idle threads to stop spinning.
 PAUSE = 0.02
+# Waking idle cores shows in the time of a call that is shorter than this.
+WARM_UP_BELOW = 0.1
 
 
 @dataclass
@@ -50,6 +52,14 @@ def time_python(call: Callable[[], object], calls: int) -> float:
 
 def calls_for(seconds: float) -> int:
     return max(1, min(20000, int(SHORTEST_TIMING / max(seconds, 1e-7))))
+
+
+def take_turn(timer: Callable[[int], float], best: float) -> float:
+    """One turn of either side, given its best time so far. Returns its new best."""
+    time.sleep(PAUSE)
+    if best < WARM_UP_BELOW:
+        timer(calls_for(best))
+    return min(best, timer(calls_for(best)))
 
 
 def misplaced(name: str, result: object, exact: np.ndarray, tolerant: bool) -> int:
@@ -86,14 +96,12 @@ def race(
         if best[name] < SHORTEST_TIMING:
             best[name] = time_python(call, calls_for(time_python(call, 1)))
 
-    seconds, calls = math.inf, calls_for(lua.seconds(expression, 1))
+    seconds = lua.seconds(expression, 1)
     for _ in range(rounds):
         contenders = [name for name in peers if best[name] < 1.6 * min(best.values())]
         for name in contenders:
-            best[name] = min(best[name], time_python(peers[name], calls_for(best[name])))
-        time.sleep(PAUSE)
-        seconds = min(seconds, lua.seconds(expression, calls))
-        calls = calls_for(seconds)
+            best[name] = take_turn(partial(time_python, peers[name]), best[name])
+        seconds = take_turn(partial(lua.seconds, expression), seconds)
     fastest = min(best, key=best.get)
     return Outcome(seconds, fastest, best[fastest], wrong[fastest])
 

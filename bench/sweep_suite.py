@@ -1,5 +1,6 @@
-"""Looks for cliffs: float32 histograms over many bin counts, lengths and kinds of data."""
+"""Looks for cliffs, over many bin counts, lengths and kinds of data of one dtype."""
 
+import argparse
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,15 +10,16 @@ from lua_host import Lua
 from race import describe_machine, race, show_time
 
 LIMITS = (0.0, 1.0)
+DTYPES = ("float32", "float64", "int32", "int64")
 # Too slow on long input ever to be the fastest peer.
 SLOW_PEERS = ("numpy", "torch")
 random = np.random.default_rng(1)
 
 
-def data(kind: str, length: int) -> np.ndarray:
-    x = random.random(length, "float32")
+def data(kind: str, length: int, dtype: str) -> np.ndarray:
+    x = random.random(length, dtype)
     if kind == "normal":
-        return random.standard_normal(length, "float32") / 8 + 0.5
+        return random.standard_normal(length, dtype) / 8 + 0.5
     if kind == "sorted":
         x.sort()
     elif kind == "constant":
@@ -30,7 +32,7 @@ def data(kind: str, length: int) -> np.ndarray:
 
 
 def cases() -> Iterator[tuple[str, int, int]]:
-    for power in (1, 4, 8, 11, 12, 14, 17, 18, 20, 22, 24):
+    for power in (1, 4, 6, 8, 11, 12, 14, 17, 18, 20, 22, 24):
         yield "uniform", 20_000_000, 2**power
     for length in (10, 1_000, 30_000, 300_000, 1_000_000, 200_000_000):
         yield "uniform", length, 256
@@ -42,22 +44,38 @@ def cases() -> Iterator[tuple[str, int, int]]:
             yield kind, 20_000_000, bins
 
 
+def floats(kind: str, length: int, bins: int, dtype: str) -> tuple:
+    """The values, a Lua expression, the peers and the exact result."""
+    x = data(kind, length, dtype)
+    rivals = peers.regular(x, bins, LIMITS)
+    if length > 1_000_000:
+        rivals = {name: run for name, run in rivals.items() if not name.startswith(SLOW_PEERS)}
+    if kind == "half NaN":  # pygram11 counts NaN in the first bin, which is another job
+        rivals = {name: run for name, run in rivals.items() if "pygram11" not in name}
+    exact = reference.counts(x, reference.regular_edges(x, bins, LIMITS))
+    return x, f"bw.histogram(x, {{bins = {bins}, range = {{0, 1}}}})", rivals, exact
+
+
+def ids(kind: str, length: int, bins: int, dtype: str) -> tuple:
+    x = (data(kind, length, "float64") * bins).clip(0, bins - 1).astype(dtype)
+    call = f"bw.bincount(x, {{minlength = {bins}}})"
+    return x, call, peers.ids(x, bins), np.bincount(x, minlength=bins)
+
+
 def main() -> None:
-    lua = Lua()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dtype", nargs="?", default="float32", choices=DTYPES)
+    dtype, lua = parser.parse_args().dtype, Lua()
+    set_up = floats if "float" in dtype else ids
     threads = int(lua.run("return bw.threads()"))
     print(describe_machine(lua))
     print("| data | length | bins | binwise | on one thread | fastest peer | ratio |")
     print("| --- | --: | --: | --: | --: | --- | --: |")
     for kind, length, bins in cases():
-        x = data(kind, length)
+        if set_up is ids and kind in ("half NaN", "mostly outside"):
+            continue
+        x, call, rivals, exact = set_up(kind, length, bins, dtype)
         lua.lend("x", x)
-        call = f"bw.histogram(x, {{bins = {bins}, range = {{0, 1}}}})"
-        rivals = peers.regular(x, bins, LIMITS)
-        if length > 1_000_000:
-            rivals = {name: run for name, run in rivals.items() if not name.startswith(SLOW_PEERS)}
-        if kind == "half NaN":  # pygram11 counts NaN in the first bin, which is another job
-            rivals = {name: run for name, run in rivals.items() if "pygram11" not in name}
-        exact = reference.counts(x, reference.regular_edges(x, bins, LIMITS))
         outcome = race(lua, call, rivals, exact, rounds=4, tolerant=True)
         lua.run("bw.set_threads(1)")
         alone = min(lua.seconds(call, max(1, int(0.004 / outcome.seconds))) for _ in range(4))
