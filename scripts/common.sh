@@ -5,7 +5,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/binwise
 
 # need PACKAGE:PROOF...  Installs each Debian package whose proof, a command or an absolute path, is missing.
-need() {
+need() (
+  exec 9<scripts/common.sh && flock 9 # apt serves one script at a time
   local pair missing=() sudo=()
   for pair in "$@"; do
     case ${pair#*:} in
@@ -23,7 +24,7 @@ need() {
   "${sudo[@]}" apt-get update -qq >&2
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
-}
+)
 
 need_to_build() {
   need gcc:cc libc6-dev:/usr/include/stdio.h make:make cmake:cmake luajit:luajit \
