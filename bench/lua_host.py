@@ -71,7 +71,11 @@ class Lua:
             loops[key]({calls})
             result = nil
             collectgarbage()
-            local finished = now()
-            collectgarbage()
-            return finished - started - (now() - finished)""")
+            local taken, idle = now() - started, math.huge
+            for _ = 1, 5 do -- what a collection takes with no results to collect
+              started = now()
+              collectgarbage()
+              idle = math.min(idle, now() - started)
+            end
+            return taken - idle""")
         return float(total) / calls

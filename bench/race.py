@@ -54,6 +54,11 @@ def calls_for(seconds: float) -> int:
     return max(1, min(20000, int(SHORTEST_TIMING / max(seconds, 1e-7))))
 
 
+def first_timing(timer: Callable[[int], float]) -> float:
+    """The time of one short call is too rough to keep, so it only says how many to time."""
+    return timer(calls_for(timer(1)))
+
+
 def take_turn(timer: Callable[[int], float], best: float) -> float:
     """One turn of either side, given its best time so far. Returns its new best."""
     time.sleep(PAUSE)
@@ -94,9 +99,9 @@ def race(
         best[name] = time.perf_counter() - started
         wrong[name] = misplaced(name, result, exact, tolerant)
         if best[name] < SHORTEST_TIMING:
-            best[name] = time_python(call, calls_for(time_python(call, 1)))
+            best[name] = first_timing(partial(time_python, call))
 
-    seconds = lua.seconds(expression, 1)
+    seconds = first_timing(partial(lua.seconds, expression))
     for _ in range(rounds):
         contenders = [name for name in peers if best[name] < 1.6 * min(best.values())]
         for name in contenders:
