@@ -55,6 +55,7 @@ typedef struct {
 
   /* These work on cells as count/stream.h numbers them. */
   void (*add_flow)(const bw_axis *axis, const void *x, int n, uint32_t *slots);
+  uint32_t (*count_nans)(bw_dtype type, const void *x, int64_t n);
   void (*number_lines)(uint32_t *cells, int n, int64_t start, int32_t period, bool interleaved);
   void (*add_axis)(uint32_t *cells, uint32_t cell_count, const uint32_t *slots, int n,
                    uint32_t extent);

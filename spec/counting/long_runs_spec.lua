@@ -50,7 +50,7 @@ describe("a long run equals the reference #device", function()
   it("as the points outside come and go", function()
     local random = bw.random(13)
     for _, bins in ipairs({ 100, 3000, 140000 }) do
-      for _, shares in ipairs({ { 1, 0.9, 0 }, { 0.36, 0.3, 1 }, { 0.15, 0.1, 0.9 }, { 1, 1, 1 } }) do
+      for _, shares in ipairs({ { 1, 0.9, 0 }, { 0.7, 0.64, 1 }, { 0.15, 0.1, 0.9 }, { 1, 1, 1 } }) do
         local stretches = {}
         for k, share in ipairs(shares) do
           local inside = random:uniform(7001)
@@ -116,6 +116,29 @@ describe("a long run equals the reference #device", function()
         "case " .. case,
         function() return (bw.histogramdd(x, options)) end
       )
+    end
+  end)
+
+  it("in an accumulator, which tells NaN from underflow", function()
+    local random = bw.random(17)
+    for case, axis in ipairs({
+      bw.axis.regular(10, -1, 3),
+      bw.axis.regular(3000, -1, 3),
+      bw.axis.edges({ -1, 0, 0.1, 3 }),
+      bw.axis.log(100, 1e-3, 1e3),
+    }) do
+      local edges = bw.accumulator(axis):edges()
+      for _, dtype in ipairs({ "float32", "float64" }) do
+        local x = values_around(random, edges, 40003, dtype, 0.01)
+        local one_by_one, on_device = bw.accumulator(axis), x:to(h.device)
+        for _, value in ipairs(x:totable()) do
+          one_by_one:add(value)
+        end
+        h.in_every_setting(function(setting)
+          local filled = bw.accumulator(axis):fill(on_device)
+          assert.is_true(filled:serialize() == one_by_one:serialize(), case .. ", " .. setting)
+        end)
+      end
     end
   end)
 

@@ -106,7 +106,7 @@ static void count_piece(const void *context, int64_t start, int64_t end, int wor
   bool drop = end - start >= WORTH_DROPPING_FROM;
   for (; drop && start < end; start += turn) {
     int n = (int)bw_min(turn, end - start);
-    drop = n - count_turn(work, table, start, n, true) > n / (counter->lanes > 1 ? 3 : 8);
+    drop = n - count_turn(work, table, start, n, true) > (counter->lanes > 1 ? n - n / 3 : n / 8);
   }
   if (start < end && !uses_bytes(counter))
     start = bw_add_run(work->stream, start, end, table, bw_lane_gap(counter));

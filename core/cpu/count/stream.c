@@ -56,7 +56,7 @@ void bw_locate(const bw_stream *stream, int64_t start, int n, uint32_t *cells, b
 
 static bool is_run(const bw_stream *stream) {
   const bw_plan *plan = stream->plan;
-  if (stream->lines > 1 || plan->flow) return false;
+  if (stream->lines > 1 || (plan->flow && (plan->axis_count > 1 || plan->weights))) return false;
   for (int k = 0; k < plan->axis_count; k++) {
     const bw_tensor *x = &stream->x[k];
     if (x->dtype != plan->axes[k].type || x->dtype != stream->x->dtype || x->ndim != 1 ||
@@ -66,6 +66,27 @@ static bool is_run(const bw_stream *stream) {
   }
   return !plan->weights || bw_is_direct(&stream->weights, BW_FLOAT32) ||
          bw_is_direct(&stream->weights, BW_FLOAT64);
+}
+
+static uint32_t count_in_first_slot(const bw_run *run) {
+  uint32_t count = 0;
+  for (int k = 0; k < BW_LANES && (k == 0 || run->lane_gap > 0); k++)
+    count += ((const uint32_t *)run->table)[k * run->lane_gap];
+  return count;
+}
+
+/* A run counts slots, and so counts NaN as underflow. It is told apart if there was any of that. */
+static int64_t add_run_with_flow(const bw_kernels *kernels, bw_run run) {
+  uint32_t *slots = (uint32_t *)run.table + 1;
+  run.table = slots;
+  run.cells = run.axes->bins;
+  uint32_t before = count_in_first_slot(&run);
+  int64_t taken = kernels->add_run(&run);
+  if (count_in_first_slot(&run) == before) return taken;
+  uint32_t nans = kernels->count_nans(run.axes->type, run.x, taken);
+  slots[0] -= nans; /* one lane may wrap, but their sum does not */
+  slots[bw_nan_slot(run.axes->bins)] += nans;
+  return taken;
 }
 
 int64_t bw_add_run(const bw_stream *stream, int64_t start, int64_t end, void *table,
@@ -84,5 +105,6 @@ int64_t bw_add_run(const bw_stream *stream, int64_t start, int64_t end, void *ta
     run.weights = bw_address(&stream->weights, start);
     run.weight_type = stream->weights.dtype;
   }
-  return start + stream->kernels->add_run(&run);
+  const bw_kernels *kernels = stream->kernels;
+  return start + (plan->flow ? add_run_with_flow(kernels, run) : kernels->add_run(&run));
 }

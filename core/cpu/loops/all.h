@@ -19,6 +19,7 @@ static const bw_kernels plain_loops = {
     .grid_slots = grid_slots,
     .id_slots = id_slots,
     .add_flow = add_flow,
+    .count_nans = count_nans,
     .number_lines = number_lines,
     .add_axis = add_axis,
     .spread_outside = spread_outside,
