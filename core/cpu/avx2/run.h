@@ -15,14 +15,15 @@ BW_INLINE __m256i estimate(const locator *on, bw_dtype type, const void *x, bool
                            __m256i *certainty);
 
 enum { LEAST_TURNS_FOR_PARTS = 64, MOST_WARY_TURNS = 64 };
-enum { BYTES_AHEAD_IN_ORDER = 2048, BYTES_AHEAD_IN_PARTS = 512 };
+enum { BYTES_AHEAD_IN_ORDER = 2048, BYTES_AHEAD_WITH_WEIGHTS = 1024, BYTES_AHEAD_IN_PARTS = 512 };
 
 /* Says whether every cell is sure. */
-BW_INLINE bool estimate_turn(const locator *on, bw_dtype type, bool ordered, const cursor *at) {
+BW_INLINE bool estimate_turn(const locator *on, bw_dtype type, purpose why, const cursor *at) {
+  bool ordered = why == WRITING || why == SUMMING;
   __m256i certainty = _mm256_set1_epi32(1);
   const char *x = at->x;
 #pragma GCC unroll 4
-  for (int i = 0; i < TURN; i += STRAND, x += at->gap) {
+  for (int i = 0; i < turn_length(why); i += STRAND, x += at->gap) {
 #pragma GCC unroll 4
     for (int j = 0; j < STRAND; j += 8)
       store_eight(at->cells + i + j,
@@ -31,9 +32,9 @@ BW_INLINE bool estimate_turn(const locator *on, bw_dtype type, bool ordered, con
   return !lane_bits(_mm256_cmpeq_epi32(certainty, _mm256_setzero_si256()));
 }
 
-BW_INLINE void locate_turn(const locator *on, bw_dtype type, const cursor *at) {
+BW_INLINE void locate_turn(const locator *on, bw_dtype type, purpose why, const cursor *at) {
 #pragma GCC unroll 1
-  for (int64_t k = 0; k < BW_PARTS; k++)
+  for (int64_t k = 0; k < turn_length(why) / STRAND; k++)
     locate(on, type, at->x + k * at->gap, STRAND, at->cells + k * STRAND);
 }
 
@@ -43,11 +44,11 @@ BW_INLINE void take_turns(const locator *on, bw_dtype type, purpose why, cursor 
                           int64_t turns) {
   for (int64_t wait = 1; turns > 0; wait = bw_min(2 * wait, MOST_WARY_TURNS)) {
     if (on->can_estimate)
-      for (; turns > 0 && estimate_turn(on, type, why == WRITING || why == SUMMING, at);
+      for (; turns > 0 && estimate_turn(on, type, why, at);
            turns--, wait = 1)
         finish_turn(point_bytes(type), why, at);
     for (int64_t k = 0; k < wait && turns > 0; k++, turns--) {
-      locate_turn(on, type, at);
+      locate_turn(on, type, why, at);
       finish_turn(point_bytes(type), why, at);
     }
   }
@@ -117,8 +118,11 @@ BW_INLINE int64_t count_run(const locator *on, bw_dtype type, const bw_run *run)
 BW_INLINE int64_t sum_run(const locator *on, bw_dtype type, const bw_run *run) {
   _Alignas(64) uint32_t cells[TURN];
   cursor at = along_run(type, run, 0, cells);
-  take_turns(on, type, SUMMING, &at, run->length / TURN);
-  return run->length / TURN * TURN;
+  at.advance = turn_length(SUMMING) * point_bytes(type);
+  at.ahead = BYTES_AHEAD_WITH_WEIGHTS;
+  int64_t turns = run->length / turn_length(SUMMING);
+  take_turns(on, type, SUMMING, &at, turns);
+  return turns * turn_length(SUMMING);
 }
 
 BW_INLINE int64_t add_run(bw_dtype type, const bw_run *run) {

@@ -10,6 +10,9 @@ enum { STRAND = 32, TURN = STRAND * BW_PARTS };
 /* What becomes of a turn's cells. Always a constant. */
 typedef enum { WRITING, COUNTING, COUNTING_PAIRS, SUMMING } purpose;
 
+/* Weights double the bytes to wait for, and do best in turns that are shorter still. */
+BW_INLINE int turn_length(purpose why) { return why == SUMMING ? STRAND : TURN; }
+
 typedef struct {
   const char *x;               /* this turn's first point */
   int64_t gap, advance, ahead; /* in bytes: between its strands, to the next turn, to prefetch */
@@ -98,7 +101,7 @@ BW_INLINE void sum_two(double *first, double *second, bool apart, __m128d weight
 BW_INLINE void sum_turn(int64_t point_bytes, bw_dtype weight_type, bool apart, cursor *at) {
   int64_t weight_bytes = bw_size_of(weight_type);
 #pragma GCC unroll 1
-  for (int64_t i = 0; i < TURN; i += 16, at->weights += 16 * weight_bytes) {
+  for (int64_t i = 0; i < turn_length(SUMMING); i += 16, at->weights += 16 * weight_bytes) {
     prefetch(at->x, at->ahead + i * point_bytes, 16 * point_bytes);
     prefetch(at->weights, at->ahead, 16 * weight_bytes);
 #pragma GCC unroll 8
