@@ -3,10 +3,33 @@
 
 #include "cpu/kernels.h"
 
+enum { ESTIMATED_AT_ONCE = 64 };
+
+/* Says whether every slot is sure. */
+BW_INLINE bool estimate_slots(const bw_regular_axis *axis, bw_dtype type, const void *x, int first,
+                              int end, uint32_t *restrict slots) {
+  int32_t doubts = 0;
+  for (int i = first; i < end; i++) {
+    int32_t fixed = type == BW_FLOAT32 ? bw_quick_estimate_f32(axis, ((const float *)x)[i])
+                                       : bw_quick_estimate_f64(axis, ((const double *)x)[i]);
+    doubts |= (fixed & axis->sure_mask) - 1;
+    slots[i] = (uint32_t)fixed >> axis->fraction_bits;
+  }
+  return doubts >= 0;
+}
+
+/* bw_regular_slot's branch is taken for a group at a time, so that both loops vectorise. */
 BW_INLINE void regular_slots_of(const bw_axis *axis, bw_dtype type, const void *x, int n,
                                 uint32_t *restrict slots) {
   bw_regular_axis regular = axis->regular;
-  for (int i = 0; i < n; i++) slots[i] = bw_regular_slot(&regular, type, bw_load_real(type, x, i));
+  int tries_left = regular.has_quick ? 2 : 0;
+  for (int first = 0, end; first < n; first = end) {
+    end = tries_left > 0 ? (int)bw_min(first + ESTIMATED_AT_ONCE, n) : n;
+    if (tries_left > 0 && estimate_slots(&regular, type, x, first, end, slots)) continue;
+    tries_left--;
+    for (int i = first; i < end; i++)
+      slots[i] = bw_checked_slot(&regular, type, bw_load_real(type, x, i));
+  }
 }
 
 static void regular_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots) {
