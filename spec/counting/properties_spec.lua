@@ -272,6 +272,14 @@ describe("counting equals the reference #device", function()
     end
   end)
 
+  it("when a line left over from its bundle has values past the last bin", function()
+    for _, bins in ipairs({ 1, 3 }) do
+      local x = bw.full({ 3, 40, 1025 }, 99, "float32"):to(h.device)
+      local options = { bins = bins, range = { 0, 1 }, dim = 2 }
+      h.in_every_setting(function(setting) assert.equal(0, bw.histogram(x, options):sum(), setting) end)
+    end
+  end)
+
   it("for histogramdd with regular and explicit axes", function()
     local pick, random = h.picker(9), bw.random(9)
     for case = 1, 60 do

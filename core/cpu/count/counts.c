@@ -164,6 +164,14 @@ static void merge_piece(const void *context, int64_t start, int64_t end, int wor
                          (int)(end - start));
 }
 
+/* The entry for overflow may be a cell's in the next stream. Merging has cleared the others. */
+static void clear_overflow(const job *work) {
+  const bw_counter *counter = work->counter;
+  for (int64_t copy = 0; copy < (int64_t)counter->workers * counter->lanes; copy++)
+    bw_store_integer(uses_bytes(counter) ? BW_UINT8 : BW_UINT32, work->tables,
+                     copy * counter->lane_length + work->stream->cells + 1, 0);
+}
+
 static void add_counts(const bw_counter *counter, const bw_stream *stream, void *scratch) {
   job work = {counter, stream, scratch, 0};
   bw_piece *count = is_raw_bytes(stream) ? count_raw_bytes : count_piece;
@@ -174,6 +182,7 @@ static void add_counts(const bw_counter *counter, const bw_stream *stream, void 
     bw_parallel(counter->workers, bw_min(left, ROUND_LENGTH), grain, count, &work);
     bw_parallel(counter->workers, stream->cells, MERGE_GRAIN, merge_piece, &work);
   }
+  if (counter->reused) clear_overflow(&work);
 }
 
 bw_counter bw_choose_counts(const bw_stream *stream, int workers) {
