@@ -133,26 +133,39 @@ def main() -> None:
     parser.add_argument("words", nargs="*")
     parser.add_argument("--chart", type=Path)
     parser.add_argument("--without", metavar="PEER")
+    parser.add_argument("--runs", type=int, default=1, help="report the median of this many")
     given, lua, ratios = parser.parse_args(), Lua(), {}
     print(describe_machine(lua))
     print(
-        "| workload | binwise | fastest peer | its time | it misplaces | ratio | aim | of a plain read |"
+        "| workload | binwise | fastest peer | its time | it misplaces | ratio | over the runs | aim | of a plain read |"
     )
-    print("| --- | --: | --- | --: | --: | --: | --: | --: |")
+    print("| --- | --: | --- | --: | --: | --: | --: | --: | --: |")
     for name, aim, set_up in workloads():
         if given.words and not any(word in name for word in given.words):
             continue
         arrays, call, rivals, exact = set_up()
         rivals = {peer: run for peer, run in rivals.items() if peer.split()[0] != given.without}
-        for lua_name, array in arrays.items():
-            lua.lend(lua_name, array)
-        outcome = race(
-            lua, call, rivals, exact, tolerant="on an edge" in name or "million bins" in name
-        )
-        share = f"{plain_read(lua, arrays) / outcome.seconds:.0%}" if arrays["x"].size == N else ""
+        tolerant = "on an edge" in name or "million bins" in name
+        runs = []
+        for _ in range(given.runs):
+            for lua_name, array in arrays.items():
+                lua.lend(lua_name, array)
+            runs.append(
+                (race(lua, call, rivals, exact, tolerant=tolerant), plain_read(lua, arrays))
+            )
+        runs.sort(key=lambda run: run[0].ratio)
+        outcome, read = runs[(len(runs) - 1) // 2]
+        spread = f"{runs[0][0].ratio:.1f} to {runs[-1][0].ratio:.1f}"
+        share = f"{read / outcome.seconds:.0%}" if arrays["x"].size == N else ""
         ratios[name] = outcome.ratio
         cells = [name, show_time(outcome.seconds), outcome.peer, show_time(outcome.peer_seconds)]
-        cells += [f"{outcome.peer_misplaced:,}", f"**{outcome.ratio:.1f}x**", f"{aim}x", share]
+        cells += [
+            f"{outcome.peer_misplaced:,}",
+            f"**{outcome.ratio:.1f}x**",
+            spread,
+            f"{aim}x",
+            share,
+        ]
         print("|", " | ".join(cells), "|", flush=True)
     print(f"\nGeometric mean: {statistics.geometric_mean(ratios.values()):.1f}x")
     if given.chart:
