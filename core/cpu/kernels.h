@@ -27,7 +27,6 @@ typedef struct {
   uint32_t cells;
   void *table;      /* uint32, or float64 with weights */
   int64_t lane_gap; /* in entries; 0 for one lane */
-  bw_spill *spill;
 } bw_run;
 
 typedef struct {
@@ -48,10 +47,11 @@ typedef struct {
   /* Floats go to the lanes in turn; integers all go to the first. `type` is a loop type. */
   void (*sum)(bw_wide lanes[BW_SUM_LANES], bw_dtype type, const void *x, int64_t n);
 
-  /* Values in the axis's type to slots. Ids outside go to `spill`, unless it is NULL. */
+  /* Values in the axis's type to slots. Only axes that can have flow, which are grids and regular
+   * float64 ones, tell underflow from overflow. */
   void (*regular_slots)(const bw_axis *axis, const void *x, int n, uint32_t *slots);
   void (*grid_slots)(const bw_axis *axis, const void *x, int n, uint32_t *slots);
-  void (*id_slots)(const bw_axis *axis, const void *x, int n, uint32_t *slots, bw_spill *spill);
+  void (*id_slots)(const bw_axis *axis, const void *x, int n, uint32_t *slots);
 
   /* These work on cells as count/stream.h numbers them. */
   void (*add_flow)(const bw_axis *axis, const void *x, int n, uint32_t *slots);
@@ -60,6 +60,7 @@ typedef struct {
   void (*add_axis)(uint32_t *cells, uint32_t cell_count, const uint32_t *slots, int n,
                    uint32_t extent);
   void (*spread_outside)(uint32_t *cells, int n, uint32_t cell_count);
+  bool (*any_outside)(const uint32_t *cells, int n, uint32_t cell_count);
   /* Packs the cells that are inside, and returns how many they are. */
   int (*drop_outside)(uint32_t *cells, int n, uint32_t cell_count);
   /* Adds `copies` tables, `gap` entries apart, to `result`, and clears them. No sum passes 2^32. */
@@ -72,12 +73,6 @@ typedef struct {
 } bw_kernels;
 
 enum { BW_SPARE_CELLS = 16 };
-
-static inline void bw_spill_id(bw_spill *spill, int64_t id) {
-  if (__atomic_load_n(&spill->count, __ATOMIC_RELAXED) > spill->capacity) return;
-  int64_t place = __atomic_fetch_add(&spill->count, 1, __ATOMIC_RELAXED);
-  if (place < spill->capacity) spill->ids[place] = id;
-}
 
 /* The dtype with loops of its own in which `dtype` is computed. */
 static inline bw_dtype bw_loop_type(bw_dtype dtype) {

@@ -37,7 +37,7 @@ describe("a long run equals the reference #device", function()
       local x = values_around(random, edges_for(dtype, options), 50003, dtype, 0.001)
       x:slice(1, 20000, 49000):fill(0.5)
       check_histogram(x, options, 1, bins .. " bins")
-      local ids = random:integers(70001, 0, bins, "int32"):set(777, bins + 40)
+      local ids = random:integers(70001, 0, bins, "int32"):set(7777, bins + 40)
       local on_device = ids:to(h.device)
       check_everywhere(
         reference.int_bincount(ids:totable(), 0, bins + 41),

@@ -232,7 +232,10 @@ describe("counting equals the reference #device", function()
         function() return bw.bincount(on_device) end
       )
       assert.equal(6000, #bw.bincount(on_device, { minlength = 6000 }))
-      if dtype:find("^int") then h.refuses("got -3", bw.bincount, on_device:set(4, -3)) end
+      if dtype:find("^int") then
+        h.refuses("got -1", bw.bincount, on_device:set(30000, -1))
+        h.refuses("got -3", bw.bincount, on_device:set(4, -3))
+      end
     end
   end)
 
@@ -276,7 +279,9 @@ describe("counting equals the reference #device", function()
     for _, bins in ipairs({ 1, 3 }) do
       local x = bw.full({ 3, 40, 1025 }, 99, "float32"):to(h.device)
       local options = { bins = bins, range = { 0, 1 }, dim = 2 }
-      h.in_every_setting(function(setting) assert.equal(0, bw.histogram(x, options):sum(), setting) end)
+      h.in_every_setting(
+        function(setting) assert.equal(0, bw.histogram(x, options):sum(), setting) end
+      )
     end
   end)
 

@@ -6,7 +6,7 @@
 #include "cpu/kernels.h"
 
 void bw_avx2_regular_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
-void bw_avx2_id_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots, bw_spill *spill);
+void bw_avx2_id_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
 /* For float32 and float64. */
 void bw_avx2_grid_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
 

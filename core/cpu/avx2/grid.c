@@ -9,7 +9,7 @@ typedef struct {
 
 #include "cpu/avx2/run.h"
 
-BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes, bw_spill *spill) {
+BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes) {
   return (locator){false, axes->grid};
 }
 
@@ -120,8 +120,8 @@ BW_INLINE __m256i estimate(const locator *on, bw_dtype type, const void *x, bool
 }
 
 void bw_avx2_grid_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots) {
-  int i = axis->type == BW_FLOAT32 ? write_cells(BW_FLOAT32, axis, NULL, x, n, slots)
-                                   : write_cells(BW_FLOAT64, axis, NULL, x, n, slots);
+  int i = axis->type == BW_FLOAT32 ? write_cells(BW_FLOAT32, axis, x, n, slots)
+                                   : write_cells(BW_FLOAT64, axis, x, n, slots);
   for (; i < n; i++) slots[i] = search(&axis->grid, axis->type, x, i);
 }
 

@@ -2,59 +2,48 @@
 #include "cpu/avx2/avx2.h"
 
 typedef struct {
-  __m256i low, bins;
-  bw_spill *spill;
+  __m256i before_low, past_last;
   bool can_estimate;
 } locator;
 
 #include "cpu/avx2/run.h"
 
-BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes, bw_spill *spill) {
-  __m256i low =
-      type == BW_INT32 ? _mm256_set1_epi32((int32_t)axes->low) : _mm256_set1_epi64x(axes->low);
-  return (locator){low, _mm256_set1_epi32((int32_t)axes->bins), spill, true};
+BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes) {
+  uint64_t before_low = (uint64_t)axes->low - 1;
+  return (locator){type == BW_INT32 ? _mm256_set1_epi32((int32_t)before_low)
+                                    : _mm256_set1_epi64x((int64_t)before_low),
+                   _mm256_set1_epi32((int32_t)axes->bins + 1), true};
 }
 
 BW_INLINE int64_t point_bytes(bw_dtype type) { return bw_size_of(type); }
 
-/* id - low as uint32, and all ones where it does not fit. Those of int64 come out mixed. */
-BW_INLINE __m256i offsets_of_eight(bw_dtype type, const __m256i *ids, __m256i low) {
-  if (type == BW_INT32) return _mm256_sub_epi32(_mm256_loadu_si256(ids), low);
-  __m256 first = _mm256_castsi256_ps(_mm256_sub_epi64(_mm256_loadu_si256(ids), low));
-  __m256 second = _mm256_castsi256_ps(_mm256_sub_epi64(_mm256_loadu_si256(ids + 1), low));
+/* id - origin as uint32, and all ones where it does not fit. Those of int64 come out mixed. */
+BW_INLINE __m256i offsets_of_eight(bw_dtype type, const __m256i *ids, __m256i origin) {
+  if (type == BW_INT32) return _mm256_sub_epi32(_mm256_loadu_si256(ids), origin);
+  __m256 first = _mm256_castsi256_ps(_mm256_sub_epi64(_mm256_loadu_si256(ids), origin));
+  __m256 second = _mm256_castsi256_ps(_mm256_sub_epi64(_mm256_loadu_si256(ids + 1), origin));
   __m256i low_halves = _mm256_castps_si256(_mm256_shuffle_ps(first, second, 0x88));
   __m256i high_halves = _mm256_castps_si256(_mm256_shuffle_ps(first, second, 0xdd));
   return low_halves | ~_mm256_cmpeq_epi32(high_halves, _mm256_setzero_si256());
 }
 
-/* The slots are right. An id outside is in doubt only because it may have to be spilled. */
+/* Always sure. */
 BW_INLINE __m256i estimate(const locator *on, bw_dtype type, const void *x, bool ordered,
                            __m256i *certainty) {
-  __m256i offsets = offsets_of_eight(type, x, on->low);
-  __m256i bins = _mm256_min_epu32(ordered && type == BW_INT64 ? unmix(offsets) : offsets, on->bins);
-  *certainty = _mm256_min_epu32(*certainty, bins ^ on->bins);
-  return _mm256_add_epi32(bins, _mm256_set1_epi32(1));
+  __m256i slots = _mm256_min_epu32(offsets_of_eight(type, x, on->before_low), on->past_last);
+  return ordered && type == BW_INT64 ? unmix(slots) : slots;
 }
 
 BW_INLINE void locate(const locator *on, bw_dtype type, const char *x, int n, uint32_t *cells) {
-  for (int i = 0; i < n; i += 8, x += 8 * point_bytes(type)) {
-    __m256i inside = _mm256_set1_epi32(1);
-    store_eight(cells + i, estimate(on, type, x, true, &inside));
-    if (!on->spill) continue;
-    unsigned lanes = (unsigned)lane_bits(_mm256_cmpeq_epi32(inside, _mm256_setzero_si256()));
-    for (; lanes; lanes &= lanes - 1)
-      bw_spill_id(on->spill, bw_load_integer(type, x, __builtin_ctz(lanes)));
-  }
+  for (int i = 0; i < n; i += 8, x += 8 * point_bytes(type))
+    store_eight(cells + i, estimate(on, type, x, true, NULL));
 }
 
-void bw_avx2_id_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots, bw_spill *spill) {
-  int i = axis->type == BW_INT32 ? write_cells(BW_INT32, axis, spill, x, n, slots)
-                                 : write_cells(BW_INT64, axis, spill, x, n, slots);
-  for (; i < n; i++) {
-    int64_t id = bw_load_integer(axis->type, x, i);
-    slots[i] = bw_id_slot(axis->low, axis->bins, id);
-    if (spill && slots[i] > axis->bins) bw_spill_id(spill, id);
-  }
+void bw_avx2_id_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots) {
+  int i = axis->type == BW_INT32 ? write_cells(BW_INT32, axis, x, n, slots)
+                                 : write_cells(BW_INT64, axis, x, n, slots);
+  for (; i < n; i++)
+    slots[i] = bw_id_slot(axis->low, axis->bins, bw_load_integer(axis->type, x, i));
 }
 
 int64_t bw_avx2_id_run(const bw_run *run) {

@@ -10,7 +10,7 @@ typedef struct {
 
 #include "cpu/avx2/run.h"
 
-BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes, bw_spill *spill) {
+BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes) {
   const bw_regular_axis *first = &axes[0].regular, *second = &axes[1].regular;
   return (locator){first->has_quick && second->has_quick,
                    make_estimator(type, first, second),

@@ -9,7 +9,7 @@ typedef struct {
 
 #include "cpu/avx2/run.h"
 
-BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes, bw_spill *spill) {
+BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes) {
   const bw_regular_axis *axis = &axes->regular;
   return (locator){axis->has_quick, make_estimator(type, axis, axis), make_checker(type, axis)};
 }
@@ -38,8 +38,8 @@ BW_INLINE __m256i estimate(const locator *on, bw_dtype type, const void *x, bool
 }
 
 void bw_avx2_regular_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots) {
-  int i = axis->type == BW_FLOAT32 ? write_cells(BW_FLOAT32, axis, NULL, x, n, slots)
-                                   : write_cells(BW_FLOAT64, axis, NULL, x, n, slots);
+  int i = axis->type == BW_FLOAT32 ? write_cells(BW_FLOAT32, axis, x, n, slots)
+                                   : write_cells(BW_FLOAT64, axis, x, n, slots);
   for (; i < n; i++)
     slots[i] = bw_checked_slot(&axis->regular, axis->type, bw_load_real(axis->type, x, i));
 }

@@ -13,7 +13,7 @@
 
 typedef struct {
   either scale, offset, least, greatest;
-  __m256i sure_mask, fraction_bits;
+  __m256i bound, sure_mask, fraction_bits;
 } estimator;
 
 BW_INLINE either by_lane(bw_dtype type, double even, double odd) {
@@ -34,6 +34,7 @@ BW_INLINE estimator make_estimator(bw_dtype type, const bw_regular_axis *even,
                      by_lane(type, even->quick_offset + rounder, odd->quick_offset + rounder),
                      by_lane(type, even->quick_least + rounder, odd->quick_least + rounder),
                      by_lane(type, even->quick_greatest + rounder, odd->quick_greatest + rounder),
+                     integers_by_lane((int32_t)even->quick_greatest, (int32_t)odd->quick_greatest),
                      integers_by_lane(even->sure_mask, odd->sure_mask),
                      integers_by_lane(even->fraction_bits, odd->fraction_bits)};
 }
@@ -43,13 +44,17 @@ BW_INLINE __m256d estimate_four(const estimator *by, __m256d x) {
                        by->greatest.doubles);
 }
 
+/* Negative estimates and NaN convert to large unsigned numbers, so one bound serves both ends. */
+BW_INLINE __m256i estimate_floats(const estimator *by, __m256 x) {
+  __m256 fixed = _mm256_fmadd_ps(x, by->scale.floats, by->offset.floats);
+  return _mm256_min_epu32(_mm256_cvttps_epi32(fixed), by->bound);
+}
+
 /* Clears the lanes of `certainty` whose slots are in doubt. Those of float64 come out mixed. */
 BW_INLINE __m256i estimated_slots(const estimator *by, bw_dtype type, eight x, __m256i *certainty) {
-  __m256i fixed = type == BW_FLOAT64
-                      ? mixed_lower_halves(estimate_four(by, x.low), estimate_four(by, x.high))
-                      : _mm256_cvttps_epi32(clamp_floats(
-                            _mm256_fmadd_ps(x.narrow, by->scale.floats, by->offset.floats),
-                            by->least.floats, by->greatest.floats));
+  __m256i fixed = type == BW_FLOAT32
+                      ? estimate_floats(by, x.narrow)
+                      : mixed_lower_halves(estimate_four(by, x.low), estimate_four(by, x.high));
   *certainty = _mm256_min_epu32(*certainty, fixed & by->sure_mask);
   return _mm256_srlv_epi32(fixed, by->fraction_bits);
 }

@@ -5,7 +5,7 @@
 
 #include "cpu/avx2/tally.h"
 
-BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes, bw_spill *spill);
+BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes);
 BW_INLINE int64_t point_bytes(bw_dtype type);
 /* Writes the cells of n points: a multiple of 8, and at most a turn. */
 BW_INLINE void locate(const locator *on, bw_dtype type, const char *x, int n, uint32_t *cells);
@@ -44,8 +44,7 @@ BW_INLINE void take_turns(const locator *on, bw_dtype type, purpose why, cursor 
                           int64_t turns) {
   for (int64_t wait = 1; turns > 0; wait = bw_min(2 * wait, MOST_WARY_TURNS)) {
     if (on->can_estimate)
-      for (; turns > 0 && estimate_turn(on, type, why, at);
-           turns--, wait = 1)
+      for (; turns > 0 && estimate_turn(on, type, why, at); turns--, wait = 1)
         finish_turn(point_bytes(type), why, at);
     for (int64_t k = 0; k < wait && turns > 0; k++, turns--) {
       locate_turn(on, type, why, at);
@@ -72,9 +71,9 @@ BW_INLINE cursor along_run(bw_dtype type, const bw_run *run, int64_t first, uint
 }
 
 /* Returns how many it wrote: all but fewer than eight. */
-BW_INLINE int write_cells(bw_dtype type, const bw_axis *axis, bw_spill *spill, const void *x, int n,
+BW_INLINE int write_cells(bw_dtype type, const bw_axis *axis, const void *x, int n,
                           uint32_t *cells) {
-  locator on = make_locator(type, axis, spill);
+  locator on = make_locator(type, axis);
   cursor at = in_order(type, x, cells);
   take_turns(&on, type, WRITING, &at, n / TURN);
   locate(&on, type, at.x, n % TURN / 8 * 8, at.cells);
@@ -126,6 +125,6 @@ BW_INLINE int64_t sum_run(const locator *on, bw_dtype type, const bw_run *run) {
 }
 
 BW_INLINE int64_t add_run(bw_dtype type, const bw_run *run) {
-  locator on = make_locator(type, run->axes, run->spill);
+  locator on = make_locator(type, run->axes);
   return run->weights ? sum_run(&on, type, run) : count_run(&on, type, run);
 }

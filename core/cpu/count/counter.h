@@ -5,7 +5,8 @@
 #include "cpu/count/stream.h"
 
 typedef struct bw_counter {
-  /* `scratch` starts zeroed. If it is `reused`, every entry that can be a cell is left zeroed too. */
+  /* `scratch` starts zeroed. If it is `reused`, every entry that can be a cell is left zeroed too.
+   */
   void (*add)(const struct bw_counter *counter, const bw_stream *stream, void *scratch);
   int workers;
   size_t scratch_bytes;

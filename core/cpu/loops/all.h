@@ -23,6 +23,7 @@ static const bw_kernels plain_loops = {
     .number_lines = number_lines,
     .add_axis = add_axis,
     .spread_outside = spread_outside,
+    .any_outside = any_outside,
     .drop_outside = drop_outside,
     .merge_words = merge_words,
     .merge_bytes = merge_bytes,

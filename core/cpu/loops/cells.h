@@ -50,6 +50,12 @@ static void spread_outside(uint32_t *cells, int n, uint32_t cell_count) {
   }
 }
 
+static bool any_outside(const uint32_t *cells, int n, uint32_t cell_count) {
+  uint32_t highest = 0;
+  for (int i = 0; i < n; i++) highest = cells[i] - 1 > highest ? cells[i] - 1 : highest;
+  return highest >= cell_count;
+}
+
 static int drop_outside(uint32_t *cells, int n, uint32_t cell_count) {
   int kept = 0;
   for (int i = 0; i < n; i++) {

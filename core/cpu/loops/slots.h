@@ -60,23 +60,15 @@ static void grid_slots(const bw_axis *axis, const void *x, int n, uint32_t *slot
     grid_slots_of(axis, BW_INT64, x, n, slots);
 }
 
-static void id_slots(const bw_axis *axis, const void *x, int n, uint32_t *restrict slots,
-                     bw_spill *spill) {
-  uint32_t bins = axis->bins, highest = 0;
+static void id_slots(const bw_axis *axis, const void *x, int n, uint32_t *restrict slots) {
+  uint32_t bins = axis->bins;
   int64_t low = axis->low;
   if (axis->type == BW_INT32) { /* the whole axis lies within int32, so wrapping is harmless */
     for (int i = 0; i < n; i++) {
       uint32_t bin = ((const uint32_t *)x)[i] - (uint32_t)low;
       slots[i] = (bin < bins ? bin : bins) + 1;
-      highest = slots[i] > highest ? slots[i] : highest;
     }
   } else {
-    for (int i = 0; i < n; i++) {
-      slots[i] = bw_id_slot(low, bins, ((const int64_t *)x)[i]);
-      highest = slots[i] > highest ? slots[i] : highest;
-    }
+    for (int i = 0; i < n; i++) slots[i] = bw_id_slot(low, bins, ((const int64_t *)x)[i]);
   }
-  if (!spill || highest <= bins) return;
-  for (int i = 0; i < n; i++)
-    if (slots[i] > bins) bw_spill_id(spill, bw_load_integer(axis->type, x, i));
 }
