@@ -38,8 +38,7 @@ BW_INLINE void locate_turn(const locator *on, bw_dtype type, purpose why, const 
     locate(on, type, at->x + k * at->gap, STRAND, at->cells + k * STRAND);
 }
 
-/* Points in doubt come in company, so an estimate that fails at once doubles the wait for the next.
- */
+/* Doubts come in company, so an estimate that fails at once doubles the wait for the next. */
 BW_INLINE void take_turns(const locator *on, bw_dtype type, purpose why, cursor *at,
                           int64_t turns) {
   for (int64_t wait = 1; turns > 0; wait = bw_min(2 * wait, MOST_WARY_TURNS)) {

@@ -27,8 +27,7 @@ static uint32_t count_outside(const bw_run *run) {
   return count_in_slot(run, 0) + count_in_slot(run, run->cells + 1);
 }
 
-/* Ids to spill come in company, so after the first it is cheaper to watch for them while counting.
- */
+/* Ids to spill come in company, so after the first it is cheaper to watch for them. */
 static int64_t add_run_with_spill(const bw_stream *stream, const bw_run *run, int64_t start) {
   bw_spill *spill = stream->plan->spill;
   if (__atomic_load_n(&spill->count, __ATOMIC_RELAXED) > 0) return 0;
