@@ -16,6 +16,17 @@ enum { BW_PARTS = 4 };
  * not wait for one another. */
 enum { BW_LANES = 4 };
 
+/* Adds eight cells to the uint32 lanes in turn. Loading two at once eases the load ports. */
+BW_INLINE void bw_count_eight(void *const lanes[BW_LANES], const uint32_t *cells) {
+#pragma GCC unroll 4
+  for (int i = 0; i < 8; i += 2) {
+    uint64_t pair;
+    memcpy(&pair, cells + i, sizeof pair);
+    ((uint32_t *)lanes[i % BW_LANES])[(uint32_t)pair]++;
+    ((uint32_t *)lanes[(i + 1) % BW_LANES])[pair >> 32]++;
+  }
+}
+
 /* Contiguous points, in their axes' type, and the private table that they go to. */
 typedef struct {
   const bw_axis *axes;
@@ -63,9 +74,9 @@ typedef struct {
   bool (*any_outside)(const uint32_t *cells, int n, uint32_t cell_count);
   /* Packs the cells that are inside, and returns how many they are. */
   int (*drop_outside)(uint32_t *cells, int n, uint32_t cell_count);
-  /* Adds `copies` tables, `gap` entries apart, to `result`, and clears them. No sum passes 2^32. */
-  void (*merge_words)(int64_t *result, uint32_t *tables, int64_t copies, int64_t gap, int n);
-  void (*merge_bytes)(int64_t *result, uint8_t *tables, int64_t copies, int64_t gap, int n);
+  /* Adds `copies` tables of uint32 or uint8, `gap` entries apart, to `result`, and clears them. No
+   * sum passes 2^32. */
+  void (*merge)(int64_t *result, bw_dtype type, void *tables, int64_t copies, int64_t gap, int n);
 
   /* Locates and adds in one loop, or is NULL. Returns how many of the first points it took, which
    * is a multiple of 8, and may be none. The weight of point i goes to lane i % BW_LANES. */

@@ -22,7 +22,7 @@ BW_INLINE __m256i offsets_of_eight(bw_dtype type, const __m256i *ids, __m256i or
   if (type == BW_INT32) return _mm256_sub_epi32(_mm256_loadu_si256(ids), origin);
   __m256 first = _mm256_castsi256_ps(_mm256_sub_epi64(_mm256_loadu_si256(ids), origin));
   __m256 second = _mm256_castsi256_ps(_mm256_sub_epi64(_mm256_loadu_si256(ids + 1), origin));
-  __m256i low_halves = _mm256_castps_si256(_mm256_shuffle_ps(first, second, 0x88));
+  __m256i low_halves = mixed_lower_halves(_mm256_castps_pd(first), _mm256_castps_pd(second));
   __m256i high_halves = _mm256_castps_si256(_mm256_shuffle_ps(first, second, 0xdd));
   return low_halves | ~_mm256_cmpeq_epi32(high_halves, _mm256_setzero_si256());
 }

@@ -12,12 +12,18 @@
 /* ---- Estimating ---- */
 
 typedef struct {
-  either scale, offset, least, greatest;
-  __m256i bound, sure_mask, fraction_bits;
+  either scale, offset;
+  __m256d least, greatest; /* for float64 */
+  __m256i bound;           /* for float32 */
+  __m256i sure_mask, fraction_bits;
 } estimator;
 
+BW_INLINE __m256d doubles_by_lane(double even, double odd) {
+  return _mm256_setr_pd(even, odd, even, odd);
+}
+
 BW_INLINE either by_lane(bw_dtype type, double even, double odd) {
-  if (type == BW_FLOAT64) return (either){.doubles = _mm256_setr_pd(even, odd, even, odd)};
+  if (type == BW_FLOAT64) return (either){.doubles = doubles_by_lane(even, odd)};
   return (either){.floats =
                       _mm256_unpacklo_ps(_mm256_set1_ps((float)even), _mm256_set1_ps((float)odd))};
 }
@@ -32,16 +38,16 @@ BW_INLINE estimator make_estimator(bw_dtype type, const bw_regular_axis *even,
   double rounder = type == BW_FLOAT64 ? DOUBLE_ROUNDER : 0;
   return (estimator){by_lane(type, even->quick_scale, odd->quick_scale),
                      by_lane(type, even->quick_offset + rounder, odd->quick_offset + rounder),
-                     by_lane(type, even->quick_least + rounder, odd->quick_least + rounder),
-                     by_lane(type, even->quick_greatest + rounder, odd->quick_greatest + rounder),
+                     doubles_by_lane(even->quick_least + rounder, odd->quick_least + rounder),
+                     doubles_by_lane(even->quick_greatest + rounder, odd->quick_greatest + rounder),
                      integers_by_lane((int32_t)even->quick_greatest, (int32_t)odd->quick_greatest),
                      integers_by_lane(even->sure_mask, odd->sure_mask),
                      integers_by_lane(even->fraction_bits, odd->fraction_bits)};
 }
 
 BW_INLINE __m256d estimate_four(const estimator *by, __m256d x) {
-  return clamp_doubles(_mm256_fmadd_pd(x, by->scale.doubles, by->offset.doubles), by->least.doubles,
-                       by->greatest.doubles);
+  return clamp_doubles(_mm256_fmadd_pd(x, by->scale.doubles, by->offset.doubles), by->least,
+                       by->greatest);
 }
 
 /* Negative estimates and NaN convert to large unsigned numbers, so one bound serves both ends. */

@@ -97,7 +97,7 @@ BW_INLINE int64_t count_run(const locator *on, bw_dtype type, const bw_run *run)
       continue;
     }
     at.pair_width = pairs.width;
-    for (int k = 0; k < BW_LANES; k++) at.lanes[k] = (char *)bw_pair_lane(&pairs, k);
+    for (int k = 0; k < BW_LANES; k++) at.lanes[k] = bw_pair_lane(&pairs, k);
     take_turns(on, type, COUNTING_PAIRS, &at, turns);
     bw_fold_pairs(run->table, &pairs);
   }
@@ -107,7 +107,7 @@ BW_INLINE int64_t count_run(const locator *on, bw_dtype type, const bw_run *run)
   locate(on, type, at.x, left, cells);
   for (int i = 0; i < left; i += 8) {
     prefetch(at.x, at.ahead + i * point_bytes(type), 8 * point_bytes(type));
-    count_eight(&at, cells + i);
+    bw_count_eight(at.lanes, cells + i);
   }
   return done + left;
 }

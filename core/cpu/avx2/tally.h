@@ -17,7 +17,7 @@ typedef struct {
   const char *x;               /* this turn's first point */
   int64_t gap, advance, ahead; /* in bytes: between its strands, to the next turn, to prefetch */
   uint32_t *cells;
-  char *lanes[BW_LANES];
+  void *lanes[BW_LANES];
   const char *weights;
   bw_dtype weight_type;
   uint32_t pair_width;
@@ -41,24 +41,13 @@ BW_INLINE bool is_one_cell(const uint32_t *cells) {
   return _mm256_testz_si256(differences, differences);
 }
 
-/* Loading two cells at once eases the load ports. */
-BW_INLINE void count_eight(const cursor *at, const uint32_t *cells) {
-#pragma GCC unroll 4
-  for (int i = 0; i < 8; i += 2) {
-    uint64_t pair;
-    memcpy(&pair, cells + i, sizeof pair);
-    ((uint32_t *)at->lanes[i % BW_LANES])[(uint32_t)pair]++;
-    ((uint32_t *)at->lanes[(i + 1) % BW_LANES])[pair >> 32]++;
-  }
-}
-
 BW_INLINE void count_strand(const cursor *at, const uint32_t *cells) {
   if (is_one_cell(cells)) {
     ((uint32_t *)at->lanes[0])[cells[0]] += STRAND;
     return;
   }
 #pragma GCC unroll 4
-  for (int i = 0; i < STRAND; i += 8) count_eight(at, cells + i);
+  for (int i = 0; i < STRAND; i += 8) bw_count_eight(at->lanes, cells + i);
 }
 
 BW_INLINE void count_turn(int64_t point_bytes, const cursor *at) {

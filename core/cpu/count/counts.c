@@ -22,6 +22,10 @@ static bool uses_bytes(const bw_counter *counter) {
   return counter->table_bytes == counter->lane_length;
 }
 
+static bw_dtype entry_type(const bw_counter *counter) {
+  return uses_bytes(counter) ? BW_UINT8 : BW_UINT32;
+}
+
 static bool is_inside(const bw_stream *stream, uint32_t cell) { return cell - 1 < stream->cells; }
 
 static void add_to_result(const bw_stream *stream, uint32_t cell, int64_t count) {
@@ -29,10 +33,9 @@ static void add_to_result(const bw_stream *stream, uint32_t cell, int64_t count)
     __atomic_fetch_add((int64_t *)stream->table + cell - 1, count, __ATOMIC_RELAXED);
 }
 
-/* Loading two cells at once eases the load ports, which bound this loop. */
 static void add_to_words(uint32_t *table, int64_t lane_gap, const uint32_t *cells, int n,
                          bw_lookahead ahead) {
-  uint32_t *lanes[BW_LANES] = {table, table + lane_gap, table + 2 * lane_gap, table + 3 * lane_gap};
+  void *lanes[BW_LANES] = {table, table + lane_gap, table + 2 * lane_gap, table + 3 * lane_gap};
   int i = 0;
   for (; i + 16 <= n; i += 16) {
     bw_prefetch(ahead, i);
@@ -41,13 +44,8 @@ static void add_to_words(uint32_t *table, int64_t lane_gap, const uint32_t *cell
       bw_prefetch(ahead, i + 4);
       bw_prefetch(ahead, i + 12);
     }
-#pragma GCC unroll 8
-    for (int j = 0; j < 16; j += 2) {
-      uint64_t pair;
-      memcpy(&pair, cells + i + j, sizeof pair);
-      lanes[j % BW_LANES][(uint32_t)pair]++;
-      lanes[(j + 1) % BW_LANES][pair >> 32]++;
-    }
+    bw_count_eight(lanes, cells + i);
+    bw_count_eight(lanes, cells + i + 8);
   }
   for (; i < n; i++) table[cells[i]]++;
 }
@@ -153,22 +151,17 @@ static void count_raw_bytes(const void *context, int64_t start, int64_t end, int
 static void merge_piece(const void *context, int64_t start, int64_t end, int worker) {
   const job *work = context;
   const bw_counter *counter = work->counter;
-  const bw_kernels *kernels = work->stream->kernels;
-  int64_t *result = (int64_t *)work->stream->table + start;
-  int64_t copies = (int64_t)counter->workers * counter->lanes;
-  if (uses_bytes(counter))
-    kernels->merge_bytes(result, (uint8_t *)work->tables + 1 + start, copies, counter->lane_length,
-                         (int)(end - start));
-  else
-    kernels->merge_words(result, (uint32_t *)work->tables + 1 + start, copies, counter->lane_length,
-                         (int)(end - start));
+  bw_dtype type = entry_type(counter);
+  work->stream->kernels->merge(
+      (int64_t *)work->stream->table + start, type, work->tables + (1 + start) * bw_size_of(type),
+      (int64_t)counter->workers * counter->lanes, counter->lane_length, (int)(end - start));
 }
 
 /* The entry for overflow may be a cell's in the next stream. Merging has cleared the others. */
 static void clear_overflow(const job *work) {
   const bw_counter *counter = work->counter;
   for (int64_t copy = 0; copy < (int64_t)counter->workers * counter->lanes; copy++)
-    bw_store_integer(uses_bytes(counter) ? BW_UINT8 : BW_UINT32, work->tables,
+    bw_store_integer(entry_type(counter), work->tables,
                      copy * counter->lane_length + work->stream->cells + 1, 0);
 }
 

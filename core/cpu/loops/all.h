@@ -25,6 +25,5 @@ static const bw_kernels plain_loops = {
     .spread_outside = spread_outside,
     .any_outside = any_outside,
     .drop_outside = drop_outside,
-    .merge_words = merge_words,
-    .merge_bytes = merge_bytes,
+    .merge = merge,
 };

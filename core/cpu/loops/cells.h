@@ -86,18 +86,18 @@ BW_INLINE void merge_some(int64_t *restrict result, bw_dtype type, void *restric
   for (int i = 0; i < n; i++) result[i] += totals[i];
 }
 
-BW_INLINE void merge(int64_t *result, bw_dtype type, char *tables, int64_t copies, int64_t gap,
-                     int n) {
+BW_INLINE void merge_of(int64_t *result, bw_dtype type, char *tables, int64_t copies, int64_t gap,
+                        int n) {
   int i = 0;
   for (; i + MERGE_WIDTH <= n; i += MERGE_WIDTH)
     merge_some(result + i, type, tables + i * bw_size_of(type), copies, gap, MERGE_WIDTH);
   if (i < n) merge_some(result + i, type, tables + i * bw_size_of(type), copies, gap, n - i);
 }
 
-static void merge_words(int64_t *result, uint32_t *tables, int64_t copies, int64_t gap, int n) {
-  merge(result, BW_UINT32, (char *)tables, copies, gap, n);
-}
-
-static void merge_bytes(int64_t *result, uint8_t *tables, int64_t copies, int64_t gap, int n) {
-  merge(result, BW_UINT8, (char *)tables, copies, gap, n);
+static void merge(int64_t *result, bw_dtype type, void *tables, int64_t copies, int64_t gap,
+                  int n) {
+  if (type == BW_UINT8)
+    merge_of(result, BW_UINT8, tables, copies, gap, n);
+  else
+    merge_of(result, BW_UINT32, tables, copies, gap, n);
 }
