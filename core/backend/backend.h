@@ -21,6 +21,7 @@ typedef struct {
   const bw_tensor *weights; /* of that shape, or NULL */
   int line_dims;            /* 0, or all but the last, which needs one axis and no squares */
   bool flow;
+  bool overwrite;           /* `table` comes uncleared, so that the back end can clear it its way */
   const bw_tensor *table;   /* contiguous [lines..., cells...]; int64, or float64 with weights */
   const bw_tensor *squares; /* a second table, for squared weights, or NULL */
   bw_spill *spill;          /* or NULL */
@@ -56,8 +57,7 @@ typedef struct {
   /* `sorted` is contiguous int64 or float64, and may be empty. */
   bw_status (*search)(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
                       bool right);
-  /* Adds into the plan's tables, and leaves them alone if it fails. A table with lines comes
-   * uncleared, so that each line can be cleared by the thread that is about to use it. */
+  /* Adds into the plan's tables, and leaves them alone if it fails. */
   bw_status (*count)(const bw_plan *plan);
 } bw_backend;
 

@@ -8,7 +8,7 @@ bw_status bw_allocate(void **memory, size_t bytes, bool zeroed);
 void bw_free(void *memory);
 
 /* Counts memory that was not allocated here: a device's, or a lender's. */
-void bw_count_bytes(int64_t change);
+void bw_count_outside_bytes(int64_t change);
 
 static inline void bw_free_scratch(void **memory) { bw_free(*memory); }
 

@@ -205,7 +205,7 @@ bw_status count(const bw_plan *plan) {
   device_scope scope(x->device);
   BW_TRY(scope.status);
 
-  if (plan->line_dims > 0)
+  if (plan->overwrite)
     BW_TRY(check(cudaMemsetAsync(plan->table->data, 0, bw_numel(plan->table) * sizeof(bw_wide),
                                  scope.stream),
                  "clear memory"));

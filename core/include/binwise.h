@@ -74,6 +74,8 @@ int64_t bw_max_bins(void);
 bw_status bw_set_max_bins(int64_t bins);
 /* Bytes that live tensors own or borrow, on every device, and the scratch of running calls. */
 int64_t bw_bytes_in_use(void);
+/* The part of those that binwise has allocated in host memory. */
+int64_t bw_host_bytes(void);
 
 /* ---- CUDA ---- */
 
@@ -100,6 +102,9 @@ bw_status bw_wrap(bw_tensor *out, void *data, int ndim, const int64_t *shape,
 void bw_share(bw_tensor *out, const bw_tensor *t);
 /* Safe on a zeroed or already released tensor. */
 void bw_release(bw_tensor *t);
+/* Releases tensors by their `storage` fields, for a garbage collector that has freed the structs.
+ */
+void bw_release_storages(bw_storage *const *storages, int64_t count);
 /* How many tensors share t's storage. */
 int64_t bw_references(const bw_tensor *t);
 /* Whether releasing t can run a lender's `release`. */

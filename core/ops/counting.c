@@ -1,5 +1,7 @@
 #include "ops/counting.h"
 
+#include "base/spares.h"
+
 bw_status bw_check_counted(const bw_tensor *x, const bw_tensor *weights, int dim) {
   if (dim != BW_ALL) BW_TRY(bw_check_dim(x, dim));
   if (!weights) return BW_OK;
@@ -28,15 +30,21 @@ bw_status bw_count(bw_tensor *table, const bw_axes *axes, const bw_tensor *x,
   int64_t shape[BW_MAX_DIMS];
   for (int d = 0; d < line_dims; d++) shape[d] = views[0].shape[d];
   for (int k = 0; k < axes->count; k++) shape[line_dims + k] = axes->axis[k].bins;
+  double bytes = sizeof(bw_wide);
+  for (int d = 0; d < line_dims + axes->count; d++) bytes *= (double)shape[d];
+  /* A table too large to be reused is in fresh pages, which the system clears as they are touched.
+   */
+  bool overwrite = bw_numel(x) > 0 && bytes <= BW_LARGEST_SPARE;
   BW_LOCAL(result);
-  BW_TRY((line_dims > 0 && bw_numel(x) > 0 ? bw_empty : bw_zeros)(
-      &result, line_dims + axes->count, shape, weights ? BW_FLOAT64 : BW_INT64, x->device));
+  BW_TRY((overwrite ? bw_empty : bw_zeros)(&result, line_dims + axes->count, shape,
+                                           weights ? BW_FLOAT64 : BW_INT64, x->device));
 
   bw_plan plan = {.axis_count = axes->count,
                   .axes = axes->axis,
                   .x = views,
                   .weights = weights ? &views[axes->count] : NULL,
                   .line_dims = line_dims,
+                  .overwrite = overwrite,
                   .table = &result,
                   .spill = spill};
   if (bw_numel(x) > 0 && bw_numel(&result) > 0) BW_TRY(bw_backend_of(x)->count(&plan));

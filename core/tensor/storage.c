@@ -12,6 +12,7 @@ struct bw_storage {
   void *device_memory;     /* owned; host elements follow the storage itself */
   void (*release)(void *); /* the lender's */
   void *context;
+  int device;
 };
 
 enum { HEADER_BYTES = 64 };
@@ -34,8 +35,8 @@ static bw_status attach_storage(bw_tensor *t, int64_t own_bytes, bool zeroed,
   void *memory;
   BW_TRY(bw_allocate(&memory, (size_t)(HEADER_BYTES + own_bytes), zeroed));
   t->storage = memory;
-  *t->storage = (bw_storage){.references = 1, .outside_bytes = outside_bytes};
-  if (outside_bytes > 0) bw_count_bytes(outside_bytes);
+  *t->storage = (bw_storage){.references = 1, .outside_bytes = outside_bytes, .device = t->device};
+  if (outside_bytes > 0) bw_count_outside_bytes(outside_bytes);
   return BW_OK;
 }
 
@@ -107,22 +108,30 @@ int64_t bw_references(const bw_tensor *t) {
 
 bool bw_has_lender(const bw_tensor *t) { return t->storage && t->storage->release; }
 
+static void release_storage(bw_storage *storage) {
+  /* The only owner has nobody to race with, and spares the locked subtraction. */
+  if (storage->references > 1 && atomic_fetch_sub(&storage->references, 1) > 1) return;
+
+  if (storage->device_memory) bw_cuda_free(storage->device_memory, storage->device);
+  if (storage->release) {
+    /* The lender may reuse the memory at once, on any stream. */
+    if (storage->device != BW_CPU) bw_cuda_finish(storage->device);
+    storage->release(storage->context);
+  }
+  if (storage->outside_bytes > 0) bw_count_outside_bytes(-storage->outside_bytes);
+  bw_free(storage);
+}
+
 void bw_release(bw_tensor *t) {
   bw_storage *storage = t->storage;
   if (!storage) return;
   /* What is left is an empty tensor, which a finalizer that runs later can still use safely. */
-  int device = t->device;
   t->storage = NULL;
   describe(t, 1, &(int64_t){0}, t->dtype, BW_CPU);
-  /* The only owner has nobody to race with, and spares the locked subtraction. */
-  if (storage->references > 1 && atomic_fetch_sub(&storage->references, 1) > 1) return;
+  release_storage(storage);
+}
 
-  if (storage->device_memory) bw_cuda_free(storage->device_memory, device);
-  if (storage->release) {
-    /* The lender may reuse the memory at once, on any stream. */
-    if (device != BW_CPU) bw_cuda_finish(device);
-    storage->release(storage->context);
-  }
-  if (storage->outside_bytes > 0) bw_count_bytes(-storage->outside_bytes);
-  bw_free(storage);
+void bw_release_storages(bw_storage *const *storages, int64_t count) {
+  for (int64_t k = 0; k < count; k++)
+    if (storages[k]) release_storage(storages[k]);
 }

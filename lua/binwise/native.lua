@@ -4,8 +4,10 @@ local ffi = require("ffi")
 -- As in binwise.h, but enums are plain ints, and the tensor's fields make way for its methods.
 ffi.cdef([[
 typedef int bw_status, bw_dtype, bw_op, bw_reduction, bw_put;
+typedef struct bw_storage bw_storage;
 typedef struct bw_tensor {
-  void *_data, *_storage;
+  void *_data;
+  bw_storage *_storage;
   int _dtype, _device, _ndim;
   int64_t _shape[16], _strides[16];
 } bw_tensor;
@@ -33,6 +35,7 @@ bw_status bw_set_isa(const char *);
 int64_t bw_max_bins(void);
 bw_status bw_set_max_bins(int64_t);
 int64_t bw_bytes_in_use(void);
+int64_t bw_host_bytes(void);
 int bw_cuda_devices(void);
 bw_status bw_cuda_set_stream(int, void *);
 bw_status bw_cuda_synchronize(int);
@@ -44,6 +47,7 @@ bw_status bw_wrap(bw_tensor *, void *, int, const int64_t *, const int64_t *, bw
   (*)(void *), void *);
 void bw_share(bw_tensor *, const bw_tensor *);
 void bw_release(bw_tensor *);
+void bw_release_storages(bw_storage *const *, int64_t);
 int64_t bw_references(const bw_tensor *);
 bool bw_has_lender(const bw_tensor *);
 int64_t bw_numel(const bw_tensor *);

@@ -305,7 +305,6 @@ describe("exchange", function()
       calls = calls + 1
       own(managed)
     end)
-    require("binwise.memory").compile_finalizer(require("binwise.tensor.core").blank())
     for _ = 1, 300 do
       local managed = bw.ones(2):to_dlpack()
       own = ffi.cast(deleters, managed)[DELETER_SLOT]

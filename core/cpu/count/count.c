@@ -12,7 +12,7 @@ static void fold_patterns(const bw_plan *plan, const bw_tensor *patterns, const 
   bw_stream stream;
   bw_open_stream(&stream, &of_patterns);
   int64_t *table = plan->table->data;
-  if (plan->line_dims > 0) memset(table, 0, (size_t)(lines * stream.cells) * sizeof *table);
+  if (plan->overwrite) bw_clear_table(plan->table);
   bw_cell_block block;
   for (int64_t start = 0; start < stream.length; start += BW_BLOCK) {
     int n = bw_block_length(start, stream.length);

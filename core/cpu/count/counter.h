@@ -36,5 +36,6 @@ bw_counter bw_choose_sums(const bw_stream *stream, int workers);
 /* Adds straight into the result: for few points, and for tables too large to copy. */
 bw_counter bw_choose_direct(const bw_stream *stream, int workers);
 
+void bw_clear_table(const bw_tensor *table);
 /* Counts any plan, by streams and counters. */
 bw_status bw_count_lines(const bw_plan *plan);

@@ -6,6 +6,7 @@
 #include "cpu/count/counter.h"
 
 enum { SHORT_LINE = 256, BUNDLE_POINTS = 8192, BUNDLE_CELLS = 1 << 15 };
+enum { CELLS_CLEARED_PER_ELEMENT = 2, CLEARING_GRAIN = 1 << 17 };
 
 typedef struct {
   const bw_plan *plan;
@@ -83,7 +84,7 @@ static void count_bundles(const void *context, int64_t first, int64_t end, int w
   bw_stream stream;
   for (int64_t number = first; number < end; number++) {
     open_bundle(&stream, work, number);
-    memset(stream.table, 0, stream.cells * sizeof(bw_wide));
+    if (work->plan->overwrite) memset(stream.table, 0, stream.cells * sizeof(bw_wide));
     work->counter.add(&work->counter, &stream,
                       work->scratch + worker * work->counter.scratch_bytes);
   }
@@ -113,6 +114,16 @@ static bw_status count_many_lines(const bw_plan *plan) {
   return BW_OK;
 }
 
+static void clear_piece(const void *table, int64_t start, int64_t end, int worker) {
+  memset(bw_address(table, start), 0, (size_t)(end - start) * sizeof(bw_wide));
+}
+
+void bw_clear_table(const bw_tensor *table) {
+  int64_t cells = bw_numel(table);
+  int workers = bw_workers_for(cells / CELLS_CLEARED_PER_ELEMENT);
+  bw_parallel(workers, cells, workers > 1 ? CLEARING_GRAIN : cells, clear_piece, table);
+}
+
 bw_status bw_count_lines(const bw_plan *plan) {
   if (plan->line_dims > 0) return count_many_lines(plan);
   bw_stream stream;
@@ -120,6 +131,7 @@ bw_status bw_count_lines(const bw_plan *plan) {
   bw_counter counter = choose_counter(&stream, bw_workers_for(stream.length));
   BW_SCRATCH(scratch);
   if (counter.scratch_bytes > 0) BW_TRY(bw_allocate(&scratch, counter.scratch_bytes, true));
+  if (plan->overwrite) bw_clear_table(plan->table);
   counter.add(&counter, &stream, scratch);
   return BW_OK;
 }

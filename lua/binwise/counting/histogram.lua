@@ -5,6 +5,7 @@ local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local estimators = require("binwise.counting.estimators")
 local from_lua = require("binwise.tensor.from_lua")
+local ledger = require("binwise.ledger")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
 
@@ -80,7 +81,7 @@ function bw.histogram(x, options)
   local given = set_bins(bins, values, options.bins, options.range, weights)
   memory.call(C.bw_histogram, counts, edges, values, bins, weights, dim, density)
   if given then memory.keep_until_here(given) end
-  return counts, edges
+  return ledger.adopt(counts), ledger.adopt(edges)
 end
 
 local edge_options = check.options("bins", "range")
@@ -139,6 +140,7 @@ function bw.histogramdd(x, options)
   local counts = core.make(C.bw_histogramdd, made, points, list, weights, density)
   for k = 1, axes do
     ffi.copy(edges[k] --[[@as any]], made + k - 1, ffi.sizeof("bw_tensor") --[[@as integer]])
+    ledger.adopt(edges[k])
     if given[k] then memory.keep_until_here(given[k]) end
   end
   return counts, edges

@@ -2,6 +2,7 @@
 local ffi = require("ffi")
 local dtypes = require("binwise.dtypes")
 local errors = require("binwise.errors")
+local ledger = require("binwise.ledger")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
 
@@ -10,6 +11,7 @@ local C = native.C
 ---A strided view of elements of one dtype, on the CPU or a GPU.
 ---@class binwise.Tensor
 ---@field _data any
+---@field _storage any
 ---@field _dtype integer
 ---@field _device integer
 ---@field _ndim integer
@@ -36,7 +38,6 @@ local core = { Tensor = Tensor }
 core.operators = {}
 
 local metatable = {
-  __gc = memory.finalize,
   __index = function(t, key)
     if type(key) == "string" then return Tensor[key] end
     return core.operators.index(t, key)
@@ -49,10 +50,9 @@ end
 
 local ctype = ffi.metatype("bw_tensor", metatable)
 
----A tensor for C to fill.
+---A tensor for C to fill, and then for the ledger to adopt.
 ---@type fun(): binwise.Tensor
 core.blank = ctype --[[@as any]]
-memory.compile_finalizer(core.blank())
 
 ---@param value any
 ---@return boolean
@@ -65,7 +65,7 @@ function core.is_tensor(value) return type(value) == "cdata" and ffi.istype(ctyp
 function core.make(c_function, ...)
   local result = core.blank()
   memory.call(c_function, result, ...)
-  return result
+  return ledger.adopt(result)
 end
 
 ---@param t binwise.Tensor

@@ -3,6 +3,7 @@ local ffi = require("ffi")
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
+local ledger = require("binwise.ledger")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
 
@@ -45,7 +46,7 @@ function bw.wrap(pointer, shape, dtype, options)
   local t = core.make(C.bw_wrap, address, ndim, lengths, strides, code, device, nil, nil)
   local view = core.blank()
   C.bw_share(view, t)
-  memory.anchor(view, { pointer, options.owner })
+  ledger.anchor(view, { pointer, options.owner })
   return t
 end
 

@@ -1,0 +1,94 @@
+-- When a tensor's memory is released, and how it is reused.
+local bw = require("binwise")
+local ffi = require("ffi")
+local h = require("spec.support.helpers")
+
+describe("the collector", function()
+  it("releases just the tensors that have gone, in whatever order they go", function()
+    local before, pick = h.settled_bytes(), h.picker(1)
+    local kept = {}
+    for value = 1, 30000 do
+      local t = bw.full(3, value)
+      kept[pick(1, 3000)] = { value = value, t = pick(1, 2) == 1 and t or t:flip(1) }
+    end
+    h.settled_bytes()
+    for place, entry in pairs(kept) do
+      assert(bw.zeros(3):sum() == 0 and entry.t:sum() == 3 * entry.value)
+      kept[place] = nil
+    end
+    assert.equal(before, h.settled_bytes())
+  end)
+
+  it("leaves a tensor whole for a finalizer, which may make more", function()
+    local before, sums = h.settled_bytes(), {}
+    for value = 1, 2000 do
+      local t = bw.full(2, value)
+      local function finalize() sums[value] = (bw.zeros(2) + t):sum() end
+      if value % 2 == 0 then
+        getmetatable(newproxy(true)).__gc = finalize
+      else
+        ffi.gc(ffi.new("char[1]"), finalize)
+      end
+    end
+    h.settled_bytes()
+    for value = 1, 2000 do
+      assert.equal(2 * value, sums[value])
+    end
+    assert.equal(before, h.settled_bytes())
+  end)
+
+  it("releases everything when a Lua state closes #process", function()
+    local output = h.output_of_lua([=[
+      local ffi = require("ffi")
+      ffi.cdef([[void *luaL_newstate(void); void luaL_openlibs(void *); void lua_close(void *);
+        int luaL_loadstring(void *, const char *); int lua_pcall(void *, int, int, int);]])
+      local state = ffi.C.luaL_newstate()
+      ffi.C.luaL_openlibs(state)
+      ffi.C.luaL_loadstring(state, [[
+        local bw, ffi = require("binwise"), require("ffi")
+        kept = { bw.ones(9):flip(1), bw.from_dlpack(bw.ones(9):to_dlpack()) }
+        wrapped = bw.wrap(ffi.new("double[9]"), 9, "float64")
+        bw.histogramdd(bw.ones({ 9, 2 }))]])
+      print(ffi.C.lua_pcall(state, 0, 0, 0), bw.bytes_in_use() > 0)
+      ffi.C.lua_close(state)
+      print(bw.bytes_in_use())]=])
+    assert.equal("0\ttrue\n0\n", output)
+  end)
+end)
+
+describe("reused memory", function()
+  it("has room for every size, and is cleared for zeros and for counts", function()
+    for power = 3, 22 do
+      for _, cells in ipairs({ 2 ^ power - 8, 2 ^ power - 7, 2 ^ power, 1.125 * 2 ^ power - 8 }) do
+        local function dirty()
+          bw.full(cells, -1, "int64")
+          collectgarbage()
+        end
+        dirty()
+        assert.equal(0, bw.zeros(cells, "int64"):sum())
+        dirty()
+        assert.equal(math.min(cells, 1), bw.int_bincount({ 0 }, 0, cells):sum())
+        dirty()
+        assert.equal(0, bw.bincount({}, { minlength = cells }):sum())
+      end
+    end
+  end)
+
+  it("spares a loop its page faults, and is not hoarded #process", function()
+    local output = h.output_of_lua([[
+      local function field(name, pattern) return tonumber(io.open("/proc/self/" .. name):read("*a"):match(pattern)) end
+      local function faults() return field("stat", "%)" .. (" %S+"):rep(7) .. " (%d+)") end
+      local x = bw.ones(10)
+      local function loop() for _ = 1, 1000 do bw.histogram(x, { bins = 2 ^ 14 }) end end
+      loop()
+      local before = faults()
+      loop()
+      print(faults() - before)
+      for length = 1e6, 4e6, 1e5 do bw.ones(length) end
+      collectgarbage()
+      print(field("status", "VmRSS:%s*(%d+)") / 1000)]])
+    local faults, megabytes = output:match("(%S+)\n(%S+)")
+    assert.is_true(tonumber(faults) < 2000, output) -- the results span 64,000 pages
+    assert.is_true(tonumber(megabytes) < 160, output)
+  end)
+end)
