@@ -27,18 +27,26 @@ BW_INLINE void bw_count_eight(void *const lanes[BW_LANES], const uint32_t *cells
   }
 }
 
+enum { BW_MOST_RUN_CELLS = UINT16_MAX - 1 }; /* without weights */
+
 /* Contiguous points, in their axes' type, and the private table that they go to. */
 typedef struct {
   const bw_axis *axes;
-  int axis_count; /* a point's coordinates are adjacent */
-  const void *x;
+  const void *x; /* a point's coordinates are adjacent */
   int64_t length;
   const void *weights; /* contiguous, or NULL */
   bw_dtype weight_type;
   uint32_t cells;
   void *table;      /* uint32, or float64 with weights */
   int64_t lane_gap; /* in entries; 0 for one lane */
+  /* Unless `table_gap` is 0, this is BW_PARTS unweighted lines, each with a table, and of
+   * a `length` of 8 or more. */
+  int64_t line_gap, table_gap; /* in points, and in entries */
 } bw_run;
+
+/* Locates and adds in one loop. Returns how many of the first points it took, which is a multiple
+ * of 8 and may be none; lines are taken whole. The weight of point i goes to lane i % BW_LANES. */
+typedef int64_t bw_run_kernel(const bw_run *run);
 
 typedef struct {
   const char *name;
@@ -78,9 +86,8 @@ typedef struct {
    * sum passes 2^32. */
   void (*merge)(int64_t *result, bw_dtype type, void *tables, int64_t copies, int64_t gap, int n);
 
-  /* Locates and adds in one loop, or is NULL. Returns how many of the first points it took, which
-   * is a multiple of 8, and may be none. The weight of point i goes to lane i % BW_LANES. */
-  int64_t (*add_run)(const bw_run *run);
+  /* The fused kernel for these axes, or NULL. */
+  bw_run_kernel *(*run_kernel)(const bw_axis *axes, int axis_count);
 } bw_kernels;
 
 enum { BW_SPARE_CELLS = 16 };

@@ -47,6 +47,48 @@ describe("a long run equals the reference #device", function()
     end
   end)
 
+  it("around the most cells that fit in 16 bits, with values past the last", function()
+    local random = bw.random(18)
+    for bins = 65533, 65536 do
+      local ids = random:integers(80000, -9, 9, "int32") % bins
+      ids:slice(1, 5000, -1, 3):fill(bins + 7)
+      local on_device = ids:to(h.device)
+      check_everywhere(
+        reference.int_bincount(ids:totable(), 0, bins),
+        bins .. " ids",
+        function() return bw.int_bincount(on_device, 0, bins) end
+      )
+    end
+  end)
+
+  it("for contiguous lines, of each length, number and spacing where the method changes", function()
+    local pick, random = h.picker(19), bw.random(19)
+    local lengths = { 31, 32, 33, 39, 40, 63, 64, 127, 128, 511, 512, 1001, 8192, 8193 }
+    for case = 1, 3 * #lengths do
+      local length, dtype = lengths[case % #lengths + 1], pick({ "float32", "float64", "int64" })
+      local lines = pick({ 15, 16, 17, 19, length < 8000 and math.ceil(70000 / length) or 18 })
+      local bins =
+        pick({ 1, 4, 16, 64, 65, math.min(2 * length, 1024), math.min(2 * length, 1024) + 1 })
+      local edges, margin = edges_for(dtype, { bins = bins, range = { 0, bins } }), pick({ 0, 3 })
+      local x = values_around(random, edges, lines * (length + margin), dtype, pick({ 0.01, 0.9 }))
+      x = x:reshape({ lines, -1 })
+      x[pick(1, lines)]:fill(pick({ 0, -1, bins + 1 }))
+      x = x:to(h.device):slice(2, 1, length)
+      x = case % 4 == 0 and x:flip(1) or x
+      local options =
+        pick({ { bins = bins, range = { 0, bins }, dim = 2 }, { bins = edges, dim = 2 } })
+      local expected, listed = {}, edges:totable()
+      for i, line in ipairs(x:totable()) do
+        expected[i] = dtype == "int64" and reference.int_bincount(line, 0, bins)
+          or reference.histogram(line, listed)
+      end
+      check_everywhere(bw.tensor(expected):reshape(-1), "case " .. case, function()
+        if dtype == "int64" then return bw.int_bincount(x, 0, bins, { dim = 2 }) end
+        return (bw.histogram(x, options))
+      end)
+    end
+  end)
+
   it("as the points outside come and go", function()
     local random = bw.random(13)
     for _, bins in ipairs({ 100, 3000, 140000 }) do

@@ -10,7 +10,7 @@ void bw_avx2_id_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots
 /* For float32 and float64. */
 void bw_avx2_grid_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
 
-/* add_run for each kind of axis, and for two regular ones. */
+/* The bw_run_kernel for each kind of axis, and for two regular ones. */
 int64_t bw_avx2_regular_run(const bw_run *run);
 int64_t bw_avx2_id_run(const bw_run *run);
 int64_t bw_avx2_grid_run(const bw_run *run);

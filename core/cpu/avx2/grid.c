@@ -3,15 +3,12 @@
 #include "cpu/avx2/avx2.h"
 
 typedef struct {
-  bool can_estimate;
   bw_grid_axis grid; /* a copy, which no store to a table can alias */
 } locator;
 
 #include "cpu/avx2/run.h"
 
-BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes) {
-  return (locator){false, axes->grid};
-}
+BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes) { return (locator){axes->grid}; }
 
 BW_INLINE int64_t point_bytes(bw_dtype type) { return bw_size_of(type); }
 
@@ -101,7 +98,7 @@ BW_INLINE void places_to_slots(const bw_grid_axis *axis, bw_dtype type, const vo
 /* In two loops, because buckets reach the scalar registers faster through memory. */
 BW_INLINE void locate(const locator *on, bw_dtype type, const char *x, int n, uint32_t *cells) {
   const bw_grid_axis *axis = &on->grid;
-  _Alignas(32) uint32_t buckets[TURN];
+  _Alignas(32) uint32_t buckets[STRAND];
 #pragma GCC unroll 4
   for (int i = 0; i < n; i += 8) {
     __m256i place = places(axis, type, load_eight(type, x + i * point_bytes(type)));
@@ -113,10 +110,10 @@ BW_INLINE void locate(const locator *on, bw_dtype type, const char *x, int n, ui
     places_to_slots(axis, type, x + i * point_bytes(type), buckets + i, cells + i);
 }
 
-/* Never called: `locate` is as quick. */
-BW_INLINE __m256i estimate(const locator *on, bw_dtype type, const void *x, bool ordered,
-                           __m256i *certainty) {
-  __builtin_unreachable();
+BW_INLINE bool estimate(const locator *on, bw_dtype type, const char *x, bool ordered,
+                        uint32_t *cells) {
+  locate(on, type, x, STRAND, cells);
+  return true;
 }
 
 void bw_avx2_grid_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots) {

@@ -3,7 +3,6 @@
 
 typedef struct {
   __m256i before_low, past_last;
-  bool can_estimate;
 } locator;
 
 #include "cpu/avx2/run.h"
@@ -12,7 +11,7 @@ BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes) {
   uint64_t before_low = (uint64_t)axes->low - 1;
   return (locator){type == BW_INT32 ? _mm256_set1_epi32((int32_t)before_low)
                                     : _mm256_set1_epi64x((int64_t)before_low),
-                   _mm256_set1_epi32((int32_t)axes->bins + 1), true};
+                   _mm256_set1_epi32((int32_t)axes->bins + 1)};
 }
 
 BW_INLINE int64_t point_bytes(bw_dtype type) { return bw_size_of(type); }
@@ -27,16 +26,24 @@ BW_INLINE __m256i offsets_of_eight(bw_dtype type, const __m256i *ids, __m256i or
   return low_halves | ~_mm256_cmpeq_epi32(high_halves, _mm256_setzero_si256());
 }
 
-/* Always sure. */
-BW_INLINE __m256i estimate(const locator *on, bw_dtype type, const void *x, bool ordered,
-                           __m256i *certainty) {
-  __m256i slots = _mm256_min_epu32(offsets_of_eight(type, x, on->before_low), on->past_last);
-  return ordered && type == BW_INT64 ? unmix(slots) : slots;
+BW_INLINE void write_slots(const locator *on, bw_dtype type, const char *x, int n, bool ordered,
+                           uint32_t *cells) {
+#pragma GCC unroll 8
+  for (int i = 0; i < n; i += 8, x += 8 * point_bytes(type)) {
+    __m256i offsets = offsets_of_eight(type, (const __m256i *)x, on->before_low);
+    __m256i slots = _mm256_min_epu32(offsets, on->past_last);
+    store_eight(cells + i, ordered && type == BW_INT64 ? unmix(slots) : slots);
+  }
 }
 
 BW_INLINE void locate(const locator *on, bw_dtype type, const char *x, int n, uint32_t *cells) {
-  for (int i = 0; i < n; i += 8, x += 8 * point_bytes(type))
-    store_eight(cells + i, estimate(on, type, x, true, NULL));
+  write_slots(on, type, x, n, true, cells);
+}
+
+BW_INLINE bool estimate(const locator *on, bw_dtype type, const char *x, bool ordered,
+                        uint32_t *cells) {
+  write_slots(on, type, x, STRAND, ordered, cells);
+  return true;
 }
 
 void bw_avx2_id_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots) {

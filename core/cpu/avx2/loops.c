@@ -15,14 +15,13 @@ static void grid_slots_by_type(const bw_axis *axis, const void *x, int n, uint32
   (axis->type == BW_INT64 ? grid_slots : bw_avx2_grid_slots)(axis, x, n, slots);
 }
 
-static int64_t add_run(const bw_run *run) {
-  const bw_axis *axes = run->axes;
-  if (run->axis_count == 2 && axes[0].kind == BW_AXIS_REGULAR && axes[1].kind == BW_AXIS_REGULAR)
-    return bw_avx2_plane_run(run);
-  if (run->axis_count > 1) return 0;
-  if (axes->kind == BW_AXIS_IDS) return bw_avx2_id_run(run);
-  if (axes->kind == BW_AXIS_REGULAR) return bw_avx2_regular_run(run);
-  return axes->type == BW_INT64 ? 0 : bw_avx2_grid_run(run);
+static bw_run_kernel *run_kernel(const bw_axis *axes, int axis_count) {
+  if (axis_count == 2 && axes[0].kind == BW_AXIS_REGULAR && axes[1].kind == BW_AXIS_REGULAR)
+    return bw_avx2_plane_run;
+  if (axis_count > 1) return NULL;
+  if (axes->kind == BW_AXIS_IDS) return bw_avx2_id_run;
+  if (axes->kind == BW_AXIS_REGULAR) return bw_avx2_regular_run;
+  return axes->type == BW_INT64 ? NULL : bw_avx2_grid_run;
 }
 
 void bw_fill_avx2_kernels(bw_kernels *kernels) {
@@ -33,6 +32,6 @@ void bw_fill_avx2_kernels(bw_kernels *kernels) {
   kernels->grid_slots = grid_slots_by_type;
   kernels->id_slots = bw_avx2_id_slots;
   kernels->drop_outside = bw_avx2_drop_outside;
-  kernels->add_run = add_run;
+  kernels->run_kernel = run_kernel;
   bw_avx2_prepare_dropping();
 }

@@ -2,7 +2,6 @@
 #include "cpu/avx2/regular.h"
 
 typedef struct {
-  bool can_estimate;
   estimator estimator;
   checker checkers[2];
   __m256i width, past_last;
@@ -12,8 +11,7 @@ typedef struct {
 
 BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes) {
   const bw_regular_axis *first = &axes[0].regular, *second = &axes[1].regular;
-  return (locator){first->has_quick && second->has_quick,
-                   make_estimator(type, first, second),
+  return (locator){make_estimator(type, first, second),
                    {make_checker(type, first), make_checker(type, second)},
                    _mm256_set1_epi32(second->bins),
                    _mm256_set1_epi32(first->bins * second->bins + 1)};
@@ -63,8 +61,8 @@ BW_INLINE void locate(const locator *on, bw_dtype type, const char *x, int n, ui
 }
 
 /* Separating the slots costs less than separating the coordinates. */
-BW_INLINE __m256i estimate(const locator *on, bw_dtype type, const void *x, bool ordered,
-                           __m256i *certainty) {
+BW_INLINE __m256i estimate_eight(const locator *on, bw_dtype type, const void *x, bool ordered,
+                                 __m256i *certainty) {
   eight early = load_eight(type, x);
   eight late = load_eight(type, (const char *)x + 4 * point_bytes(type));
   __m256 a = _mm256_castsi256_ps(estimated_slots(&on->estimator, type, early, certainty));
@@ -74,6 +72,15 @@ BW_INLINE __m256i estimate(const locator *on, bw_dtype type, const void *x, bool
   if (!ordered) return cells;
   if (type == BW_FLOAT32) return unmix(cells);
   return _mm256_permutevar8x32_epi32(cells, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+BW_INLINE bool estimate(const locator *on, bw_dtype type, const char *x, bool ordered,
+                        uint32_t *cells) {
+  __m256i certainty = no_doubts();
+#pragma GCC unroll 8
+  for (int i = 0; i < STRAND; i += 8, x += 8 * point_bytes(type))
+    store_eight(cells + i, estimate_eight(on, type, x, ordered, &certainty));
+  return is_sure(certainty);
 }
 
 int64_t bw_avx2_plane_run(const bw_run *run) {

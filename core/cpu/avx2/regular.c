@@ -2,7 +2,6 @@
 #include "cpu/avx2/regular.h"
 
 typedef struct {
-  bool can_estimate;
   estimator estimator;
   checker checker;
 } locator;
@@ -11,7 +10,7 @@ typedef struct {
 
 BW_INLINE locator make_locator(bw_dtype type, const bw_axis *axes) {
   const bw_regular_axis *axis = &axes->regular;
-  return (locator){axis->has_quick, make_estimator(type, axis, axis), make_checker(type, axis)};
+  return (locator){make_estimator(type, axis, axis), make_checker(type, axis)};
 }
 
 BW_INLINE int64_t point_bytes(bw_dtype type) { return bw_size_of(type); }
@@ -24,17 +23,23 @@ BW_INLINE void locate_by(const locator *on, bw_dtype type, precision how, const 
 }
 
 BW_INLINE void locate(const locator *on, bw_dtype type, const char *x, int n, uint32_t *cells) {
-  switch (on->checker.precision) {
-  case ALL_IN_FLOATS: locate_by(on, type, ALL_IN_FLOATS, x, n, cells); break;
-  case EDGES_IN_DOUBLES: locate_by(on, type, EDGES_IN_DOUBLES, x, n, cells); break;
-  case ALL_IN_DOUBLES: locate_by(on, type, ALL_IN_DOUBLES, x, n, cells);
-  }
+  if (type == BW_FLOAT32 && __builtin_expect(on->checker.precision == ALL_IN_FLOATS, 1))
+    locate_by(on, type, ALL_IN_FLOATS, x, n, cells);
+  else if (type == BW_FLOAT32 && on->checker.precision == EDGES_IN_DOUBLES)
+    locate_by(on, type, EDGES_IN_DOUBLES, x, n, cells);
+  else
+    locate_by(on, type, ALL_IN_DOUBLES, x, n, cells);
 }
 
-BW_INLINE __m256i estimate(const locator *on, bw_dtype type, const void *x, bool ordered,
-                           __m256i *certainty) {
-  __m256i slots = estimated_slots(&on->estimator, type, load_eight(type, x), certainty);
-  return ordered && type == BW_FLOAT64 ? unmix(slots) : slots;
+BW_INLINE bool estimate(const locator *on, bw_dtype type, const char *x, bool ordered,
+                        uint32_t *cells) {
+  __m256i certainty = no_doubts();
+#pragma GCC unroll 8
+  for (int i = 0; i < STRAND; i += 8, x += 8 * point_bytes(type)) {
+    __m256i slots = estimated_slots(&on->estimator, type, load_eight(type, x), &certainty);
+    store_eight(cells + i, ordered && type == BW_FLOAT64 ? unmix(slots) : slots);
+  }
+  return is_sure(certainty);
 }
 
 void bw_avx2_regular_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots) {

@@ -65,6 +65,13 @@ BW_INLINE __m256i estimated_slots(const estimator *by, bw_dtype type, eight x, _
   return _mm256_srlv_epi32(fixed, by->fraction_bits);
 }
 
+BW_INLINE __m256i no_doubts(void) { return _mm256_set1_epi32(1); }
+
+/* Never true on an axis without a quick estimate, whose mask is 0. */
+BW_INLINE bool is_sure(__m256i certainty) {
+  return !lane_bits(_mm256_cmpeq_epi32(certainty, _mm256_setzero_si256()));
+}
+
 /* ---- Comparing with the edges ---- */
 
 /* How to find a value's bin or the one after, and that bin's left edge. */

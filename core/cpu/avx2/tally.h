@@ -1,75 +1,53 @@
-/* Adding up the cells of one turn, while fetching the points of a later one. */
+/* Adding up the cells of one strand, while fetching the points of a later one. */
 #pragma once
 
 #include "cpu/avx2/avx2.h"
-#include "cpu/avx2/pairs.h"
 
-/* A turn is short, so that locating, adding and waiting for memory overlap. */
-enum { STRAND = 32, TURN = STRAND * BW_PARTS };
+/* A strand is short, so that locating, adding and waiting for memory overlap. */
+enum { STRAND = 32, CACHE_LINE = 64 };
+enum { BYTES_AHEAD = 512, BYTES_AHEAD_WITH_WEIGHTS = 1024 };
 
-/* What becomes of a turn's cells. Always a constant. */
-typedef enum { WRITING, COUNTING, COUNTING_PAIRS, SUMMING } purpose;
+/* Keeps the compiler from moving loads and prefetches across. */
+BW_INLINE void barrier(void) { __asm__ volatile("" ::: "memory"); }
 
-/* Weights double the bytes to wait for, and do best in turns that are shorter still. */
-BW_INLINE int turn_length(purpose why) { return why == SUMMING ? STRAND : TURN; }
-
-typedef struct {
-  const char *x;               /* this turn's first point */
-  int64_t gap, advance, ahead; /* in bytes: between its strands, to the next turn, to prefetch */
-  uint32_t *cells;
-  void *lanes[BW_LANES];
-  const char *weights;
-  bw_dtype weight_type;
-  uint32_t pair_width;
-} cursor;
-
-BW_INLINE void prefetch(const char *base, int64_t ahead, int64_t bytes) {
-#pragma GCC unroll 8
-  for (int64_t offset = 0; offset < bytes; offset += 64)
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): past the end a pointer sum would be undefined */
-    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)(ahead + offset)));
+/* Prefetches the line at `offset` if one starts there. Memory is much faster when prefetches come
+ * evenly spaced than in bursts, so callers put this between their other work. */
+BW_INLINE void prefetch_in_step(const char *base, int64_t ahead, int64_t offset) {
+  if (offset % CACHE_LINE != 0) return;
+  barrier();
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr): past the end a pointer sum would be undefined */
+  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)(ahead + offset)));
 }
 
-/* ---- Counts ---- */
+/* ---- Counts. Stores bound their speed, so cells are kept in 16 bits, which take half as many.
+ * ---- */
 
 /* Sorted and constant data are mostly such strands. Other data seldom passes the first test. */
-BW_INLINE bool is_one_cell(const uint32_t *cells) {
-  if (__builtin_expect(memcmp(cells, cells + STRAND - 2, 2 * sizeof *cells) != 0, 1)) return false;
-  __m256i differences = _mm256_setzero_si256(), first = _mm256_set1_epi32((int32_t)cells[0]);
-  for (int i = 0; i < STRAND; i += 8)
+BW_INLINE bool is_one_cell(const uint16_t *cells, int n) {
+  if (__builtin_expect(memcmp(cells, cells + n - 4, 4 * sizeof *cells) != 0, 1)) return false;
+  __m256i differences = _mm256_setzero_si256(), first = _mm256_set1_epi16((int16_t)cells[0]);
+  for (int i = 0; i < n; i += 16)
     differences |= first ^ _mm256_loadu_si256((const __m256i *)(cells + i));
   return _mm256_testz_si256(differences, differences);
 }
 
-BW_INLINE void count_strand(const cursor *at, const uint32_t *cells) {
-  if (is_one_cell(cells)) {
-    ((uint32_t *)at->lanes[0])[cells[0]] += STRAND;
+/* Counts n cells, and prefetches what follows the `bytes` at x. */
+BW_INLINE void count_cells(void *const lanes[BW_LANES], const uint16_t *cells, int n, const char *x,
+                           int64_t bytes) {
+  if (is_one_cell(cells, n)) {
+    ((uint32_t *)lanes[0])[cells[0]] += (uint32_t)n;
+#pragma GCC unroll 8
+    for (int64_t offset = 0; offset < bytes; offset += CACHE_LINE)
+      prefetch_in_step(x, BYTES_AHEAD, offset);
     return;
   }
-#pragma GCC unroll 4
-  for (int i = 0; i < STRAND; i += 8) bw_count_eight(at->lanes, cells + i);
-}
-
-BW_INLINE void count_turn(int64_t point_bytes, const cursor *at) {
-  int64_t ahead = at->ahead;
-#pragma GCC unroll 1
-  for (const uint32_t *cells = at->cells; cells < at->cells + TURN; cells += STRAND) {
-    prefetch(at->x, ahead, STRAND * point_bytes);
-    ahead += at->gap;
-    count_strand(at, cells);
-  }
-}
-
-BW_INLINE void count_turn_in_pairs(int64_t point_bytes, const cursor *at) {
-  __m256i *vectors = (__m256i *)at->cells, width = _mm256_set1_epi32((int32_t)at->pair_width);
-#pragma GCC unroll 8
-  for (int i = 0; i < TURN / 16; i++)
-    vectors[i] = _mm256_add_epi32(_mm256_mullo_epi16(vectors[i], width), vectors[TURN / 16 + i]);
-#pragma GCC unroll 1
-  for (int64_t k = 0; k < BW_PARTS; k += 2) {
-    prefetch(at->x, at->ahead + k * at->gap, STRAND * point_bytes);
-    prefetch(at->x, at->ahead + (k + 1) * at->gap, STRAND * point_bytes);
-    count_strand(at, at->cells + k / 2 * STRAND);
+#pragma GCC unroll 16
+  for (int i = 0; i < n; i += 2) {
+    if (bytes > 0) prefetch_in_step(x, BYTES_AHEAD, i * bytes / n);
+    uint32_t two;
+    memcpy(&two, cells + i, sizeof two);
+    ((uint32_t *)lanes[i % BW_LANES])[two & 0xffff]++;
+    ((uint32_t *)lanes[(i + 1) % BW_LANES])[two >> 16]++;
   }
 }
 
@@ -87,42 +65,32 @@ BW_INLINE void sum_two(double *first, double *second, bool apart, __m128d weight
   }
 }
 
-BW_INLINE void sum_turn(int64_t point_bytes, bw_dtype weight_type, bool apart, cursor *at) {
+BW_INLINE void sum_in_lanes(void *const lanes[BW_LANES], bool apart, const uint32_t *cells,
+                            const char *x, int64_t point_bytes, const char *weights,
+                            bw_dtype weight_type) {
   int64_t weight_bytes = bw_size_of(weight_type);
 #pragma GCC unroll 1
-  for (int64_t i = 0; i < turn_length(SUMMING); i += 16, at->weights += 16 * weight_bytes) {
-    prefetch(at->x, at->ahead + i * point_bytes, 16 * point_bytes);
-    prefetch(at->weights, at->ahead, 16 * weight_bytes);
+  for (int64_t i = 0; i < STRAND; i += 16, weights += 16 * weight_bytes) {
 #pragma GCC unroll 8
     for (int j = 0; j < 16; j += 2) {
+      prefetch_in_step(x + i * point_bytes, BYTES_AHEAD_WITH_WEIGHTS, j * point_bytes);
+      prefetch_in_step(weights, BYTES_AHEAD_WITH_WEIGHTS, (j + 4) * weight_bytes);
       uint64_t pair;
-      memcpy(&pair, at->cells + i + j, sizeof pair);
-      const void *weights = at->weights + j * weight_bytes;
-      sum_two((double *)at->lanes[j % BW_LANES] + (uint32_t)pair,
-              (double *)at->lanes[(j + 1) % BW_LANES] + (pair >> 32), apart,
-              weight_type == BW_FLOAT64 ? _mm_loadu_pd(weights)
-                                        : _mm_cvtps_pd(_mm_castsi128_ps(_mm_loadu_si64(weights))));
+      memcpy(&pair, cells + i + j, sizeof pair);
+      const void *two = weights + j * weight_bytes;
+      sum_two((double *)lanes[j % BW_LANES] + (uint32_t)pair,
+              (double *)lanes[(j + 1) % BW_LANES] + (pair >> 32), apart,
+              weight_type == BW_FLOAT64 ? _mm_loadu_pd(two)
+                                        : _mm_cvtps_pd(_mm_castsi128_ps(_mm_loadu_si64(two))));
     }
   }
 }
 
-BW_INLINE void sum_turn_of(int64_t point_bytes, bw_dtype weight_type, cursor *at) {
-  if (at->lanes[0] != at->lanes[1])
-    sum_turn(point_bytes, weight_type, true, at);
+/* Adds a strand's weights, and prefetches what follows them and its points. */
+BW_INLINE void sum_cells(void *const lanes[BW_LANES], const uint32_t *cells, const char *x,
+                         int64_t point_bytes, const char *weights, bw_dtype weight_type) {
+  if (lanes[0] != lanes[1])
+    sum_in_lanes(lanes, true, cells, x, point_bytes, weights, weight_type);
   else
-    sum_turn(point_bytes, weight_type, false, at);
-}
-
-BW_INLINE void finish_turn(int64_t point_bytes, purpose why, cursor *at) {
-  if (why == WRITING)
-    at->cells += TURN;
-  else if (why == COUNTING_PAIRS)
-    count_turn_in_pairs(point_bytes, at);
-  else if (why == COUNTING)
-    count_turn(point_bytes, at);
-  else if (at->weight_type == BW_FLOAT32)
-    sum_turn_of(point_bytes, BW_FLOAT32, at);
-  else
-    sum_turn_of(point_bytes, BW_FLOAT64, at);
-  at->x += at->advance;
+    sum_in_lanes(lanes, false, cells, x, point_bytes, weights, weight_type);
 }

@@ -33,6 +33,10 @@ static inline int64_t bw_lane_gap(const bw_counter *counter) {
 
 bw_counter bw_choose_counts(const bw_stream *stream, int workers);
 bw_counter bw_choose_sums(const bw_stream *stream, int workers);
+/* For bundles of a plan whose lines are runs, best in multiples of BW_PARTS lines. Unlike the
+ * others, it clears a table that is to be overwritten. */
+bool bw_lines_are_runs(const bw_plan *plan);
+bw_counter bw_choose_line_runs(const bw_stream *stream);
 /* Adds straight into the result: for few points, and for tables too large to copy. */
 bw_counter bw_choose_direct(const bw_stream *stream, int workers);
 

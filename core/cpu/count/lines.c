@@ -6,6 +6,7 @@
 #include "cpu/count/counter.h"
 
 enum { SHORT_LINE = 256, BUNDLE_POINTS = 8192, BUNDLE_CELLS = 1 << 15 };
+enum { LEAST_RUN_LINES = 4 * BW_PARTS, RUN_BUNDLE_POINTS = 1 << 16 };
 enum { CELLS_CLEARED_PER_ELEMENT = 2, CLEARING_GRAIN = 1 << 17 };
 
 typedef struct {
@@ -13,7 +14,7 @@ typedef struct {
   bw_tensor x_starts, weight_starts; /* each line's first element; both have one shape */
   int64_t row_length;                /* lines along the last of those dimensions */
   int64_t bundle, bundles_per_row;
-  bool interleaved;
+  bool interleaved, as_runs;
   bw_counter counter;
   char *scratch;
 } job;
@@ -39,7 +40,11 @@ static void plan_bundles(job *work) {
   int64_t length = x->shape[x->ndim - 1];
   work->row_length = starts->shape[starts->ndim - 1];
   work->interleaved = bw_inner_step(starts) < bw_inner_step(x);
-  if (work->interleaved)
+  work->as_runs =
+      work->row_length >= LEAST_RUN_LINES && !work->interleaved && bw_lines_are_runs(work->plan);
+  if (work->as_runs)
+    work->bundle = BW_PARTS * bw_divide_up(RUN_BUNDLE_POINTS, BW_PARTS * length);
+  else if (work->interleaved)
     work->bundle = bw_clamp(BUNDLE_CELLS / bw_line_cells(work->plan), 16, BW_BLOCK);
   else
     work->bundle = length < SHORT_LINE ? BUNDLE_POINTS / length : 1;
@@ -84,7 +89,8 @@ static void count_bundles(const void *context, int64_t first, int64_t end, int w
   bw_stream stream;
   for (int64_t number = first; number < end; number++) {
     open_bundle(&stream, work, number);
-    if (work->plan->overwrite) memset(stream.table, 0, stream.cells * sizeof(bw_wide));
+    if (work->plan->overwrite && !work->as_runs)
+      memset(stream.table, 0, stream.cells * sizeof(bw_wide));
     work->counter.add(&work->counter, &stream,
                       work->scratch + worker * work->counter.scratch_bytes);
   }
@@ -100,8 +106,10 @@ static bw_status count_many_lines(const bw_plan *plan) {
 
   /* Threads take whole bundles, unless there are too few and each is long enough to divide. */
   int workers = bw_workers_for(bw_numel(plan->x) + bw_numel(plan->table));
-  bool divided = bundles < 4 * (int64_t)workers && bw_workers_for(largest.length) >= workers;
-  work.counter = choose_counter(&largest, divided ? workers : 1);
+  bool divided =
+      !work.as_runs && bundles < 4 * (int64_t)workers && bw_workers_for(largest.length) >= workers;
+  work.counter = work.as_runs ? bw_choose_line_runs(&largest)
+                              : choose_counter(&largest, divided ? workers : 1);
   work.counter.reused = true;
   workers = divided ? 1 : (int)bw_min(workers, bundles);
 

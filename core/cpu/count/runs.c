@@ -28,11 +28,12 @@ static uint32_t count_outside(const bw_run *run) {
 }
 
 /* Ids to spill come in company, so after the first it is cheaper to watch for them. */
-static int64_t add_run_with_spill(const bw_stream *stream, const bw_run *run, int64_t start) {
+static int64_t add_run_with_spill(const bw_stream *stream, bw_run_kernel *add_run,
+                                  const bw_run *run, int64_t start) {
   bw_spill *spill = stream->plan->spill;
   if (__atomic_load_n(&spill->count, __ATOMIC_RELAXED) > 0) return 0;
   uint32_t before = count_outside(run);
-  int64_t taken = stream->kernels->add_run(run), end = start + taken;
+  int64_t taken = add_run(run), end = start + taken;
   bw_cell_block block;
   if (count_outside(run) != before)
     for (; start < end; start += BW_BLOCK)
@@ -41,12 +42,12 @@ static int64_t add_run_with_spill(const bw_stream *stream, const bw_run *run, in
 }
 
 /* A run counts slots, and so counts NaN as underflow. */
-static int64_t add_run_with_flow(const bw_kernels *kernels, bw_run run) {
+static int64_t add_run_with_flow(const bw_kernels *kernels, bw_run_kernel *add_run, bw_run run) {
   uint32_t *slots = (uint32_t *)run.table + 1;
   run.table = slots;
   run.cells = run.axes->bins;
   uint32_t before = count_in_slot(&run, 0);
-  int64_t taken = kernels->add_run(&run);
+  int64_t taken = add_run(&run);
   if (count_in_slot(&run, 0) == before) return taken;
   uint32_t nans = kernels->count_nans(run.axes->type, run.x, taken);
   slots[0] -= nans; /* one lane may wrap, but their sum does not */
@@ -56,10 +57,10 @@ static int64_t add_run_with_flow(const bw_kernels *kernels, bw_run run) {
 
 int64_t bw_add_run(const bw_stream *stream, int64_t start, int64_t end, void *table,
                    int64_t lane_gap) {
-  if (!stream->kernels->add_run || !is_run(stream)) return start;
   const bw_plan *plan = stream->plan;
+  bw_run_kernel *add_run = stream->kernels->run_kernel(plan->axes, plan->axis_count);
+  if (!add_run || !is_run(stream)) return start;
   bw_run run = {.axes = plan->axes,
-                .axis_count = plan->axis_count,
                 .x = bw_address(stream->x, start * plan->axis_count),
                 .length = end - start,
                 .cells = stream->cells,
@@ -69,7 +70,6 @@ int64_t bw_add_run(const bw_stream *stream, int64_t start, int64_t end, void *ta
     run.weights = bw_address(&stream->weights, start);
     run.weight_type = stream->weights.dtype;
   }
-  if (plan->spill) return start + add_run_with_spill(stream, &run, start);
-  const bw_kernels *kernels = stream->kernels;
-  return start + (plan->flow ? add_run_with_flow(kernels, run) : kernels->add_run(&run));
+  if (plan->spill) return start + add_run_with_spill(stream, add_run, &run, start);
+  return start + (plan->flow ? add_run_with_flow(stream->kernels, add_run, run) : add_run(&run));
 }

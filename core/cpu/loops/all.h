@@ -7,6 +7,8 @@
 #include "cpu/loops/reduce.h"
 #include "cpu/loops/slots.h"
 
+static bw_run_kernel *no_run_kernel(const bw_axis *axes, int axis_count) { return NULL; }
+
 static const bw_kernels plain_loops = {
     .convert = convert,
     .move = move,
@@ -26,4 +28,5 @@ static const bw_kernels plain_loops = {
     .any_outside = any_outside,
     .drop_outside = drop_outside,
     .merge = merge,
+    .run_kernel = no_run_kernel,
 };

@@ -68,20 +68,21 @@ static int drop_outside(uint32_t *cells, int n, uint32_t cell_count) {
 
 enum { MERGE_WIDTH = 32 };
 
-BW_INLINE uint32_t take(bw_dtype type, void *tables, int64_t i) {
+BW_INLINE uint32_t exchange(bw_dtype type, void *tables, int64_t i, uint32_t value) {
   uint32_t count = (uint32_t)bw_load_integer(type, tables, i);
-  bw_store_integer(type, tables, i, 0);
+  bw_store_integer(type, tables, i, value);
   return count;
 }
 
 BW_INLINE void merge_some(int64_t *restrict result, bw_dtype type, void *restrict tables,
                           int64_t copies, int64_t gap, int n) {
-  uint32_t totals[MERGE_WIDTH];
+  uint32_t totals[MERGE_WIDTH], zero = 0;
+  __asm__("" : "+r"(zero)); /* or the compiler clears with a string instruction, slow to start */
 #pragma omp simd
-  for (int i = 0; i < n; i++) totals[i] = take(type, tables, i);
+  for (int i = 0; i < n; i++) totals[i] = exchange(type, tables, i, zero);
   for (int64_t first = gap; first < copies * gap; first += gap) {
 #pragma omp simd
-    for (int i = 0; i < n; i++) totals[i] += take(type, tables, first + i);
+    for (int i = 0; i < n; i++) totals[i] += exchange(type, tables, first + i, zero);
   }
   for (int i = 0; i < n; i++) result[i] += totals[i];
 }
