@@ -16,17 +16,6 @@ enum { BW_PARTS = 4 };
  * not wait for one another. */
 enum { BW_LANES = 4 };
 
-/* Adds eight cells to the uint32 lanes in turn. Loading two at once eases the load ports. */
-BW_INLINE void bw_count_eight(void *const lanes[BW_LANES], const uint32_t *cells) {
-#pragma GCC unroll 4
-  for (int i = 0; i < 8; i += 2) {
-    uint64_t pair;
-    memcpy(&pair, cells + i, sizeof pair);
-    ((uint32_t *)lanes[i % BW_LANES])[(uint32_t)pair]++;
-    ((uint32_t *)lanes[(i + 1) % BW_LANES])[pair >> 32]++;
-  }
-}
-
 enum { BW_MOST_RUN_CELLS = UINT16_MAX - 1 }; /* without weights */
 
 /* Contiguous points, in their axes' type, and the private table that they go to. */

@@ -33,6 +33,17 @@ static void add_to_result(const bw_stream *stream, uint32_t cell, int64_t count)
     __atomic_fetch_add((int64_t *)stream->table + cell - 1, count, __ATOMIC_RELAXED);
 }
 
+/* Adds eight cells to the uint32 lanes in turn. Loading two at once eases the load ports. */
+BW_INLINE void count_eight(void *const lanes[BW_LANES], const uint32_t *cells) {
+#pragma GCC unroll 4
+  for (int i = 0; i < 8; i += 2) {
+    uint64_t pair;
+    memcpy(&pair, cells + i, sizeof pair);
+    ((uint32_t *)lanes[i % BW_LANES])[(uint32_t)pair]++;
+    ((uint32_t *)lanes[(i + 1) % BW_LANES])[pair >> 32]++;
+  }
+}
+
 static void add_to_words(uint32_t *table, int64_t lane_gap, const uint32_t *cells, int n,
                          bw_lookahead ahead) {
   void *lanes[BW_LANES] = {table, table + lane_gap, table + 2 * lane_gap, table + 3 * lane_gap};
@@ -44,8 +55,8 @@ static void add_to_words(uint32_t *table, int64_t lane_gap, const uint32_t *cell
       bw_prefetch(ahead, i + 4);
       bw_prefetch(ahead, i + 12);
     }
-    bw_count_eight(lanes, cells + i);
-    bw_count_eight(lanes, cells + i + 8);
+    count_eight(lanes, cells + i);
+    count_eight(lanes, cells + i + 8);
   }
   for (; i < n; i++) table[cells[i]]++;
 }
