@@ -62,14 +62,14 @@ class Lua:
         return values.reshape([int(length) for length in shape])
 
     def seconds(self, expression: str, calls: int) -> float:
-        """The time of one call, taken in Lua. Collecting the results is part of it."""
+        """The time of one call, taken in Lua. Results are dropped at once, as the peers' are, and
+        collecting them is part of it."""
         total = self.run(f"""
             local key = [[{expression}]] -- the loop is kept, and with it its compiled code
-            loops[key] = loops[key] or function(n) for _ = 1, n do result = ({expression}) end end
+            loops[key] = loops[key] or function(n) for _ = 1, n do local _ = ({expression}) end end
             collectgarbage()
             local started = now()
             loops[key]({calls})
-            result = nil
             collectgarbage()
             local taken, idle = now() - started, math.huge
             for _ = 1, 5 do -- what a collection takes with no results to collect

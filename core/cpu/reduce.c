@@ -19,20 +19,22 @@ bw_extremes bw_extremes_of_run(const bw_tensor *x, int64_t start, int64_t end) {
 }
 
 typedef struct {
-  bw_tensor x;
+  const bw_tensor *x;
   int64_t grain;
   bw_extremes *found; /* one for each piece */
 } extremes_job;
 
 static void extremes_piece(const void *context, int64_t start, int64_t end, int worker) {
   const extremes_job *work = context;
-  work->found[start / work->grain] = bw_extremes_of_run(&work->x, start, end);
+  work->found[start / work->grain] = bw_extremes_of_run(work->x, start, end);
 }
 
 bw_status bw_cpu_extremes(bw_extremes *found, const bw_tensor *x) {
   int64_t count = bw_numel(x);
   bw_extremes pieces[MOST_SLICES];
-  extremes_job work = {bw_merged(x), bw_max(BW_GRAIN, bw_divide_up(count, MOST_SLICES)), pieces};
+  bw_tensor merged;
+  bw_merge_dims(&merged, x, 0, x->ndim);
+  extremes_job work = {&merged, bw_max(BW_GRAIN, bw_divide_up(count, MOST_SLICES)), pieces};
   bw_parallel(bw_workers_for(count * bw_size_of(x->dtype) / 8), count, work.grain, extremes_piece,
               &work);
   *found = bw_no_extremes(x->dtype);

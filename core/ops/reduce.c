@@ -10,7 +10,8 @@ static void drop_repeats(bw_tensor *view, int first) {
 bw_status bw_bounds(bw_scalar *least, bw_scalar *greatest, bool *has_nan, const bw_tensor *t) {
   bw_extremes found = bw_no_extremes(t->dtype);
   if (bw_numel(t) > 0) {
-    bw_tensor distinct = *t;
+    bw_tensor distinct;
+    bw_borrow(&distinct, t);
     drop_repeats(&distinct, 0);
     bw_follow_memory(&distinct);
     BW_TRY(bw_backend_of(t)->extremes(&found, &distinct));

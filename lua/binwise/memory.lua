@@ -9,7 +9,7 @@ local memory = {}
 
 local LEAST_GARBAGE, MOST_GARBAGE = 2 ^ 24, 2 ^ 29
 -- Filling this many bytes takes a few times as long as collecting with one byte on Lua's heap.
-local BYTES_PER_HEAP_BYTE = 16
+local BYTES_PER_HEAP_BYTE = 12
 
 local live_bytes, live_host_bytes, heap_bytes = 0, 0, 2 ^ 19
 

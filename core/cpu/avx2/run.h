@@ -77,9 +77,11 @@ BW_INLINE void count_and_keep(bw_dtype type, purpose why, const cursor *at, cons
 BW_INLINE void tally(bw_dtype type, purpose why, const cursor *at, const uint32_t *cells) {
   if (is_counting(why))
     count_and_keep(type, why, at, (const __m256i *)cells);
-  else if (why == SUMMING && at->weight_type == BW_FLOAT32)
+  else if (why == WRITING)
+    prefetch_all(at->x, BYTES_AHEAD_IN_ORDER, STRAND * point_bytes(type));
+  else if (at->weight_type == BW_FLOAT32)
     sum_cells(at->lanes, cells, at->x, point_bytes(type), at->weights, BW_FLOAT32);
-  else if (why == SUMMING)
+  else
     sum_cells(at->lanes, cells, at->x, point_bytes(type), at->weights, BW_FLOAT64);
 }
 

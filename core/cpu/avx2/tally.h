@@ -5,7 +5,7 @@
 
 /* A strand is short, so that locating, adding and waiting for memory overlap. */
 enum { STRAND = 32, CACHE_LINE = 64 };
-enum { BYTES_AHEAD = 512, BYTES_AHEAD_WITH_WEIGHTS = 1024 };
+enum { BYTES_AHEAD_IN_PARTS = 512, BYTES_AHEAD_WITH_WEIGHTS = 1024, BYTES_AHEAD_IN_ORDER = 2048 };
 
 /* Keeps the compiler from moving loads and prefetches across. */
 BW_INLINE void barrier(void) { __asm__ volatile("" ::: "memory"); }
@@ -17,6 +17,12 @@ BW_INLINE void prefetch_in_step(const char *base, int64_t ahead, int64_t offset)
   barrier();
   /* NOLINTNEXTLINE(performance-no-int-to-ptr): past the end a pointer sum would be undefined */
   __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)(ahead + offset)));
+}
+
+BW_INLINE void prefetch_all(const char *base, int64_t ahead, int64_t bytes) {
+#pragma GCC unroll 8
+  for (int64_t offset = 0; offset < bytes; offset += CACHE_LINE)
+    prefetch_in_step(base, ahead, offset);
 }
 
 /* ---- Counts. Stores bound their speed, so cells are kept in 16 bits, which take half as many.
@@ -34,12 +40,10 @@ BW_INLINE bool is_one_cell(const uint16_t *cells, int n) {
 /* Counts n cells, and prefetches what follows the `bytes` at x. */
 BW_INLINE void count_cells(void *const lanes[BW_LANES], const uint16_t *cells, int n, const char *x,
                            int64_t bytes) {
-  int64_t ahead = bw_max(BYTES_AHEAD, 2 * bytes);
+  int64_t ahead = bw_max(BYTES_AHEAD_IN_PARTS, 2 * bytes);
   if (is_one_cell(cells, n)) {
     ((uint32_t *)lanes[0])[cells[0]] += (uint32_t)n;
-#pragma GCC unroll 8
-    for (int64_t offset = 0; offset < bytes; offset += CACHE_LINE)
-      prefetch_in_step(x, ahead, offset);
+    prefetch_all(x, ahead, bytes);
     return;
   }
 #pragma GCC unroll 16

@@ -89,7 +89,6 @@ static int count_turn(const job *work, void *table, int64_t start, int n, bool d
   bw_locate(stream, start, n, block.cells, stream->plan->spill);
   bw_lookahead ahead = bw_look_ahead(stream->x, start);
   int kept = drop ? stream->kernels->drop_outside(block.cells, n, stream->cells) : n;
-  for (int i = kept; i < n; i += 8) bw_prefetch(ahead, i);
   if (kept > 0 && is_one_cell(block.cells, kept)) {
     if (uses_bytes(counter))
       add_to_result(stream, block.cells[0], kept);
@@ -113,8 +112,8 @@ static void count_piece(const void *context, int64_t start, int64_t end, int wor
   start += work->round_start, end += work->round_start;
 
   bool drop = end - start >= WORTH_DROPPING_FROM;
-  for (; drop && start < end; start += turn) {
-    int n = (int)bw_min(turn, end - start);
+  for (; drop && start < end; start += BW_BLOCK) {
+    int n = bw_block_length(start, end);
     drop = n - count_turn(work, table, start, n, true) > (counter->lanes > 1 ? n - n / 3 : n / 8);
   }
   if (start < end && !uses_bytes(counter))
