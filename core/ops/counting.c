@@ -28,10 +28,11 @@ bw_status bw_count(bw_tensor *table, const bw_axes *axes, const bw_tensor *x,
 
   int line_dims = dim == BW_ALL ? 0 : x->ndim - 1;
   int64_t shape[BW_MAX_DIMS];
-  for (int d = 0; d < line_dims; d++) shape[d] = views[0].shape[d];
-  for (int k = 0; k < axes->count; k++) shape[line_dims + k] = axes->axis[k].bins;
   double bytes = sizeof(bw_wide);
-  for (int d = 0; d < line_dims + axes->count; d++) bytes *= (double)shape[d];
+  for (int d = 0; d < line_dims + axes->count; d++) {
+    shape[d] = d < line_dims ? views[0].shape[d] : axes->axis[d - line_dims].bins;
+    bytes *= (double)shape[d];
+  }
   /* A table too large to be reused is in fresh pages, which the system clears as they are touched.
    */
   bool overwrite = bw_numel(x) > 0 && bytes <= BW_LARGEST_SPARE;

@@ -48,16 +48,19 @@ local function let_owners_go()
   end
 end
 
-local watching = false
+-- Each copy of this is garbage from the start, and so is finalized at the end of a cycle.
+local sentinel, watching = newproxy(true), false
 
 local function watch_next_cycle()
-  getmetatable(newproxy(true)).__gc = function()
-    watching = false
-    release_collected()
-    let_owners_go()
-    if count > 0 or next(owners) then watch_next_cycle() end
-  end
+  local _ = newproxy(sentinel)
   watching = true
+end
+
+getmetatable(sentinel).__gc = function()
+  watching = false
+  release_collected()
+  let_owners_go()
+  if count > 0 or next(owners) then watch_next_cycle() end
 end
 
 -- Any allocation can run finalizers, and they can change the lists.
@@ -81,10 +84,12 @@ function ledger.adopt(t)
     return ffi.gc(t --[[@as any]], release) --[[@as any]]
   end
   local storage = t._storage
-  if not watching then watch_next_cycle() end
-  if count == capacity then grow() end
+  while count == capacity do
+    grow()
+  end
   tensors[count], storages[count] = t, storage
   count = count + 1
+  if not watching then watch_next_cycle() end
   return t
 end
 

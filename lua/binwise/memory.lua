@@ -14,8 +14,8 @@ local BYTES_PER_HEAP_BYTE = 12
 local live_bytes, live_host_bytes, heap_bytes = 0, 0, 2 ^ 19
 
 local function count_bytes()
-  return tonumber(C.bw_bytes_in_use()), --[[@as integer]]
-    tonumber(C.bw_host_bytes()) --[[@as integer]]
+  local bytes = tonumber(C.bw_bytes_in_use()) --[[@as integer]]
+  return bytes, tonumber(C.bw_host_bytes()) --[[@as integer]]
 end
 
 local function collect()
@@ -31,11 +31,9 @@ end
 local function collect_if_due()
   local bytes, host_bytes = count_bytes()
   live_bytes, live_host_bytes = math.min(live_bytes, bytes), math.min(live_host_bytes, host_bytes)
-  if
-    host_bytes - live_host_bytes > BYTES_PER_HEAP_BYTE * heap_bytes
-    or bytes - live_bytes
-      > math.max(LEAST_GARBAGE, heap_bytes) + math.min(live_bytes / 2, MOST_GARBAGE)
-  then
+  local allowance = math.max(LEAST_GARBAGE, heap_bytes) + math.min(live_bytes / 2, MOST_GARBAGE)
+  local host_allowance = BYTES_PER_HEAP_BYTE * heap_bytes
+  if bytes - live_bytes > allowance or host_bytes - live_host_bytes > host_allowance then
     collect()
   end
 end

@@ -37,6 +37,20 @@ describe("the collector", function()
     assert.equal(before, h.settled_bytes())
   end)
 
+  it("keeps releasing at any pace, and with the compiler off #process", function()
+    for _, pace in ipairs({ "0, 1", "0, 1000", "100, 200", "400, 100" }) do
+      local output = h.output_of_lua(([[
+        local pause, multiplier = %s
+        jit.off() collectgarbage("setpause", pause) collectgarbage("setstepmul", multiplier)
+        local kept = {}
+        for value = 1, 5000 do kept[value %% 1500] = bw.full(2, value) end
+        for place, t in pairs(kept) do assert(t[2] %% 1500 == place) kept[place] = nil end
+        collectgarbage()
+        print(bw.bytes_in_use())]]):format(pace))
+      assert.equal("0\n", output, pace)
+    end
+  end)
+
   it("releases everything when a Lua state closes #process", function()
     local output = h.output_of_lua([=[
       local ffi = require("ffi")

@@ -25,8 +25,7 @@ BW_INLINE void prefetch_all(const char *base, int64_t ahead, int64_t bytes) {
     prefetch_in_step(base, ahead, offset);
 }
 
-/* ---- Counts. Stores bound their speed, so cells are kept in 16 bits, which take half as many.
- * ---- */
+/* ---- Counts ---- */
 
 /* Sorted and constant data are mostly such strands. Other data seldom passes the first test. */
 BW_INLINE bool is_one_cell(const uint16_t *cells, int n) {

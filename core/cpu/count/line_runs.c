@@ -52,7 +52,7 @@ bw_counter bw_choose_line_runs(const bw_stream *stream) {
   int lanes = length >= (int64_t)POINTS_PER_ENTRY * BW_LANES * cells ? BW_LANES : 1;
   return (bw_counter){.add = add_bundle,
                       .workers = 1,
-                      .scratch_bytes = (size_t)(BW_PARTS * lanes * lane_length) * sizeof(uint32_t),
+                      .scratch_bytes = (size_t)(lane_length * lanes * BW_PARTS) * sizeof(uint32_t),
                       .lanes = lanes,
                       .lane_length = lane_length};
 }

@@ -1,5 +1,5 @@
-/* Dividing a plan into streams, and the streams among threads. Lines that are short, or that lie
- * interleaved in memory as an image's channels do, are counted several at a time. */
+/* Dividing a plan into streams, and the streams among threads. Lines that are short, contiguous,
+ * or interleaved in memory as an image's channels are, are counted several at a time. */
 #include <string.h>
 
 #include "base/memory.h"
@@ -7,7 +7,6 @@
 
 enum { SHORT_LINE = 256, BUNDLE_POINTS = 8192, BUNDLE_CELLS = 1 << 15 };
 enum { LEAST_RUN_LINES = 4 * BW_PARTS, RUN_BUNDLE_POINTS = 1 << 16 };
-enum { CELLS_CLEARED_PER_ELEMENT = 2, CLEARING_GRAIN = 1 << 17 };
 
 typedef struct {
   const bw_plan *plan;
@@ -120,16 +119,6 @@ static bw_status count_many_lines(const bw_plan *plan) {
   bw_parallel(workers, bundles, bw_max(grain, bundles / (8 * (int64_t)workers)), count_bundles,
               &work);
   return BW_OK;
-}
-
-static void clear_piece(const void *table, int64_t start, int64_t end, int worker) {
-  memset(bw_address(table, start), 0, (size_t)(end - start) * sizeof(bw_wide));
-}
-
-void bw_clear_table(const bw_tensor *table) {
-  int64_t cells = bw_numel(table);
-  int workers = bw_workers_for(cells / CELLS_CLEARED_PER_ELEMENT);
-  bw_parallel(workers, cells, workers > 1 ? CLEARING_GRAIN : cells, clear_piece, table);
 }
 
 bw_status bw_count_lines(const bw_plan *plan) {

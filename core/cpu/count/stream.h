@@ -42,8 +42,8 @@ typedef struct {
   uintptr_t address, step;
 } bw_lookahead;
 
-/* How many points to locate before adding them. Only adding prefetches, so wide values, which
- * memory holds back, take short turns: the prefetches of one then finish during the next. */
+/* How many points to locate before adding them. Wide values, which memory holds back, take short
+ * turns: the prefetches of one then finish during the next. */
 static inline int64_t bw_turn(const bw_stream *stream) {
   return bw_size_of(stream->x->dtype) == 8 ? BW_BLOCK / 4 : BW_BLOCK;
 }
