@@ -48,59 +48,52 @@ local function let_owners_go()
   end
 end
 
+-- Finalizers can run between any two instructions, so while a tensor is being entered they leave
+-- the lists alone. This names it, weakly, so that an error on the way does not lock them for good.
+---@type { tensor: binwise.Tensor? }
+local entering = setmetatable({}, { __mode = "v" })
+
 -- Each copy of this is garbage from the start, and so is finalized at the end of a cycle.
-local sentinel, watching = newproxy(true), false
-
-local function watch_next_cycle()
-  local _ = newproxy(sentinel)
-  watching = true
-end
-
+local sentinel = newproxy(true)
+local function watch_next_cycle() return newproxy(sentinel) end
 getmetatable(sentinel).__gc = function()
-  watching = false
-  release_collected()
+  watch_next_cycle()
+  if not entering.tensor then release_collected() end
   let_owners_go()
-  if count > 0 or next(owners) then watch_next_cycle() end
 end
+watch_next_cycle()
 
--- Any allocation can run finalizers, and they can change the lists.
 local function grow()
-  local wanted = 2 * capacity
-  local grown = Storages(wanted)
-  if wanted <= capacity then return end
+  local grown = Storages(2 * capacity)
   ffi.copy(grown, storages, count * ffi.sizeof("void *"))
-  storages, capacity = grown, wanted
+  storages = grown
+  capacity = 2 * capacity
 end
 
 -- A lender's release may be a Lua callback, which compiled code must not reach.
 local function release(t) C.bw_release(t) end
 jit.off(release)
 
+local function with_finalizer(t) return ffi.gc(t, release) end
+
 ---Sees to it that the reference which C has just put in t is released when t is collected.
 ---@param t binwise.Tensor
 ---@return binwise.Tensor t
 function ledger.adopt(t)
-  if C.bw_has_lender(t) then
-    return ffi.gc(t --[[@as any]], release) --[[@as any]]
-  end
+  if entering.tensor or C.bw_has_lender(t) then return with_finalizer(t) end
   local storage = t._storage
-  while count == capacity do
-    grow()
-  end
+  entering.tensor = t
+  if count == capacity then grow() end
   tensors[count], storages[count] = t, storage
   count = count + 1
-  if not watching then watch_next_cycle() end
+  entering.tensor = nil
   return t
 end
 
 ---Keeps `owner` alive for as long as any tensor shares the storage of `view`, which it takes over.
 ---@param view binwise.Tensor one that is not adopted
 ---@param owner any
-function ledger.anchor(view, owner)
-  owners[
-    ffi.gc(view --[[@as any]], release)
-  ] = owner
-end
+function ledger.anchor(view, owner) owners[with_finalizer(view)] = owner end
 
 -- Finalized only when the Lua state closes. The metatable of the weak table keeps it until then.
 getmetatable(tensors).closer = ffi.gc(Storages(1), function()

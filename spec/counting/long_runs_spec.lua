@@ -89,6 +89,19 @@ describe("a long run equals the reference #device", function()
     end
   end)
 
+  it("for lines that follow those left over from a four", function()
+    local x = bw.random(20):integers({ 3, 19, 40 }, 0, 5):to(h.device):slice(2, 1, 18)
+    local expected = {}
+    for i, line in ipairs(x:reshape({ -1, 40 }):totable()) do
+      expected[i] = reference.int_bincount(line, 0, 5)
+    end
+    check_everywhere(
+      bw.tensor(expected):reshape(-1),
+      "3 by 18 lines",
+      function() return bw.bincount(x, { dim = 3 }) end
+    )
+  end)
+
   it("as the points outside come and go", function()
     local random = bw.random(13)
     for _, bins in ipairs({ 100, 3000, 140000 }) do

@@ -51,6 +51,34 @@ describe("the collector", function()
     end
   end)
 
+  -- A trace's exit can run finalizers between any two instructions. A hook does so at each in turn.
+  it("can interrupt the making of a tensor anywhere #process", function()
+    local output = h.output_of_lua([[
+      jit.off()
+      local kept, interrupted = {}, true
+      while interrupted do
+        local left = #kept / 2
+        interrupted = false
+        for _ = 1, 3 do bw.ones(1) end
+        debug.sethook(function()
+          left = left - 1
+          if left ~= -1 then return end
+          collectgarbage()
+          kept[#kept + 1], interrupted = bw.zeros(1):fill(#kept + 1), true
+        end, "", 1)
+        local t = bw.zeros(1)
+        debug.sethook()
+        kept[#kept + 1] = t:fill(#kept + 1)
+      end
+      collectgarbage()
+      for place, t in ipairs(kept) do assert(bw.zeros(1):fill(-1) and t[1] == place) end
+      print(#kept > 200)
+      kept = nil
+      collectgarbage()
+      print(bw.bytes_in_use())]])
+    assert.equal("true\n0\n", output)
+  end)
+
   it("releases everything when a Lua state closes #process", function()
     local output = h.output_of_lua([=[
       local ffi = require("ffi")
