@@ -74,6 +74,8 @@ end
 local function release(t) C.bw_release(t) end
 jit.off(release)
 
+---@param t any
+---@return any t
 local function with_finalizer(t) return ffi.gc(t, release) end
 
 ---Sees to it that the reference which C has just put in t is released when t is collected.
