@@ -17,7 +17,13 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   file(GLOB avx2_sources CONFIGURE_DEPENDS cpu/avx2/*.c)
   target_sources(binwise PRIVATE ${avx2_sources})
   set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
-  target_compile_definitions(binwise PRIVATE BINWISE_AVX2)
+  file(GLOB avx512_sources CONFIGURE_DEPENDS cpu/avx512/*.c)
+  target_sources(binwise PRIVATE ${avx512_sources})
+  # dispatch.c looks for the same extensions.
+  set(avx512_options -mfma -mbmi2 -mgfni -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi
+      -mavx512vbmi2 -mavx512bitalg)
+  set_source_files_properties(${avx512_sources} PROPERTIES COMPILE_OPTIONS "${avx512_options}")
+  target_compile_definitions(binwise PRIVATE BINWISE_X86)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/cuda.cmake)

@@ -108,6 +108,7 @@ describe("the command", function()
   it("explains itself", function()
     assert.matches("Examples:\n +binwise hist", run("binwise --help"))
     assert.matches("isa +" .. bw.info().isa, run("binwise info"))
+    assert.matches("avx512 +no\n", run("BINWISE_AVX512=0 binwise info"))
   end)
 
   it("fails with one plain line", function()

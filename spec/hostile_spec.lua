@@ -89,6 +89,7 @@ local function function_calls()
     threads = {},
     set_threads = { 2 },
     set_isa = { "scalar" },
+    allow_avx512 = { false },
     max_bins = {},
     set_max_bins = { 2 ^ 28 },
     info = {},
@@ -207,7 +208,7 @@ end
 
 local function attack(name, call, good_arguments)
   local pick, successes = h.picker(#name * 7 + name:byte(-1)), 0
-  local isa, threads, limit = bw.info().isa, bw.threads(), bw.max_bins()
+  local settings, limit = bw.info(), bw.max_bins()
   for round = 1, ROUNDS do
     local arguments = good_arguments()
     for _ = 1, arguments.trusts_pointer and 1 or pick(0, 5) % 3 do
@@ -227,8 +228,7 @@ local function attack(name, call, good_arguments)
       )
     end
     successes = successes + ((result[1] or arguments.always_fails) and 1 or 0)
-    bw.set_isa(isa)
-    bw.set_threads(threads)
+    h.apply(settings)
     bw.set_max_bins(limit)
   end
   assert.is_true(successes > 0, name .. " never succeeded")

@@ -146,6 +146,31 @@ describe("a process #process", function()
     )
   end)
 
+  it("uses AVX-512 where the CPU has it, unless told not to", function()
+    local cpu = h.read("/proc/cpuinfo")
+    local has = cpu:find(" avx512_vbmi2") and cpu:find(" avx512_bitalg") and cpu:find(" gfni")
+    local script = [[
+      local first = bw.info().avx512
+      bw.allow_avx512(false)
+      local second = bw.info().avx512
+      bw.allow_avx512(true)
+      print(first, second, bw.info().avx512)]]
+    for environment, expected in pairs({
+      ["BINWISE_ISA= BINWISE_AVX512="] = "has\tfalse\thas\n",
+      ["BINWISE_ISA= BINWISE_AVX512=0"] = "false\tfalse\thas\n",
+      ["BINWISE_ISA=scalar BINWISE_AVX512=1"] = "false\tfalse\tfalse\n",
+    }) do
+      assert.equal(
+        (expected:gsub("has", tostring(has ~= nil))),
+        h.output_of_lua(script, environment)
+      )
+    end
+    assert.matches(
+      'BINWISE_AVX512 must be 0 or 1, got "off"',
+      (select(2, h.shell("BINWISE_AVX512=off binwise info")))
+    )
+  end)
+
   it("finds its container's CPU quota", function()
     local program = h.path("quota")
     h.output_of(

@@ -97,6 +97,8 @@ BW_INLINE uint32_t bw_regular_slot(const bw_regular_axis *axis, bw_dtype type, d
 
 #define BW_CROWDED 0x80000000u
 
+enum { BW_TREE_LEVELS = 8, BW_TREE_BINS = 1 << BW_TREE_LEVELS, BW_LAST_KEY = UINT16_MAX - 1 };
+
 typedef struct {
   /* A value's place is warp((x - origin) * prescale) * scale + offset, clamped: its bucket in fixed
    * point. The warp is none, or roughly a logarithm. All that matters is that places never decrease
@@ -114,7 +116,15 @@ typedef struct {
   const uint32_t *buckets;
   /* In the axis's type. Those that no value can reach are left out, and one spare follows. */
   const void *thresholds;
-  size_t bytes; /* of both arrays, which are one allocation that starts with `thresholds` */
+
+  /* NULL, or a search tree of the thresholds' keys, which are places scaled to 16 bits. The first
+   * and last entries are for the thresholds numbered 0 and BW_TREE_BINS. Level k starts at entry
+   * 2^k, and bit j of a node's number there says whether the way to it goes right at level j.
+   * Spare nodes are above every key. */
+  const uint16_t *tree;
+  float key_scale, key_offset;
+
+  size_t bytes; /* of the arrays, which are one allocation that starts with `thresholds` */
 } bw_grid_axis;
 
 BW_INLINE float bw_grid_distance(const bw_grid_axis *axis, bw_dtype type, bw_wide x) {
@@ -129,12 +139,27 @@ BW_INLINE float bw_grid_warp(float distance) {
   return distance == distance ? copysignf((float)bits, distance) : distance;
 }
 
+BW_INLINE float bw_grid_warped(const bw_grid_axis *axis, bw_dtype type, bool logarithmic,
+                               bw_wide x) {
+  float distance = bw_grid_distance(axis, type, x);
+  return logarithmic ? bw_grid_warp(distance) : distance;
+}
+
+/* NaN becomes 0. */
+BW_INLINE uint32_t bw_truncate_within(float value, float last) {
+  value = value > 0 ? value : 0;
+  return (uint32_t)(int32_t)(value < last ? value : last);
+}
+
 BW_INLINE uint32_t bw_grid_place(const bw_grid_axis *axis, bw_dtype type, bool logarithmic,
                                  bw_wide x) {
-  float distance = bw_grid_distance(axis, type, x);
-  float place = (logarithmic ? bw_grid_warp(distance) : distance) * axis->scale + axis->offset;
-  place = place > 0 ? place : 0;
-  return (uint32_t)(int32_t)(place < axis->last_place ? place : axis->last_place);
+  float warped = bw_grid_warped(axis, type, logarithmic, x);
+  return bw_truncate_within(warped * axis->scale + axis->offset, axis->last_place);
+}
+
+BW_INLINE uint32_t bw_grid_key(const bw_grid_axis *axis, bw_dtype type, bw_wide x) {
+  float warped = bw_grid_warped(axis, type, axis->logarithmic, x);
+  return bw_truncate_within(warped * axis->key_scale + axis->key_offset, BW_LAST_KEY);
 }
 
 BW_INLINE uint32_t bw_fraction_mask(const bw_grid_axis *axis) {

@@ -13,8 +13,9 @@
 enum { ELEMENTS_PER_WORKER = 1 << 17 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
-static bw_kernels portable, avx2; /* one that this CPU cannot run has no name */
+static bw_kernels portable, avx2, avx2_with_avx512; /* one that this CPU cannot run has no name */
 static _Atomic(const bw_kernels *) chosen;
+static atomic_bool avx512_allowed;
 static atomic_int threads;
 static int usable_cpus;
 
@@ -46,12 +47,24 @@ static int count_usable_cpus(void) {
   return (int)bw_clamp(cpus, 1, quota > 0 ? bw_min(quota, BW_MOST_THREADS) : BW_MOST_THREADS);
 }
 
+static void fill_x86_kernels(void) {
+#ifdef BINWISE_X86
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return; /* implies F16C */
+  bw_fill_avx2_kernels(&avx2);
+  /* The CPUs with these have the other extensions that core/CMakeLists.txt names. */
+  if (!__builtin_cpu_supports("avx512vbmi2") || !__builtin_cpu_supports("avx512bitalg") ||
+      !__builtin_cpu_supports("gfni"))
+    return;
+  avx2_with_avx512 = avx2;
+  bw_add_avx512_kernels(&avx2_with_avx512);
+#endif
+}
+
 static void look_at_machine(void) {
   bw_fill_portable_kernels(&portable);
-#ifdef BINWISE_AVX2
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) /* which implies F16C */
-    bw_fill_avx2_kernels(&avx2);
-#endif
+  fill_x86_kernels();
+  const char *avx512 = setting("BINWISE_AVX512");
+  avx512_allowed = avx2_with_avx512.name && !(avx512 && strcmp(avx512, "0") == 0);
   const char *isa = setting("BINWISE_ISA"), *count = setting("BINWISE_THREADS");
   usable_cpus = count_usable_cpus();
   threads = count && parse_threads(count) ? parse_threads(count) : usable_cpus;
@@ -60,7 +73,8 @@ static void look_at_machine(void) {
 
 const bw_kernels *bw_cpu_kernels(void) {
   if (!chosen) pthread_once(&once, look_at_machine);
-  return chosen;
+  const bw_kernels *kernels = chosen;
+  return kernels == &avx2 && avx512_allowed ? &avx2_with_avx512 : kernels;
 }
 
 bw_status bw_check_environment(void) {
@@ -69,6 +83,9 @@ bw_status bw_check_environment(void) {
   BW_REQUIRE(!isa || kernels_named(isa), "BINWISE_ISA must be %s, got \"%s\"", isa_names(), isa);
   BW_REQUIRE(!count || parse_threads(count), "BINWISE_THREADS must be from 1 to %d, got \"%s\"",
              BW_MOST_THREADS, count);
+  const char *avx512 = setting("BINWISE_AVX512");
+  BW_REQUIRE(!avx512 || strcmp(avx512, "0") == 0 || strcmp(avx512, "1") == 0,
+             "BINWISE_AVX512 must be 0 or 1, got \"%s\"", avx512);
   return BW_OK;
 }
 
@@ -79,6 +96,13 @@ bw_status bw_set_isa(const char *name) {
   BW_REQUIRE(kernels_named(name), "name must be %s, got \"%s\"", isa_names(), name);
   chosen = kernels_named(name);
   return BW_OK;
+}
+
+bool bw_uses_avx512(void) { return bw_cpu_kernels() == &avx2_with_avx512; }
+
+void bw_allow_avx512(bool allowed) {
+  bw_cpu_kernels();
+  avx512_allowed = allowed && avx2_with_avx512.name;
 }
 
 int bw_usable_cpus(void) {

@@ -18,6 +18,8 @@ enum { BW_LANES = 4 };
 
 enum { BW_MOST_RUN_CELLS = UINT16_MAX - 1 }; /* without weights */
 
+enum { BW_LONGEST_TURN = 2048 }; /* the most points that a kernel with an `int n` is given */
+
 /* Contiguous points, in their axes' type, and the private table that they go to. */
 typedef struct {
   const bw_axis *axes;
@@ -71,6 +73,12 @@ typedef struct {
   bool (*any_outside)(const uint32_t *cells, int n, uint32_t cell_count);
   /* Packs the cells that are inside, and returns how many they are. */
   int (*drop_outside)(uint32_t *cells, int n, uint32_t cell_count);
+  /* May be NULL. Adds cells to one uint32 lane without increments, where bw_sieves says so.
+   * Meanwhile it prefetches n points at `next`, which are `step` bytes apart. */
+  void (*sieve)(uint32_t *table, uint32_t cell_count, const uint32_t *cells, int n, uintptr_t next,
+                int64_t step);
+  /* Adds up to BW_LONGEST_TURN bytes to lanes of 256 counts. */
+  void (*count_bytes)(uint32_t *counts, int64_t lane_gap, const uint8_t *bytes, int n);
   /* Adds `copies` tables of uint32 or uint8, `gap` entries apart, to `result`, and clears them. No
    * sum passes 2^32. */
   void (*merge)(int64_t *result, bw_dtype type, void *tables, int64_t copies, int64_t gap, int n);
@@ -80,6 +88,18 @@ typedef struct {
 } bw_kernels;
 
 enum { BW_SPARE_CELLS = 16 };
+
+/* A sieve makes a pass over the points for each pile of cells, and has to set up and merge it. */
+enum { BW_PILE_CELLS = 64, BW_MOST_PILES = 9, BW_POINTS_PER_PILE = 128 };
+
+static inline bool bw_sieve_pays(uint32_t cell_count, int64_t points) {
+  int64_t piles = bw_divide_up(cell_count, BW_PILE_CELLS);
+  return piles <= BW_MOST_PILES && points >= BW_POINTS_PER_PILE * piles;
+}
+
+static inline bool bw_sieves(const bw_kernels *kernels, uint32_t cell_count, int64_t points) {
+  return kernels->sieve && bw_sieve_pays(cell_count, points);
+}
 
 /* The dtype with loops of its own in which `dtype` is computed. */
 static inline bw_dtype bw_loop_type(bw_dtype dtype) {
@@ -98,3 +118,5 @@ const bw_kernels *bw_cpu_kernels(void);
 
 void bw_fill_portable_kernels(bw_kernels *kernels);
 void bw_fill_avx2_kernels(bw_kernels *kernels);
+/* Replaces some entries of an AVX2 table. */
+void bw_add_avx512_kernels(bw_kernels *kernels);

@@ -63,13 +63,16 @@ typedef struct {
 /* Why this thread's latest failed call failed. */
 const char *bw_error_message(void);
 const char *bw_version(void);
-/* Reports a bad BINWISE_THREADS or BINWISE_ISA, which are otherwise ignored. */
+/* Reports a bad BINWISE_THREADS, BINWISE_ISA or BINWISE_AVX512, which are otherwise ignored. */
 bw_status bw_check_environment(void);
 int bw_threads(void);
 bw_status bw_set_threads(int64_t count);
 /* "scalar" or "avx2". */
 const char *bw_isa(void);
 bw_status bw_set_isa(const char *name);
+/* Under "avx2", counting also uses AVX-512 where the CPU has it, unless that is disallowed. */
+bool bw_uses_avx512(void);
+void bw_allow_avx512(bool allowed);
 int64_t bw_max_bins(void);
 bw_status bw_set_max_bins(int64_t bins);
 /* Bytes that live tensors own or borrow, on every device, and the scratch of running calls. */

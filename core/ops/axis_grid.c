@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "ops/axis.h"
 
-enum { BUCKETS_PER_BIN = 16, CACHED_BUCKETS = 1 << 13 };
+enum { BUCKETS_PER_BIN = 16, CACHED_BUCKETS = 1 << 13, WORTH_A_TREE_FROM = 1 << 13 };
 
 /* The least float at or above the edge, or with `strict` above it. NaN if there is none. */
 static double real_threshold(bw_dtype type, bw_dtype edge_type, bw_wide edge, bool strict) {
@@ -142,13 +142,36 @@ static void index_buckets(uint32_t *buckets, int64_t bucket_count, const bw_grid
     buckets[next] = (uint32_t)count << bits | (type == BW_INT64 ? BW_CROWDED : 0);
 }
 
+static uint16_t key_at(const bw_grid_axis *grid, bw_dtype type, int64_t count, int64_t k) {
+  if (k >= count) return BW_LAST_KEY + 1;
+  return (uint16_t)bw_grid_key(grid, type, bw_load(type, grid->thresholds, k));
+}
+
+static void plant_tree(uint16_t *tree, bw_grid_axis *grid, bw_dtype type, int64_t count) {
+  float shrink = BW_LAST_KEY / grid->last_place;
+  grid->key_scale = fmaxf(FLT_MIN, grid->scale * shrink);
+  grid->key_offset = grid->offset * shrink;
+  grid->tree = tree;
+  tree[0] = key_at(grid, type, count, 0);
+  tree[BW_TREE_BINS] = key_at(grid, type, count, BW_TREE_BINS);
+  int passed[BW_TREE_BINS] = {0}; /* how many nodes each way leaves on its left */
+  for (int width = 1, half = BW_TREE_BINS / 2; half > 0; width *= 2, half /= 2) {
+    for (int way = 0; way < width; way++) {
+      passed[width + way] = passed[way] + half;
+      tree[width + way] = key_at(grid, type, count, passed[width + way]);
+    }
+  }
+}
+
 bw_status bw_make_grid_axis(bw_axis *axis, const bw_wide *edges, bw_dtype edge_type, int64_t bins,
                             bw_closure closure, bw_dtype dtype, int64_t values) {
   bw_dtype type = comparison_type(dtype, edges, edge_type, bins);
   int64_t wanted = bw_min(BUCKETS_PER_BIN * (bins + 8), bw_max(CACHED_BUCKETS, 2 * bins));
   int64_t bucket_count = values < bins / 4 ? 1 : bw_clamp(bw_min(wanted, values), 1, 1 << 24);
   size_t threshold_bytes = (size_t)((bins + 2) * bw_size_of(type));
-  size_t bytes = threshold_bytes + (size_t)(bucket_count + 1) * sizeof(uint32_t);
+  bool has_tree = type != BW_INT64 && bins <= BW_TREE_BINS && values >= WORTH_A_TREE_FROM;
+  size_t tree_bytes = has_tree ? (BW_TREE_BINS + 1) * sizeof(uint16_t) : 0;
+  size_t bytes = threshold_bytes + (size_t)(bucket_count + 1) * sizeof(uint32_t) + tree_bytes;
   void *memory;
   BW_TRY(bw_allocate(&memory, bytes, false));
   uint32_t *buckets = (uint32_t *)((char *)memory + threshold_bytes);
@@ -164,6 +187,7 @@ bw_status bw_make_grid_axis(bw_axis *axis, const bw_wide *edges, bw_dtype edge_t
   int64_t count = write_thresholds(memory, type, edges, edge_type, bins, closure);
   if (count >= 2 && bucket_count > 4) choose_buckets(&axis->grid, type, count); /* or all use one */
   index_buckets(buckets, bucket_count, &axis->grid, type, count);
+  if (has_tree) plant_tree((uint16_t *)(buckets + bucket_count + 1), &axis->grid, type, count);
   return BW_OK;
 }
 

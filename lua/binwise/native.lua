@@ -32,6 +32,8 @@ int bw_threads(void);
 bw_status bw_set_threads(int64_t);
 const char *bw_isa(void);
 bw_status bw_set_isa(const char *);
+bool bw_uses_avx512(void);
+void bw_allow_avx512(bool);
 int64_t bw_max_bins(void);
 bw_status bw_set_max_bins(int64_t);
 int64_t bw_bytes_in_use(void);

@@ -19,6 +19,10 @@ function bw.set_threads(threads) memory.call(C.bw_set_threads, check.integer("th
 ---@param name "scalar"|"avx2"
 function bw.set_isa(name) memory.call(C.bw_set_isa, check.c_string("name", name)) end
 
+---Under "avx2", counting also uses AVX-512 where the CPU has it. Results do not depend on that.
+---@param allowed? boolean true by default
+function bw.allow_avx512(allowed) C.bw_allow_avx512(check.boolean("allowed", allowed, true)) end
+
 ---The most bins that one result may have.
 ---@return integer
 function bw.max_bins() return check.unbox(C.bw_max_bins()) end
@@ -34,11 +38,12 @@ function bw.bytes_in_use() return check.unbox(C.bw_bytes_in_use()) end
 function bw.version() return ffi.string(C.bw_version()) end
 
 ---This starts CUDA, to count its devices.
----@return { version: string, isa: string, threads: integer, cuda_devices: integer }
+---@return { version: string, isa: string, avx512: boolean, threads: integer, cuda_devices: integer }
 function bw.info()
   return {
     version = bw.version(),
     isa = ffi.string(C.bw_isa()),
+    avx512 = C.bw_uses_avx512(),
     threads = C.bw_threads(),
     cuda_devices = C.bw_cuda_devices(),
   }

@@ -8,7 +8,10 @@ local helpers = { root = lfs.currentdir(), device = os.getenv("BINWISE_SPEC_DEVI
 helpers.INTEGERS = { "uint8", "int8", "uint16", "int16", "uint32", "int32", "int64" }
 helpers.FLOATS = { "float16", "bfloat16", "float32", "float64" }
 helpers.DTYPES = { "bool", "float16", "bfloat16", "float32", "float64", unpack(helpers.INTEGERS) }
-helpers.ISAS = bw.info().isa == "avx2" and { "scalar", "avx2" } or { "scalar" }
+
+local KERNELS = { { isa = "scalar" } }
+if bw.info().isa == "avx2" then table.insert(KERNELS, { isa = "avx2" }) end
+if bw.info().avx512 then table.insert(KERNELS, { isa = "avx2", avx512 = true }) end
 
 --- A tensor on the device under test.
 function helpers.T(data, dtype) return bw.tensor(data, dtype):to(helpers.device) end
@@ -52,19 +55,24 @@ function helpers.is_clear_error(message)
   return reason ~= nil and not reason:find("%.lua:%d+:") and not reason:find("bad argument")
 end
 
+--- Sets what `bw.info()` reports.
+function helpers.apply(settings)
+  bw.set_isa(settings.isa)
+  bw.allow_avx512(settings.avx512)
+  bw.set_threads(settings.threads)
+end
+
 --- Runs `body` under every instruction set with 1, 2 and 7 threads; on a GPU, once.
 function helpers.in_every_setting(body)
   if helpers.device ~= "cpu" then return body(helpers.device) end
-  local isa, threads = bw.info().isa, bw.threads()
-  for _, name in ipairs(helpers.ISAS) do
+  local before = bw.info()
+  for _, kernels in ipairs(KERNELS) do
     for _, count in ipairs({ 1, 2, 7 }) do
-      bw.set_isa(name)
-      bw.set_threads(count)
-      body(name .. " on " .. count)
+      helpers.apply({ isa = kernels.isa, avx512 = kernels.avx512 == true, threads = count })
+      body((kernels.avx512 and "avx512" or kernels.isa) .. " on " .. count)
     end
   end
-  bw.set_isa(isa)
-  bw.set_threads(threads)
+  helpers.apply(before)
 end
 
 --- Seeded choices: `pick(list)`, or `pick(low, high)` for a whole number.

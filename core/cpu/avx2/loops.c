@@ -11,11 +11,11 @@ static void convert_with_f16c(bw_dtype to, void *out, bw_dtype from, const void 
   convert(to, (char *)out + 4 * i, from, (const char *)x + 2 * i, n - i);
 }
 
-static void grid_slots_by_type(const bw_axis *axis, const void *x, int n, uint32_t *slots) {
+void bw_avx2_any_grid_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots) {
   (axis->type == BW_INT64 ? grid_slots : bw_avx2_grid_slots)(axis, x, n, slots);
 }
 
-static bw_run_kernel *run_kernel(const bw_axis *axes, int axis_count) {
+bw_run_kernel *bw_avx2_run_kernel(const bw_axis *axes, int axis_count) {
   if (axis_count == 2 && axes[0].kind == BW_AXIS_REGULAR && axes[1].kind == BW_AXIS_REGULAR)
     return bw_avx2_plane_run;
   if (axis_count > 1) return NULL;
@@ -29,9 +29,9 @@ void bw_fill_avx2_kernels(bw_kernels *kernels) {
   kernels->name = "avx2";
   kernels->convert = convert_with_f16c;
   kernels->regular_slots = bw_avx2_regular_slots;
-  kernels->grid_slots = grid_slots_by_type;
+  kernels->grid_slots = bw_avx2_any_grid_slots;
   kernels->id_slots = bw_avx2_id_slots;
   kernels->drop_outside = bw_avx2_drop_outside;
-  kernels->run_kernel = run_kernel;
+  kernels->run_kernel = bw_avx2_run_kernel;
   bw_avx2_prepare_dropping();
 }

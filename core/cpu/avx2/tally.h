@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/avx2/avx2.h"
+#include "cpu/loops/increments.h"
 
 /* A strand is short, so that locating, adding and waiting for memory overlap. */
 enum { STRAND = 32, CACHE_LINE = 64 };
@@ -65,9 +66,6 @@ BW_INLINE void sum_cells(void *const lanes[BW_LANES], const uint32_t *cells, con
     prefetch_in_step(x, BYTES_AHEAD_WITH_WEIGHTS, i * point_bytes);
     /* Four points further, so that the two prefetches do not coincide. */
     prefetch_in_step(weights, BYTES_AHEAD_WITH_WEIGHTS, (i + 4) * bw_size_of(weight_type));
-    uint64_t two;
-    memcpy(&two, cells + i, sizeof two);
-    ((double *)lanes[i % BW_LANES])[(uint32_t)two] += bw_load_real(weight_type, weights, i);
-    ((double *)lanes[(i + 1) % BW_LANES])[two >> 32] += bw_load_real(weight_type, weights, i + 1);
+    bw_sum_two(lanes, cells, weight_type, weights, i);
   }
 }

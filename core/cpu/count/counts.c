@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cpu/count/counter.h"
+#include "cpu/loops/increments.h"
 
 enum { MOST_CELLS_FOR_LANES = 2048, MOST_CELLS_FOR_WORDS = 1 << 17, MERGE_GRAIN = 1 << 18 };
 
@@ -33,17 +34,6 @@ static void add_to_result(const bw_stream *stream, uint32_t cell, int64_t count)
     __atomic_fetch_add((int64_t *)stream->table + cell - 1, count, __ATOMIC_RELAXED);
 }
 
-/* Adds eight cells to the uint32 lanes in turn. Loading two at once eases the load ports. */
-BW_INLINE void count_eight(void *const lanes[BW_LANES], const uint32_t *cells) {
-#pragma GCC unroll 4
-  for (int i = 0; i < 8; i += 2) {
-    uint64_t pair;
-    memcpy(&pair, cells + i, sizeof pair);
-    ((uint32_t *)lanes[i % BW_LANES])[(uint32_t)pair]++;
-    ((uint32_t *)lanes[(i + 1) % BW_LANES])[pair >> 32]++;
-  }
-}
-
 static void add_to_words(uint32_t *table, int64_t lane_gap, const uint32_t *cells, int n,
                          bw_lookahead ahead) {
   void *lanes[BW_LANES] = {table, table + lane_gap, table + 2 * lane_gap, table + 3 * lane_gap};
@@ -55,8 +45,8 @@ static void add_to_words(uint32_t *table, int64_t lane_gap, const uint32_t *cell
       bw_prefetch(ahead, i + 4);
       bw_prefetch(ahead, i + 12);
     }
-    count_eight(lanes, cells + i);
-    count_eight(lanes, cells + i + 8);
+    bw_count_eight(lanes, cells + i);
+    bw_count_eight(lanes, cells + i + 8);
   }
   for (; i < n; i++) table[cells[i]]++;
 }
@@ -76,11 +66,6 @@ static void add_to_bytes(uint8_t *table, const bw_stream *stream, const uint32_t
   for (; i < n; i++) add_to_byte(table, stream, cells[i]);
 }
 
-/* Sorted and constant data are mostly such blocks. */
-static bool is_one_cell(const uint32_t *cells, int n) {
-  return cells[0] == cells[n - 1] && memcmp(cells, cells + 1, (size_t)(n - 1) * sizeof *cells) == 0;
-}
-
 /* Returns how many of the n points it had to add: fewer if it drops those outside. */
 static int count_turn(const job *work, void *table, int64_t start, int n, bool drop) {
   const bw_counter *counter = work->counter;
@@ -89,13 +74,16 @@ static int count_turn(const job *work, void *table, int64_t start, int n, bool d
   bw_locate(stream, start, n, block.cells, stream->plan->spill);
   bw_lookahead ahead = bw_look_ahead(stream->x, start);
   int kept = drop ? stream->kernels->drop_outside(block.cells, n, stream->cells) : n;
-  if (kept > 0 && is_one_cell(block.cells, kept)) {
+  if (kept > 0 && bw_is_one_cell(block.cells, kept)) {
     if (uses_bytes(counter))
       add_to_result(stream, block.cells[0], kept);
     else
       ((uint32_t *)table)[block.cells[0]] += (uint32_t)kept;
   } else if (uses_bytes(counter)) {
     add_to_bytes(table, stream, block.cells, kept, ahead);
+  } else if (bw_sieves(stream->kernels, stream->cells, kept)) {
+    stream->kernels->sieve(table, stream->cells, block.cells, kept, ahead.address,
+                           (int64_t)ahead.step);
   } else {
     add_to_words(table, bw_lane_gap(counter), block.cells, kept, ahead);
   }
@@ -103,15 +91,16 @@ static int count_turn(const job *work, void *table, int64_t start, int n, bool d
 }
 
 /* Points outside all land on two entries, and wait there for one another. So for as long as they
- * are many, they are dropped before adding. */
+ * are many, they are dropped before adding. A sieve has no such wait. */
 static void count_piece(const void *context, int64_t start, int64_t end, int worker) {
   const job *work = context;
   const bw_counter *counter = work->counter;
   void *table = work->tables + worker * counter->table_bytes;
-  int64_t turn = bw_turn(work->stream);
+  bool sieved = bw_sieves(work->stream->kernels, work->stream->cells, BW_BLOCK);
+  int64_t turn = sieved ? BW_BLOCK : bw_turn(work->stream);
   start += work->round_start, end += work->round_start;
 
-  bool drop = end - start >= WORTH_DROPPING_FROM;
+  bool drop = !sieved && end - start >= WORTH_DROPPING_FROM;
   for (; drop && start < end; start += BW_BLOCK) {
     int n = bw_block_length(start, end);
     drop = n - count_turn(work, table, start, n, true) > (counter->lanes > 1 ? n - n / 3 : n / 8);
@@ -131,30 +120,17 @@ static bool is_raw_bytes(const bw_stream *stream) {
 
 static void count_raw_bytes(const void *context, int64_t start, int64_t end, int worker) {
   const job *work = context;
-  const bw_tensor *x = work->stream->x;
-  uint32_t *table = (uint32_t *)(work->tables + worker * work->counter->table_bytes) + 1;
-  int64_t gap = work->counter->lane_length;
-  uint32_t *lanes[BW_LANES] = {table, table + gap, table + 2 * gap, table + 3 * gap};
+  const bw_stream *stream = work->stream;
+  uint32_t *counts = (uint32_t *)(work->tables + worker * work->counter->table_bytes) + 1;
+  int64_t turn = bw_is_direct(stream->x, BW_UINT8) ? BW_LONGEST_TURN : BW_BLOCK;
   bw_block buffer;
-  for (start += work->round_start, end += work->round_start; start < end; start += BW_BLOCK) {
-    int n = bw_block_length(start, end), i = 0;
-    const uint8_t *bytes = bw_read(x, start, n, BW_UINT8, &buffer);
-    if (bytes[0] == bytes[n - 1] && memcmp(bytes, bytes + 1, (size_t)n - 1) == 0) {
-      table[bytes[0]] += (uint32_t)n;
-      continue;
-    }
-#pragma GCC unroll 4
-    for (; i + 8 <= n; i += 8) {
-      uint64_t eight;
-      memcpy(&eight, bytes + i, sizeof eight);
-#pragma GCC unroll 4
-      for (int j = 0; j < 8; j += 2, eight >>= 16) {
-        __asm__("" : "+r"(eight)); /* or the compiler makes a shift for each byte */
-        lanes[j % BW_LANES][eight & 0xff]++;
-        lanes[(j + 1) % BW_LANES][eight >> 8 & 0xff]++;
-      }
-    }
-    for (; i < n; i++) table[bytes[i]]++;
+  for (start += work->round_start, end += work->round_start; start < end; start += turn) {
+    int n = (int)bw_min(turn, end - start);
+    const uint8_t *bytes = bw_read(stream->x, start, n, BW_UINT8, &buffer);
+    if (bytes[0] == bytes[n - 1] && memcmp(bytes, bytes + 1, (size_t)n - 1) == 0)
+      counts[bytes[0]] += (uint32_t)n;
+    else
+      stream->kernels->count_bytes(counts, work->counter->lane_length, bytes, n);
   }
 }
 

@@ -49,7 +49,8 @@ static void add_bundle(const bw_counter *counter, const bw_stream *stream, void 
 bw_counter bw_choose_line_runs(const bw_stream *stream) {
   uint32_t cells = bw_line_cells(stream->plan);
   int64_t lane_length = bw_lane_length(cells), length = stream->length / stream->lines;
-  int lanes = length >= (int64_t)POINTS_PER_ENTRY * BW_LANES * cells ? BW_LANES : 1;
+  bool lanes_pay = length >= (int64_t)POINTS_PER_ENTRY * BW_LANES * cells;
+  int lanes = lanes_pay && !bw_sieves(stream->kernels, cells, length) ? BW_LANES : 1;
   return (bw_counter){.add = add_bundle,
                       .workers = 1,
                       .scratch_bytes = (size_t)(lane_length * lanes * BW_PARTS) * sizeof(uint32_t),

@@ -27,6 +27,7 @@ static const bw_kernels plain_loops = {
     .spread_outside = spread_outside,
     .any_outside = any_outside,
     .drop_outside = drop_outside,
+    .count_bytes = count_bytes,
     .merge = merge,
     .run_kernel = no_run_kernel,
 };

@@ -66,6 +66,24 @@ static int drop_outside(uint32_t *cells, int n, uint32_t cell_count) {
   return kept;
 }
 
+static void count_bytes(uint32_t *counts, int64_t lane_gap, const uint8_t *bytes, int n) {
+  uint32_t *lanes[BW_LANES] = {counts, counts + lane_gap, counts + 2 * lane_gap,
+                               counts + 3 * lane_gap};
+  int i = 0;
+#pragma GCC unroll 4
+  for (; i + 8 <= n; i += 8) {
+    uint64_t word;
+    memcpy(&word, bytes + i, sizeof word);
+#pragma GCC unroll 4
+    for (int j = 0; j < 8; j += 2, word >>= 16) {
+      __asm__("" : "+r"(word)); /* or the compiler makes a shift for each byte */
+      lanes[j % BW_LANES][word & 0xff]++;
+      lanes[(j + 1) % BW_LANES][word >> 8 & 0xff]++;
+    }
+  }
+  for (; i < n; i++) counts[bytes[i]]++;
+}
+
 enum { MERGE_WIDTH = 32 };
 
 BW_INLINE uint32_t exchange(bw_dtype type, void *tables, int64_t i, uint32_t value) {

@@ -44,11 +44,12 @@ end
 function commands.info()
   local info = bw.info()
   console.print(
-    ("version       %s\nisa           %s\nthreads       %d\ncuda_devices  %d\n"):format(
+    ("version       %s\nisa           %s\nthreads       %d\ncuda_devices  %d\navx512        %s\n"):format(
       info.version,
       info.isa,
       info.threads,
-      info.cuda_devices
+      info.cuda_devices,
+      info.avx512 and "yes" or "no"
     )
   )
 end

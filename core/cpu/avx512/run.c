@@ -1,0 +1,93 @@
+/* Runs, as turns of locating and of adding. Input is read as one stream, not in parts: where that
+ * was measured, it is faster. */
+#include "cpu/avx2/avx2.h"
+#include "cpu/avx512/avx512.h"
+#include "cpu/loops/increments.h"
+
+enum { SHORT_TURN = 128 };
+
+typedef struct {
+  void (*locate)(const bw_axis *axes, const void *x, int n, uint32_t *cells);
+  int axis_count;
+  int64_t point_bytes;
+} reader;
+
+static void sieve_line(const bw_run *run, reader from, const char *x, uint32_t *table) {
+  _Alignas(64) uint32_t cells[BW_LONGEST_TURN];
+  for (int64_t left = run->length, n; left > 0; left -= n) {
+    n = left <= BW_LONGEST_TURN ? left : bw_min(BW_LONGEST_TURN, left - BW_SWATH);
+    from.locate(run->axes, x, (int)n, cells);
+    x += n * from.point_bytes;
+    bw_avx512_sieve(table, run->cells, cells, (int)n, (uintptr_t)x + BW_LEAD_BYTES,
+                    from.point_bytes);
+  }
+}
+
+static int64_t sieve_lines(const bw_run *run, reader from) {
+  for (int64_t line = 0; line < (run->table_gap ? BW_PARTS : 1); line++)
+    sieve_line(run, from, (const char *)run->x + line * run->line_gap * from.point_bytes,
+               (uint32_t *)run->table + line * run->table_gap);
+  return run->length;
+}
+
+BW_INLINE void count_turn(void *const lanes[BW_LANES], const uint32_t *cells) {
+  if (bw_is_one_cell(cells, SHORT_TURN)) {
+    ((uint32_t *)lanes[0])[cells[0]] += SHORT_TURN;
+    return;
+  }
+#pragma GCC unroll 2
+  for (int i = 0; i < SHORT_TURN; i += 8) bw_count_eight(lanes, cells + i);
+}
+
+BW_INLINE void sum_turn(void *const lanes[BW_LANES], const uint32_t *cells, bw_dtype type,
+                        const char *weights) {
+  for (int i = 0; i < SHORT_TURN; i += 8, weights += 8 * bw_size_of(type)) {
+    prefetch_at(weights, BW_LEAD_BYTES);
+#pragma GCC unroll 4
+    for (int j = 0; j < 8; j += 2) bw_sum_two(lanes, cells + i, type, weights, j);
+  }
+}
+
+/* Adding lags a turn behind locating, so that it waits for none of the vector work in progress. */
+static int64_t add_in_turns(const bw_run *run, reader from) {
+  _Alignas(64) uint32_t cells[2][SHORT_TURN];
+  int64_t lane_bytes = run->lane_gap * bw_size_of(run->weights ? BW_FLOAT64 : BW_UINT32);
+  char *table = run->table;
+  void *lanes[BW_LANES] = {table, table + lane_bytes, table + 2 * lane_bytes,
+                           table + 3 * lane_bytes};
+  int64_t turns = run->length / SHORT_TURN;
+  for (int64_t turn = -1; turn < turns; turn++) {
+    const char *next = (const char *)run->x + (turn + 1) * SHORT_TURN * from.point_bytes;
+    if (turn + 1 < turns) from.locate(run->axes, next, SHORT_TURN, cells[(turn + 1) % 2]);
+    if (turn < 0) continue;
+    if (!run->weights)
+      count_turn(lanes, cells[turn % 2]);
+    else if (run->weight_type == BW_FLOAT32)
+      sum_turn(lanes, cells[turn % 2], BW_FLOAT32,
+               (const char *)run->weights + turn * SHORT_TURN * 4);
+    else
+      sum_turn(lanes, cells[turn % 2], BW_FLOAT64,
+               (const char *)run->weights + turn * SHORT_TURN * 8);
+  }
+  return turns * SHORT_TURN;
+}
+
+/* Increments bound narrow points, and AVX2's one loop overlaps those better. Memory bounds the
+ * others, unless they need a grid. */
+static int64_t add_run(const bw_run *run, reader from) {
+  if (!run->weights && bw_sieve_pays(run->cells, run->length)) return sieve_lines(run, from);
+  bool memory_bound = (run->weights || from.point_bytes >= 8) && run->axes->kind != BW_AXIS_GRID;
+  if (memory_bound && !run->table_gap) return add_in_turns(run, from);
+  return bw_avx2_run_kernel(run->axes, from.axis_count)(run);
+}
+
+int64_t bw_avx512_run(const bw_run *run) {
+  reader from = {bw_avx512_grid_slots, 1, bw_size_of(run->axes->type)};
+  if (run->axes->kind == BW_AXIS_REGULAR) from.locate = bw_avx512_regular_slots;
+  if (run->axes->kind == BW_AXIS_IDS) from.locate = bw_avx512_id_slots;
+  return add_run(run, from);
+}
+
+int64_t bw_avx512_plane_run(const bw_run *run) {
+  return add_run(run, (reader){bw_avx512_plane_cells, 2, 2 * bw_size_of(run->axes->type)});
+}
