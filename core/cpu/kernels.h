@@ -90,7 +90,7 @@ typedef struct {
 enum { BW_SPARE_CELLS = 16 };
 
 /* A sieve makes a pass over the points for each pile of cells, and has to set up and merge it. */
-enum { BW_PILE_CELLS = 64, BW_MOST_PILES = 9, BW_POINTS_PER_PILE = 128 };
+enum { BW_PILE_CELLS = 64, BW_MOST_PILES = 9, BW_POINTS_PER_PILE = 256 };
 
 static inline bool bw_sieve_pays(uint32_t cell_count, int64_t points) {
   int64_t piles = bw_divide_up(cell_count, BW_PILE_CELLS);

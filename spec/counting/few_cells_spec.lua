@@ -21,7 +21,7 @@ describe("a small table equals the reference #device", function()
   it("around whole piles, and the lengths that pay for them or fill a turn", function()
     local pick, random = h.picker(21), bw.random(21)
     for _, bins in ipairs({ 1, 63, 64, 65, 128, 255, 256, 257, 575, 576, 577 }) do
-      local least = 128 * math.ceil(bins / 64)
+      local least = 256 * math.ceil(bins / 64)
       for _, length in ipairs({ least - 1, least, 2047, 2048, 2049, 2111, 2113, 4097, 6000 }) do
         local dtype = pick({ "float32", "float64", "int32", "int64", "int16" })
         local layout, context = pick({ 1, 1, 2, 4 }), ("%d in %d bins"):format(length, bins)

@@ -22,7 +22,7 @@ BW_INLINE __m512i locate(const locator *on, bw_dtype type, const char *x) {
   return _mm512_min_epu32(offsets, _mm512_set1_epi32((int32_t)on->past_last));
 }
 
-BW_INLINE __m512i estimate(const locator *on, bw_dtype type, const char *x, __m512i *certainty) {
+BW_INLINE __m512i estimate(const locator *on, bw_dtype type, const char *x, __mmask16 *sure) {
   return locate(on, type, x);
 }
 

@@ -1,6 +1,7 @@
 /* The entries that AVX-512 replaces. What is too short for it stays with AVX2. */
 #include "cpu/avx2/avx2.h"
 #include "cpu/avx512/avx512.h"
+#include "cpu/loops/reduce.h"
 
 static void regular_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots) {
   (n < BW_SWATH ? bw_avx2_regular_slots : bw_avx512_regular_slots)(axis, x, n, slots);
@@ -16,6 +17,8 @@ static bw_run_kernel *run_kernel(const bw_axis *axes, int axis_count) {
 }
 
 void bw_add_avx512_kernels(bw_kernels *kernels) {
+  kernels->extremes = extremes;
+  kernels->sum = sum;
   kernels->regular_slots = regular_slots;
   kernels->id_slots = id_slots;
   kernels->grid_slots = bw_avx512_grid_slots;

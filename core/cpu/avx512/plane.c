@@ -35,9 +35,9 @@ BW_INLINE __m512i locate(const locator *on, bw_dtype type, const char *x) {
                   checked_slots(&on->second, type, load_coordinate(type, x, 1)));
 }
 
-BW_INLINE __m512i estimate(const locator *on, bw_dtype type, const char *x, __m512i *certainty) {
-  __m512i first = estimated_slots(&on->first, type, load_coordinate(type, x, 0), certainty);
-  __m512i second = estimated_slots(&on->second, type, load_coordinate(type, x, 1), certainty);
+BW_INLINE __m512i estimate(const locator *on, bw_dtype type, const char *x, __mmask16 *sure) {
+  __m512i first = estimated_slots(&on->first, type, load_coordinate(type, x, 0), sure);
+  __m512i second = estimated_slots(&on->second, type, load_coordinate(type, x, 1), sure);
   return cells_of(on, first, second);
 }
 

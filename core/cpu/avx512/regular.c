@@ -11,8 +11,8 @@ BW_INLINE __m512i locate(const locator *on, bw_dtype type, const char *x) {
   return checked_slots(on, type, load_sixteen(type, x));
 }
 
-BW_INLINE __m512i estimate(const locator *on, bw_dtype type, const char *x, __m512i *certainty) {
-  return estimated_slots(on, type, load_sixteen(type, x), certainty);
+BW_INLINE __m512i estimate(const locator *on, bw_dtype type, const char *x, __mmask16 *sure) {
+  return estimated_slots(on, type, load_sixteen(type, x), sure);
 }
 
 void bw_avx512_regular_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots) {

@@ -37,11 +37,11 @@ BW_INLINE __m512i estimate_floats(const bw_regular_axis *axis, __m512 x) {
 
 /* Never sure on an axis without a quick estimate, whose mask is 0. */
 BW_INLINE __m512i estimated_slots(const bw_regular_axis *axis, bw_dtype type, sixteen x,
-                                  __m512i *certainty) {
+                                  __mmask16 *sure) {
   __m512i fixed = type == BW_FLOAT32
                       ? estimate_floats(axis, x.narrow)
                       : lower_words(estimate_doubles(axis, x.low), estimate_doubles(axis, x.high));
-  *certainty = _mm512_min_epu32(*certainty, fixed & _mm512_set1_epi32(axis->sure_mask));
+  *sure = _mm512_mask_test_epi32_mask(*sure, fixed, _mm512_set1_epi32(axis->sure_mask));
   return _mm512_srlv_epi32(fixed, _mm512_set1_epi32(axis->fraction_bits));
 }
 

@@ -19,6 +19,9 @@ typedef struct {
   uintptr_t address, step;
 } trickle;
 
+/* Of each 64 bytes to come. The others are prefetched while the next points are located. */
+enum { DRIPPED = 48 };
+
 BW_INLINE void drip(trickle *ahead) {
   prefetch_at(NULL, (int64_t)ahead->address);
   ahead->address += ahead->step;
@@ -158,7 +161,7 @@ BW_INLINE int enter_cells(sieve *points, int i, const uint32_t *cells, __mmask64
 void bw_avx512_sieve(uint32_t *table, uint32_t cell_count, const uint32_t *cells, int n,
                      uintptr_t next, int64_t step) {
   int drips = 3 + (int)bw_divide_up(cell_count, BW_PILE_CELLS); /* for each WIDTH points */
-  trickle ahead = {next, (uintptr_t)((int)bw_clamp(step, -drips, drips) * WIDTH / drips)};
+  trickle ahead = {next, (uintptr_t)((int)bw_clamp(step, -drips, drips) * DRIPPED / drips)};
   sieve points;
   int i = 0, below = 0;
   for (; i + WIDTH <= n; i += WIDTH) {

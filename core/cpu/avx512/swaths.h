@@ -7,21 +7,21 @@
 BW_INLINE int64_t point_bytes(bw_dtype type);
 /* The cells of sixteen points. */
 BW_INLINE __m512i locate(const locator *on, bw_dtype type, const char *x);
-/* The same by the quickest way, which clears the lanes of `certainty` that it is not sure of. */
-BW_INLINE __m512i estimate(const locator *on, bw_dtype type, const char *x, __m512i *certainty);
+/* The same by the quickest way, which clears the lanes of `sure` that are in doubt. */
+BW_INLINE __m512i estimate(const locator *on, bw_dtype type, const char *x, __mmask16 *sure);
 
 /* Fails only if it is not `wary`, and the estimate is in doubt. */
 BW_INLINE bool write_swath(const locator *on, bw_dtype type, bool wary, const char *x,
                            int64_t first, uint32_t *cells) {
-  __m512i certainty = _mm512_set1_epi32(1);
+  __mmask16 sure = 0xffff;
   x += first * point_bytes(type);
 #pragma GCC unroll 4
   for (int i = 0; i < BW_SWATH; i += 16, x += 16 * point_bytes(type)) {
     prefetch_ahead(x, 16 * point_bytes(type));
     _mm512_storeu_si512(cells + first + i,
-                        wary ? locate(on, type, x) : estimate(on, type, x, &certainty));
+                        wary ? locate(on, type, x) : estimate(on, type, x, &sure));
   }
-  return wary || !_mm512_testn_epi32_mask(certainty, certainty);
+  return wary || sure == 0xffff;
 }
 
 /* Doubts come in company, so after the first there are no more estimates. The last swath overlaps
