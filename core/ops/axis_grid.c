@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "ops/axis.h"
 
-enum { BUCKETS_PER_BIN = 16, CACHED_BUCKETS = 1 << 13, WORTH_A_TREE_FROM = 1 << 13 };
+enum { BUCKETS_PER_BIN = 16, CACHED_BUCKETS = 1 << 17, WORTH_A_TREE_FROM = 1 << 13 };
 
 /* The least float at or above the edge, or with `strict` above it. NaN if there is none. */
 static double real_threshold(bw_dtype type, bw_dtype edge_type, bw_wide edge, bool strict) {
