@@ -37,7 +37,9 @@ class Outcome:
 def describe_machine(lua: Lua) -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     names = [line.split(": ")[1] for line in lines if line.startswith("model name")]
-    info = lua.run('local i = bw.info(); return i.isa .. ", " .. i.threads .. " threads"')
+    info = lua.run("""local i = bw.info()
+        return i.isa .. (i.avx512 and " with AVX-512, " or ", ") .. i.threads .. " threads"
+    """)
     versions = ", ".join(f"{name} {version(name)}" for name in PEER_PACKAGES)
     cpu = names[0] if names else platform.machine()
     return f"{cpu}, {len(os.sched_getaffinity(0))} cores; binwise on {info.decode()}\n{versions}\n"

@@ -18,7 +18,7 @@ enum { BW_LANES = 4 };
 
 enum { BW_MOST_RUN_CELLS = UINT16_MAX - 1 }; /* without weights */
 
-enum { BW_LONGEST_TURN = 2048 }; /* the most points that a kernel with an `int n` is given */
+enum { BW_LONGEST_TURN = 2048 }; /* the most points that one call locates or counts */
 
 /* Contiguous points, in their axes' type, and the private table that they go to. */
 typedef struct {
@@ -77,7 +77,7 @@ typedef struct {
    * Meanwhile it prefetches n points at `next`, which are `step` bytes apart. */
   void (*sieve)(uint32_t *table, uint32_t cell_count, const uint32_t *cells, int n, uintptr_t next,
                 int64_t step);
-  /* Adds up to BW_LONGEST_TURN bytes to lanes of 256 counts. */
+  /* Adds bytes to lanes of 256 counts. */
   void (*count_bytes)(uint32_t *counts, int64_t lane_gap, const uint8_t *bytes, int n);
   /* Adds `copies` tables of uint32 or uint8, `gap` entries apart, to `result`, and clears them. No
    * sum passes 2^32. */

@@ -70,7 +70,7 @@ bw_status bw_set_threads(int64_t count);
 /* "scalar" or "avx2". */
 const char *bw_isa(void);
 bw_status bw_set_isa(const char *name);
-/* Under "avx2", counting also uses AVX-512 where the CPU has it, unless that is disallowed. */
+/* Under "avx2", some kernels use AVX-512 where the CPU has it, unless that is disallowed. */
 bool bw_uses_avx512(void);
 void bw_allow_avx512(bool allowed);
 int64_t bw_max_bins(void);

@@ -19,7 +19,7 @@ function bw.set_threads(threads) memory.call(C.bw_set_threads, check.integer("th
 ---@param name "scalar"|"avx2"
 function bw.set_isa(name) memory.call(C.bw_set_isa, check.c_string("name", name)) end
 
----Under "avx2", counting also uses AVX-512 where the CPU has it. Results do not depend on that.
+---Under "avx2", some kernels use AVX-512 where the CPU has it. Results do not depend on that.
 ---@param allowed? boolean true by default
 function bw.allow_avx512(allowed) C.bw_allow_avx512(check.boolean("allowed", allowed, true)) end
 

@@ -13,6 +13,7 @@ void bw_avx512_id_slots(const bw_axis *axis, const void *x, int n, uint32_t *slo
 /* For points of two adjacent coordinates, on two regular axes. */
 void bw_avx512_plane_cells(const bw_axis *axes, const void *x, int n, uint32_t *cells);
 
+/* For any grid and any number of values: what a tree cannot settle goes to AVX2. */
 void bw_avx512_grid_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
 
 void bw_avx512_sieve(uint32_t *table, uint32_t cell_count, const uint32_t *cells, int n,

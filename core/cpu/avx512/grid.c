@@ -111,7 +111,7 @@ BW_INLINE int count_ties(const uint32_t ties[SEARCHES]) {
   return count;
 }
 
-/* `ties` has a word for each search. Nearly all are 0, so those are skipped without a branch. */
+/* `ties` has a word for each search, and `searches_tied` a bit for each word that is not 0. */
 BW_INLINE void settle_ties(const bw_grid_axis *axis, bw_dtype type, const void *x, uint32_t *ties,
                            uint64_t searches_tied, uint32_t *slots) {
   while (searches_tied) {

@@ -1,5 +1,5 @@
-/* Runs, as turns of locating and of adding. Input is read as one stream, not in parts: where that
- * was measured, it is faster. */
+/* Runs, as turns of locating and of adding. Input is read as one stream, which Zen 5 delivers
+ * faster than parts. */
 #include "cpu/avx2/avx2.h"
 #include "cpu/avx512/avx512.h"
 #include "cpu/loops/increments.h"
@@ -12,6 +12,7 @@ typedef struct {
   int64_t point_bytes;
 } reader;
 
+/* The last turn is left at least a swath. */
 static void sieve_line(const bw_run *run, reader from, const char *x, uint32_t *table) {
   _Alignas(64) uint32_t cells[BW_LONGEST_TURN];
   for (int64_t left = run->length, n; left > 0; left -= n) {
@@ -40,7 +41,8 @@ BW_INLINE void count_turn(void *const lanes[BW_LANES], const uint32_t *cells) {
 }
 
 BW_INLINE void sum_turn(void *const lanes[BW_LANES], const uint32_t *cells, bw_dtype type,
-                        const char *weights) {
+                        const char *weights, int64_t first) {
+  weights += first * bw_size_of(type);
   for (int i = 0; i < SHORT_TURN; i += 8, weights += 8 * bw_size_of(type)) {
     prefetch_at(weights, BW_LEAD_BYTES);
 #pragma GCC unroll 4
@@ -48,26 +50,27 @@ BW_INLINE void sum_turn(void *const lanes[BW_LANES], const uint32_t *cells, bw_d
   }
 }
 
+static void add_turn(const bw_run *run, const uint32_t *cells, int64_t first) {
+  int64_t lane_bytes = run->lane_gap * bw_size_of(run->weights ? BW_FLOAT64 : BW_UINT32);
+  char *table = run->table;
+  void *lanes[] = {table, table + lane_bytes, table + 2 * lane_bytes, table + 3 * lane_bytes};
+  if (!run->weights)
+    count_turn(lanes, cells);
+  else if (run->weight_type == BW_FLOAT32)
+    sum_turn(lanes, cells, BW_FLOAT32, run->weights, first);
+  else
+    sum_turn(lanes, cells, BW_FLOAT64, run->weights, first);
+}
+
 /* Adding lags a turn behind locating, so that it waits for none of the vector work in progress. */
 static int64_t add_in_turns(const bw_run *run, reader from) {
   _Alignas(64) uint32_t cells[2][SHORT_TURN];
-  int64_t lane_bytes = run->lane_gap * bw_size_of(run->weights ? BW_FLOAT64 : BW_UINT32);
-  char *table = run->table;
-  void *lanes[BW_LANES] = {table, table + lane_bytes, table + 2 * lane_bytes,
-                           table + 3 * lane_bytes};
+  const char *x = run->x;
   int64_t turns = run->length / SHORT_TURN;
-  for (int64_t turn = -1; turn < turns; turn++) {
-    const char *next = (const char *)run->x + (turn + 1) * SHORT_TURN * from.point_bytes;
-    if (turn + 1 < turns) from.locate(run->axes, next, SHORT_TURN, cells[(turn + 1) % 2]);
-    if (turn < 0) continue;
-    if (!run->weights)
-      count_turn(lanes, cells[turn % 2]);
-    else if (run->weight_type == BW_FLOAT32)
-      sum_turn(lanes, cells[turn % 2], BW_FLOAT32,
-               (const char *)run->weights + turn * SHORT_TURN * 4);
-    else
-      sum_turn(lanes, cells[turn % 2], BW_FLOAT64,
-               (const char *)run->weights + turn * SHORT_TURN * 8);
+  for (int64_t k = 0; k <= turns; k++) {
+    if (k < turns)
+      from.locate(run->axes, x + k * SHORT_TURN * from.point_bytes, SHORT_TURN, cells[k % 2]);
+    if (k > 0) add_turn(run, cells[(k - 1) % 2], (k - 1) * SHORT_TURN);
   }
   return turns * SHORT_TURN;
 }

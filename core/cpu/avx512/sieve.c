@@ -119,15 +119,15 @@ BW_INLINE int sift(uint8_t *out, const sieve *points, int n, int pile, trickle *
   return (int)kept;
 }
 
-/* Returns how many of the `wanted` points were in no pile. All are sifted before any is added,
+/* Returns how many of the `unplaced` points were in no pile. All are sifted before any is added,
  * because a load that spans several recent stores waits for them. */
-BW_INLINE int add_piles(uint32_t *counts, uint32_t cell_count, sieve *points, int n, int wanted,
+BW_INLINE int add_piles(uint32_t *counts, uint32_t cell_count, sieve *points, int n, int unplaced,
                         trickle ahead) {
   int sizes[BW_MOST_PILES], piles = 0;
   uint8_t *places = points->sifted;
-  for (; wanted > 0 && (uint32_t)piles * BW_PILE_CELLS < cell_count; piles++) {
+  for (; unplaced > 0 && (uint32_t)piles * BW_PILE_CELLS < cell_count; piles++) {
     sizes[piles] = sift(places, points, n, piles, &ahead);
-    wanted -= sizes[piles];
+    unplaced -= sizes[piles];
     places += padded(sizes[piles]);
   }
   places = points->sifted;
@@ -135,7 +135,7 @@ BW_INLINE int add_piles(uint32_t *counts, uint32_t cell_count, sieve *points, in
     add_pile(counts + first, first_lanes(cell_count + 1 - first), places, sizes[pile], &ahead);
     places += padded(sizes[pile]);
   }
-  return wanted;
+  return unplaced;
 }
 
 /* ---- Cells ---- */
