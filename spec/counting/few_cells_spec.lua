@@ -68,6 +68,22 @@ describe("a small table equals the reference #device", function()
     end
   end)
 
+  it("on and next to each explicit edge, among values that tie with none", function()
+    local random = bw.random(25)
+    for _, bins in ipairs({ 1, 255, 256 }) do
+      for _, dtype in ipairs({ "float32", "float64" }) do
+        local gap = dtype == "float32" and 2 ^ -22 or 2 ^ -51
+        local steps = random:uniform(bins + 1, 1, 2):cumsum() / bins
+        for _, edges in ipairs({ steps:cast(dtype), (10 ^ (steps * 8)):cast(dtype) }) do
+          local near = bw.concat({ edges * (1 - gap), edges, edges * (1 + gap) })
+          local x = bw.full(20000, (edges[1] + edges[2]) / 2, dtype)
+          x:slice(1, 1, 19 * #near, 19):copy(near)
+          check_histogram(x, { bins = edges }, 1, bins .. " bins of " .. dtype)
+        end
+      end
+    end
+  end)
+
   it("on explicit edges that fill the tree, share keys or are infinite", function()
     local pick, random = h.picker(24), bw.random(24)
     for case = 1, 48 do
