@@ -23,6 +23,7 @@ typedef struct {
 enum { DRIPPED = 48 };
 
 BW_INLINE void drip(trickle *ahead) {
+  if (!ahead) return;
   prefetch_at(NULL, (int64_t)ahead->address);
   ahead->address += ahead->step;
 }
@@ -122,17 +123,17 @@ BW_INLINE int sift(uint8_t *out, const sieve *points, int n, int pile, trickle *
 /* Returns how many of the `unplaced` points were in no pile. All are sifted before any is added,
  * because a load that spans several recent stores waits for them. */
 BW_INLINE int add_piles(uint32_t *counts, uint32_t cell_count, sieve *points, int n, int unplaced,
-                        trickle ahead) {
+                        trickle *ahead) {
   int sizes[BW_MOST_PILES], piles = 0;
   uint8_t *places = points->sifted;
   for (; unplaced > 0 && (uint32_t)piles * BW_PILE_CELLS < cell_count; piles++) {
-    sizes[piles] = sift(places, points, n, piles, &ahead);
+    sizes[piles] = sift(places, points, n, piles, ahead);
     unplaced -= sizes[piles];
     places += padded(sizes[piles]);
   }
   places = points->sifted;
   for (int64_t pile = 0, first = 0; pile < piles; pile++, first += BW_PILE_CELLS) {
-    add_pile(counts + first, first_lanes(cell_count + 1 - first), places, sizes[pile], &ahead);
+    add_pile(counts + first, first_lanes(cell_count + 1 - first), places, sizes[pile], ahead);
     places += padded(sizes[pile]);
   }
   return unplaced;
@@ -169,23 +170,29 @@ void bw_avx512_sieve(uint32_t *table, uint32_t cell_count, const uint32_t *cells
     below += enter_cells(&points, i, cells, first_lanes(WIDTH));
   }
   if (i < n) below += enter_cells(&points, i, cells, first_lanes(n - i));
-  int above = add_piles(table + 1, cell_count, &points, n, n - below, ahead);
+  int above = add_piles(table + 1, cell_count, &points, n, n - below, &ahead);
   table[0] += (uint32_t)below;
   table[cell_count + 1] += (uint32_t)above; /* 0 if the last pile has room for that cell */
 }
 
 /* ---- Bytes ---- */
 
+BW_INLINE void enter_bytes(sieve *points, int i, const uint8_t *bytes, __mmask64 valid) {
+  __m512i places = _mm512_maskz_loadu_epi8(valid, bytes + i);
+  __m512i piles = _mm512_srli_epi16(places, 6) & _mm512_set1_epi8(3);
+  _mm512_store_si512(points->places + i, places);
+  _mm512_store_si512(points->piles + i,
+                     _mm512_mask_mov_epi8(_mm512_set1_epi8((char)NO_PILE), valid, piles));
+}
+
+/* Bytes are too few for memory to need a trickle. */
 void bw_avx512_sieve_bytes(uint32_t *counts, int64_t lane_gap, const uint8_t *bytes, int n) {
   sieve points;
-  for (int i = 0; i < n; i += WIDTH) {
+  int i = 0;
+  for (; i + WIDTH <= n; i += WIDTH) {
     prefetch_at(bytes + i, BW_LEAD_BYTES);
-    __mmask64 valid = first_lanes(n - i);
-    __m512i places = _mm512_maskz_loadu_epi8(valid, bytes + i);
-    __m512i piles = _mm512_srli_epi16(places, 6) & _mm512_set1_epi8(3);
-    _mm512_store_si512(points.places + i, places);
-    _mm512_store_si512(points.piles + i,
-                       _mm512_mask_mov_epi8(_mm512_set1_epi8((char)NO_PILE), valid, piles));
+    enter_bytes(&points, i, bytes, first_lanes(WIDTH));
   }
-  add_piles(counts, 256, &points, n, n, (trickle){(uintptr_t)bytes, 0});
+  if (i < n) enter_bytes(&points, i, bytes, first_lanes(n - i));
+  add_piles(counts, 256, &points, n, n, NULL);
 }
