@@ -103,18 +103,22 @@ BW_INLINE void add_pile(uint32_t *counts, __mmask64 wanted, const uint8_t *place
 
 /* ---- Sifting ---- */
 
-/* Packs the places of one pile, pads them, and returns how many they are. */
+/* Packs the places of one pile, pads them, and returns how many they are. The masks have a loop of
+ * their own: loads wait for the addresses of earlier stores, and those depend on the masks. */
 BW_INLINE int sift(uint8_t *out, const sieve *points, int n, int pile, trickle *ahead) {
-  int64_t kept = 0;
-#pragma GCC unroll 2
-  for (int i = 0; i < n; i += WIDTH) {
+  __mmask64 own[BW_LONGEST_TURN / WIDTH];
+  int64_t vectors = padded(n) / WIDTH, kept = 0;
+#pragma GCC unroll 4
+  for (int64_t k = 0; k < vectors; k++)
+    own[k] = _mm512_cmpeq_epi8_mask(_mm512_load_si512(points->piles + k * WIDTH),
+                                    _mm512_set1_epi8((char)pile));
+#pragma GCC unroll 4
+  for (int64_t k = 0; k < vectors; k++) {
     drip(ahead);
-    __m512i places = _mm512_load_si512(points->places + i);
-    __mmask64 own =
-        _mm512_cmpeq_epi8_mask(_mm512_load_si512(points->piles + i), _mm512_set1_epi8((char)pile));
+    __m512i places = _mm512_load_si512(points->places + k * WIDTH);
     /* The form that zeroes waits for its destination on AMD's CPUs. */
-    _mm512_storeu_si512(out + kept, _mm512_mask_compress_epi8(places, own, places));
-    kept += __builtin_popcountll(own);
+    _mm512_storeu_si512(out + kept, _mm512_mask_compress_epi8(places, own[k], places));
+    kept += __builtin_popcountll(own[k]);
   }
   _mm512_storeu_si512(out + kept, _mm512_setzero_si512());
   return (int)kept;
