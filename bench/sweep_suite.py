@@ -1,7 +1,8 @@
-"""Looks for cliffs, over many bin counts, lengths and kinds of data of one dtype."""
+"""Looks for cliffs, over many bin counts, lengths and kinds of data: of one dtype, or weighted."""
 
 import argparse
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import peers
@@ -10,7 +11,6 @@ from lua_host import Lua
 from race import describe_machine, race, show_time
 
 LIMITS = (0.0, 1.0)
-DTYPES = ("float32", "float64", "int32", "int64")
 # Too slow on long input ever to be the fastest peer.
 SLOW_PEERS = ("numpy", "torch")
 random = np.random.default_rng(1)
@@ -44,38 +44,49 @@ def cases() -> Iterator[tuple[str, int, int]]:
             yield kind, 20_000_000, bins
 
 
-def floats(kind: str, length: int, bins: int, dtype: str) -> tuple:
-    """The values, a Lua expression, the peers and the exact result."""
+def floats(kind: str, length: int, bins: int, dtype: str, weighted: bool = False) -> tuple:
+    """The arrays by their Lua names, a Lua expression, the peers and the exact result."""
     x = data(kind, length, dtype)
-    rivals = peers.regular(x, bins, LIMITS)
+    w = random.random(length) if weighted else None
+    rivals = peers.regular(x, bins, LIMITS, w)
     if length > 1_000_000:
         rivals = {name: run for name, run in rivals.items() if not name.startswith(SLOW_PEERS)}
     if kind == "half NaN":  # pygram11 counts NaN in the first bin, which is another job
         rivals = {name: run for name, run in rivals.items() if "pygram11" not in name}
-    exact = reference.counts(x, reference.regular_edges(x, bins, LIMITS))
-    return x, f"bw.histogram(x, {{bins = {bins}, range = {{0, 1}}}})", rivals, exact
+    exact = reference.counts(x, reference.regular_edges(x, bins, LIMITS), w)
+    arrays, option = ({"x": x, "w": w}, ", weights = w") if weighted else ({"x": x}, "")
+    return arrays, f"bw.histogram(x, {{bins = {bins}, range = {{0, 1}}{option}}})", rivals, exact
 
 
 def ids(kind: str, length: int, bins: int, dtype: str) -> tuple:
     x = (data(kind, length, "float64") * bins).clip(0, bins - 1).astype(dtype)
     call = f"bw.bincount(x, {{minlength = {bins}}})"
-    return x, call, peers.ids(x, bins), np.bincount(x, minlength=bins)
+    return {"x": x}, call, peers.ids(x, bins), np.bincount(x, minlength=bins)
+
+
+INPUTS = {
+    "float32": partial(floats, dtype="float32"),
+    "float64": partial(floats, dtype="float64"),
+    "weighted": partial(floats, dtype="float64", weighted=True),
+    "int32": partial(ids, dtype="int32"),
+    "int64": partial(ids, dtype="int64"),
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dtype", nargs="?", default="float32", choices=DTYPES)
-    dtype, lua = parser.parse_args().dtype, Lua()
-    set_up = floats if "float" in dtype else ids
+    parser.add_argument("input", nargs="?", default="float32", choices=INPUTS)
+    set_up, lua = INPUTS[parser.parse_args().input], Lua()
     threads = int(lua.run("return bw.threads()"))
     print(describe_machine(lua))
     print("| data | length | bins | binwise | on one thread | fastest peer | ratio |")
     print("| --- | --: | --: | --: | --: | --- | --: |")
     for kind, length, bins in cases():
-        if set_up is ids and kind in ("half NaN", "mostly outside"):
+        if set_up.func is ids and kind in ("half NaN", "mostly outside"):
             continue
-        x, call, rivals, exact = set_up(kind, length, bins, dtype)
-        lua.lend("x", x)
+        arrays, call, rivals, exact = set_up(kind, length, bins)
+        for name, array in arrays.items():
+            lua.lend(name, array)
         outcome = race(lua, call, rivals, exact, rounds=4, tolerant=True)
         lua.run("bw.set_threads(1)")
         alone = min(lua.seconds(call, max(1, int(0.004 / outcome.seconds))) for _ in range(4))
