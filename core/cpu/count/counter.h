@@ -5,12 +5,12 @@
 #include "cpu/count/stream.h"
 
 typedef struct bw_counter {
-  /* `scratch` starts zeroed. If it is `reused`, every entry that can be a cell is left zeroed too.
-   */
+  /* Unless it `clears_scratch` itself, `scratch` starts zeroed, and if that is `reused`, every
+   * entry that can be a cell is left zeroed too. */
   void (*add)(const struct bw_counter *counter, const bw_stream *stream, void *scratch);
   int workers;
   size_t scratch_bytes;
-  bool reused;
+  bool clears_scratch, reused;
 
   /* A private table is `lanes` copies, `lane_length` entries apart. */
   int lanes;

@@ -1,75 +1,108 @@
 /* Adding straight into the result. With several threads each reads every point and adds only to
  * the stripes of the table that it owns, so each cell still gets its points in input order. */
 #include "cpu/count/counter.h"
+#include "cpu/count/repeats.h"
 
-enum { STRIPE_BITS = 9, MOST_OWNERS = 16, WORTH_SHARING_FROM_CELLS = 1 << 17 };
+enum { STRIPE_BITS = 9, MOST_OWNERS = 16, MOST_CACHED_CELLS = 1 << 17, SCATTER_SAMPLES = 4 };
 
 typedef struct {
   const bw_stream *stream;
   uint32_t owners; /* a power of two */
 } job;
 
-/* Packs the table offsets of the points that `owner` adds, and their places in the block. */
-BW_INLINE int keep_own(uint32_t *cells, uint16_t *places, int n, uint32_t cell_count,
-                       uint32_t owner, uint32_t owners) {
-  int kept = 0;
-  for (int i = 0; i < n; i++) {
-    uint32_t offset = cells[i] - 1;
-    cells[kept] = offset;
-    if (places) places[kept] = (uint16_t)i;
-    kept += (offset < cell_count) & ((offset >> STRIPE_BITS & (owners - 1)) == owner);
-  }
-  return kept;
+static uint32_t stripe_of(uint32_t cell) { return (cell - 1) >> STRIPE_BITS; }
+
+/* Sends the points of other owners' stripes outside. */
+static void disown(uint32_t *cells, int n, uint32_t owner, uint32_t owners) {
+  for (int i = 0; i < n; i++)
+    cells[i] = (stripe_of(cells[i]) & (owners - 1)) == owner ? cells[i] : 0;
 }
 
-static void add_weights(const bw_stream *stream, const uint32_t *offsets, const uint16_t *places,
-                        int kept, const double *weights) {
-  double *sums = stream->table;
-  for (int i = 0; i < kept; i++) sums[offsets[i]] += weights[places[i]];
-  for (int i = 0; stream->squares && i < kept; i++)
-    stream->squares[offsets[i]] += weights[places[i]] * weights[places[i]];
+/* Lists the places of the points that are inside, from 1, and returns how many they are. */
+static int list_inside(const bw_stream *stream, const uint32_t *cells, int n,
+                       uint32_t *restrict places) {
+  uint32_t cell_count = stream->cells;
+  for (int i = 0; i < n; i++) places[i] = cells[i] - 1 < cell_count ? (uint32_t)i + 1 : 0;
+  return stream->kernels->drop_outside(places, n, (uint32_t)n);
+}
+
+/* L2 can wait for more lines at once than the additions themselves would ask for. */
+BW_INLINE void prefetch_to_l2(const void *entry) { __builtin_prefetch(entry, 1, 2); }
+
+BW_INLINE void add_listed(double *sums, uint32_t cell_count, bool squared, const uint32_t *cells,
+                          const double *weights, const uint32_t *places, int kept) {
+  if (cell_count > MOST_CACHED_CELLS)
+    for (int k = 0; k < kept; k++) prefetch_to_l2(&sums[cells[places[k] - 1] - 1]);
+  for (int k = 0; k < kept; k++) {
+    uint32_t i = places[k] - 1;
+    sums[cells[i] - 1] += squared ? weights[i] * weights[i] : weights[i];
+  }
+}
+
+static void add_weights(const bw_stream *stream, const uint32_t *cells, int64_t start, int n) {
+  double *sums = stream->table, *squares = stream->squares;
+  bw_block buffer;
+  const double *weights = bw_read(&stream->weights, start, n, BW_FLOAT64, &buffer);
+  if (bw_has_streaks(stream, cells, n)) {
+    bw_add_streaks(stream, sums, squares, cells, weights, start, n);
+    return;
+  }
+  _Alignas(64) uint32_t places[BW_BLOCK];
+  int kept = list_inside(stream, cells, n, places);
+  add_listed(sums, stream->cells, false, cells, weights, places, kept);
+  if (squares) add_listed(squares, stream->cells, true, cells, weights, places, kept);
+}
+
+static void add_counts(const bw_stream *stream, uint32_t *cells, int n) {
+  int64_t *counts = stream->table;
+  int kept = stream->kernels->drop_outside(cells, n, stream->cells);
+  if (stream->cells > MOST_CACHED_CELLS)
+    for (int i = 0; i < kept; i++) prefetch_to_l2(&counts[cells[i] - 1]);
+  for (int i = 0; i < kept; i++) counts[cells[i] - 1]++;
 }
 
 static void add_own_points(const void *context, int64_t owner, int64_t next_owner, int worker) {
   const job *work = context;
   const bw_stream *stream = work->stream;
   bw_cell_block block;
-  uint16_t places[BW_BLOCK];
-  bw_block buffer;
   for (int64_t start = 0; start < stream->length; start += BW_BLOCK) {
     int n = bw_block_length(start, stream->length);
     bw_locate(stream, start, n, block.cells, owner == 0 ? stream->plan->spill : NULL);
-    if (stream->plan->weights) {
-      int kept = keep_own(block.cells, places, n, stream->cells, (uint32_t)owner, work->owners);
-      add_weights(stream, block.cells, places, kept,
-                  bw_read(&stream->weights, start, n, BW_FLOAT64, &buffer));
-    } else {
-      int kept = keep_own(block.cells, NULL, n, stream->cells, (uint32_t)owner, work->owners);
-      for (int i = 0; i < kept; i++) ((int64_t *)stream->table)[block.cells[i]]++;
-    }
+    if (work->owners > 1) disown(block.cells, n, (uint32_t)owner, work->owners);
+    if (stream->plan->weights)
+      add_weights(stream, block.cells, start, n);
+    else
+      add_counts(stream, block.cells, n);
   }
+}
+
+/* Owners share only the waits for the table, which are few unless points jump between stripes. */
+static bool is_scattered(const bw_stream *stream) {
+  bw_cell_block block;
+  int points = 0, jumps = 0;
+  for (int64_t k = 0; k < SCATTER_SAMPLES; k++) {
+    int64_t start = k * (stream->length / SCATTER_SAMPLES);
+    int n = bw_block_length(start, stream->length);
+    bw_locate(stream, start, n, block.cells, NULL);
+    int kept = stream->kernels->drop_outside(block.cells, n, stream->cells);
+    for (int i = 1; i < kept; i++)
+      jumps += stripe_of(block.cells[i]) != stripe_of(block.cells[i - 1]);
+    points += n;
+  }
+  return jumps > points / 8;
 }
 
 static void add_directly(const bw_counter *counter, const bw_stream *stream, void *scratch) {
-  job work = {stream, (uint32_t)counter->workers};
-  bw_parallel(counter->workers, counter->workers, 1, add_own_points, &work);
-}
-
-static void count_alone(const bw_counter *counter, const bw_stream *stream, void *scratch) {
-  int64_t *table = stream->table;
-  bw_cell_block block;
-  for (int64_t start = 0; start < stream->length; start += BW_BLOCK) {
-    int n = bw_block_length(start, stream->length);
-    bw_locate(stream, start, n, block.cells, stream->plan->spill);
-    int kept = stream->kernels->drop_outside(block.cells, n, stream->cells);
-    for (int i = 0; i < kept; i++) table[block.cells[i] - 1]++;
-  }
+  if (counter->workers > 1 && is_scattered(stream))
+    bw_parallel(counter->workers, counter->workers, 1, add_own_points,
+                &(job){stream, (uint32_t)counter->workers});
+  else
+    add_own_points(&(job){stream, 1}, 0, 1, 0);
 }
 
 bw_counter bw_choose_direct(const bw_stream *stream, int workers) {
   int owners = 1;
-  if (workers > 1 && stream->cells >= WORTH_SHARING_FROM_CELLS)
+  if (workers > 1 && stream->cells > MOST_CACHED_CELLS)
     while (owners <= bw_min(bw_min(workers, bw_usable_cpus()), MOST_OWNERS) / 2) owners *= 2;
-  bool alone = owners == 1 && !stream->plan->weights;
-  return (bw_counter){.add = alone ? count_alone : add_directly, .workers = owners};
+  return (bw_counter){.add = add_directly, .workers = owners};
 }

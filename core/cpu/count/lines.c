@@ -113,7 +113,8 @@ static bw_status count_many_lines(const bw_plan *plan) {
   workers = divided ? 1 : (int)bw_min(workers, bundles);
 
   BW_SCRATCH(scratch);
-  BW_TRY(bw_allocate(&scratch, (size_t)workers * work.counter.scratch_bytes, true));
+  BW_TRY(bw_allocate(&scratch, (size_t)workers * work.counter.scratch_bytes,
+                     !work.counter.clears_scratch));
   work.scratch = scratch;
   int64_t grain = bw_max(1, BW_GRAIN / (largest.length + largest.cells));
   bw_parallel(workers, bundles, bw_max(grain, bundles / (8 * (int64_t)workers)), count_bundles,
@@ -127,7 +128,8 @@ bw_status bw_count_lines(const bw_plan *plan) {
   bw_open_stream(&stream, plan);
   bw_counter counter = choose_counter(&stream, bw_workers_for(stream.length));
   BW_SCRATCH(scratch);
-  if (counter.scratch_bytes > 0) BW_TRY(bw_allocate(&scratch, counter.scratch_bytes, true));
+  if (counter.scratch_bytes > 0)
+    BW_TRY(bw_allocate(&scratch, counter.scratch_bytes, !counter.clears_scratch));
   if (plan->overwrite) bw_clear_table(plan->table);
   counter.add(&counter, &stream, scratch);
   return BW_OK;

@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "cpu/count/counter.h"
+#include "cpu/count/repeats.h"
 
 enum { MOST_CELLS_FOR_LANES = 1024, MOST_SLICES = 64, POINTS_PER_ENTRY = 4 };
+enum { STRETCH = 8192, FEW_REPEATS = 2 };
 
 typedef struct {
   const bw_counter *counter;
@@ -34,27 +36,41 @@ BW_INLINE void add_block(double *table, int64_t lane_gap, bool squared, const ui
   for (; i < n; i++) table[cells[i]] += squared ? weights[i] * weights[i] : weights[i];
 }
 
-static void sum_slice(const void *context, int64_t start, int64_t end, int worker) {
-  const job *work = context;
+/* Lanes keep repeats from waiting for one another. A table with only one has to look for them.
+ * Says whether it found some. */
+static bool sum_turn(const job *work, double *table, int64_t start, int n) {
   const bw_counter *counter = work->counter;
   const bw_stream *stream = work->stream;
-  double *table = table_number(work, start / work->slice_length % work->table_count);
-  int64_t lane_gap = bw_lane_gap(counter);
-  int64_t turn = bw_turn(stream);
+  double *squares = stream->squares ? table + counter->lanes * counter->lane_length : NULL;
   bw_cell_block block;
   bw_block buffer;
-  if (!stream->squares) start = bw_add_run(stream, start, end, table, lane_gap);
-  for (; start < end; start += turn) {
-    int n = (int)bw_min(turn, end - start);
-    bw_locate(stream, start, n, block.cells, NULL);
-    if (counter->lanes == 1) stream->kernels->spread_outside(block.cells, n, stream->cells);
-    const double *weights = bw_read(&stream->weights, start, n, BW_FLOAT64, &buffer);
-    bw_lookahead ahead[] = {bw_look_ahead(stream->x, start),
-                            bw_look_ahead(&stream->weights, start)};
-    add_block(table, lane_gap, false, block.cells, weights, n, ahead);
-    if (stream->squares)
-      add_block(table + counter->lanes * counter->lane_length, lane_gap, true, block.cells, weights,
-                n, ahead);
+  bw_locate(stream, start, n, block.cells, NULL);
+  const double *weights = bw_read(&stream->weights, start, n, BW_FLOAT64, &buffer);
+  bool repeats = counter->lanes == 1 && bw_sample_repeats(block.cells, n) > FEW_REPEATS;
+  if (repeats && bw_has_streaks(stream, block.cells, n)) {
+    bw_add_streaks(stream, table + 1, squares ? squares + 1 : NULL, block.cells, weights, start, n);
+    return true;
+  }
+  if (counter->lanes == 1) stream->kernels->spread_outside(block.cells, n, stream->cells);
+  bw_lookahead ahead[] = {bw_look_ahead(stream->x, start), bw_look_ahead(&stream->weights, start)};
+  add_block(table, bw_lane_gap(counter), false, block.cells, weights, n, ahead);
+  if (squares) add_block(squares, bw_lane_gap(counter), true, block.cells, weights, n, ahead);
+  return repeats;
+}
+
+/* A run does not look for repeats, so with one lane it gets a stretch after each turn without. */
+static void sum_slice(const void *context, int64_t start, int64_t end, int worker) {
+  const job *work = context;
+  const bw_stream *stream = work->stream;
+  double *table = table_number(work, start / work->slice_length % work->table_count);
+  memset(table, 0, (size_t)work->counter->table_bytes); /* and so into this core's cache */
+  int64_t lane_gap = bw_lane_gap(work->counter), turn = bw_turn(stream);
+  if (lane_gap && !stream->squares) start = bw_add_run(stream, start, end, table, lane_gap);
+  while (start < end) {
+    bool repeats = sum_turn(work, table, start, (int)bw_min(turn, end - start));
+    start += turn;
+    if (!lane_gap && !stream->squares && !repeats && start < end)
+      start = bw_add_run(stream, start, bw_min(start + STRETCH, end), table, 0);
   }
 }
 
@@ -77,14 +93,12 @@ static void add_sums(const bw_counter *counter, const bw_stream *stream, void *s
     work.table_count = bw_divide_up(stream->length, work.slice_length);
     bw_parallel(counter->workers, stream->length, work.slice_length, sum_slice, &work);
     bw_parallel(counter->workers, stream->cells, BW_GRAIN, merge_piece, &work);
-    if (counter->reused) memset(scratch, 0, counter->scratch_bytes);
     return;
   }
   for (int64_t start = 0, end; start < stream->length; start = end) { /* one table serves all */
     end = bw_min(start + work.slice_length, stream->length);
     sum_slice(&work, start, end, 0);
     merge_piece(&work, 0, stream->cells, 0);
-    if (counter->reused || end < stream->length) memset(scratch, 0, counter->scratch_bytes);
   }
 }
 
@@ -102,6 +116,7 @@ bw_counter bw_choose_sums(const bw_stream *stream, int workers) {
   return (bw_counter){.add = add_sums,
                       .workers = workers,
                       .scratch_bytes = (size_t)((workers > 1 ? slices : 1) * table_bytes),
+                      .clears_scratch = true,
                       .lanes = lanes,
                       .lane_length = lane_length,
                       .table_bytes = table_bytes,
