@@ -5,6 +5,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "cpu/prefetch.h"
 
 enum { BW_SUM_LANES = 16 };
 
@@ -74,9 +75,9 @@ typedef struct {
   /* Packs the cells that are inside, and returns how many they are. */
   int (*drop_outside)(uint32_t *cells, int n, uint32_t cell_count);
   /* May be NULL. Adds cells to one uint32 lane without increments, where bw_sieves says so.
-   * Meanwhile it prefetches n points at `next`, which are `step` bytes apart. */
-  void (*sieve)(uint32_t *table, uint32_t cell_count, const uint32_t *cells, int n, uintptr_t next,
-                int64_t step);
+   * Meanwhile it prefetches the n points that are `next`. */
+  void (*sieve)(uint32_t *table, uint32_t cell_count, const uint32_t *cells, int n,
+                bw_lookahead next);
   /* Adds bytes to lanes of 256 counts. */
   void (*count_bytes)(uint32_t *counts, int64_t lane_gap, const uint8_t *bytes, int n);
   /* Adds `copies` tables of uint32 or uint8, `gap` entries apart, to `result`, and clears them. No
@@ -88,6 +89,10 @@ typedef struct {
 } bw_kernels;
 
 enum { BW_SPARE_CELLS = 16 };
+
+/* Adding these rounds to a whole number, and leaves that in the lowest bits. */
+#define BW_FLOAT_ROUNDER 0x1.8p23f
+#define BW_DOUBLE_ROUNDER 0x1p52
 
 /* A sieve makes a pass over the points for each pile of cells, and has to set up and merge it. */
 enum { BW_PILE_CELLS = 64, BW_MOST_PILES = 9, BW_POINTS_PER_PILE = 256 };

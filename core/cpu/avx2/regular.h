@@ -5,10 +5,6 @@
 
 #include "cpu/avx2/avx2.h"
 
-/* Adding these rounds to a whole number, and leaves that in the lowest bits. */
-#define FLOAT_ROUNDER 0x1.8p23f
-#define DOUBLE_ROUNDER 0x1p52
-
 /* ---- Estimating ---- */
 
 typedef struct {
@@ -35,7 +31,7 @@ BW_INLINE __m256i integers_by_lane(int32_t even, int32_t odd) {
 /* Values in even lanes are on one axis, and the others on another, which may be the same. */
 BW_INLINE estimator make_estimator(bw_dtype type, const bw_regular_axis *even,
                                    const bw_regular_axis *odd) {
-  double rounder = type == BW_FLOAT64 ? DOUBLE_ROUNDER : 0;
+  double rounder = type == BW_FLOAT64 ? BW_DOUBLE_ROUNDER : 0;
   return (estimator){by_lane(type, even->quick_scale, odd->quick_scale),
                      by_lane(type, even->quick_offset + rounder, odd->quick_offset + rounder),
                      doubles_by_lane(even->quick_least + rounder, odd->quick_least + rounder),
@@ -95,13 +91,13 @@ BW_INLINE checker make_checker(bw_dtype type, const bw_regular_axis *axis) {
                    : axis->has_split           ? ALL_IN_FLOATS
                                                : EDGES_IN_DOUBLES,
       .wide = {_mm256_set1_pd(axis->lo), _mm256_set1_pd(axis->step), _mm256_set1_pd(axis->scale),
-               _mm256_set1_pd(is_wide ? DOUBLE_ROUNDER : axis->lift),
-               _mm256_set1_pd((is_wide ? DOUBLE_ROUNDER : 0) + (axis->bins - 1)),
+               _mm256_set1_pd(is_wide ? BW_DOUBLE_ROUNDER : axis->lift),
+               _mm256_set1_pd((is_wide ? BW_DOUBLE_ROUNDER : 0) + (axis->bins - 1)),
                _mm256_set1_pd(axis->greatest)},
       .narrow = {_mm256_set1_ps((float)axis->lo), _mm256_set1_ps((float)axis->scale),
-                 _mm256_set1_ps(FLOAT_ROUNDER + (float)(axis->bins - 1)),
+                 _mm256_set1_ps(BW_FLOAT_ROUNDER + (float)(axis->bins - 1)),
                  _mm256_set1_ps((float)axis->greatest),
-                 _mm256_set1_ps(FLOAT_ROUNDER + (float)split->middle),
+                 _mm256_set1_ps(BW_FLOAT_ROUNDER + (float)split->middle),
                  _mm256_set1_ps(split->coarse_step), _mm256_set1_ps(split->coarse_start),
                  _mm256_set1_ps(split->fine_step), _mm256_set1_ps(split->fine_start)}};
 }
@@ -117,8 +113,8 @@ BW_INLINE __m256d edges_of_four(const checker *by, __m256d bins) {
 
 /* Each slot is in the lower half of its lane. */
 BW_INLINE __m256d slots_of_four_doubles(const checker *by, __m256d x) {
-  __m256d bins = lifted_bins(by, x, _mm256_set1_pd(DOUBLE_ROUNDER));
-  __m256d reached = _mm256_cmp_pd(x, edges_of_four(by, bins - DOUBLE_ROUNDER), _CMP_GE_OQ);
+  __m256d bins = lifted_bins(by, x, _mm256_set1_pd(BW_DOUBLE_ROUNDER));
+  __m256d reached = _mm256_cmp_pd(x, edges_of_four(by, bins - BW_DOUBLE_ROUNDER), _CMP_GE_OQ);
   __m256d beyond = _mm256_cmp_pd(x, by->wide.greatest, _CMP_GT_OQ);
   __m256i passes = _mm256_add_epi64(_mm256_castpd_si256(reached), _mm256_castpd_si256(beyond));
   return _mm256_castsi256_pd(_mm256_sub_epi64(_mm256_castpd_si256(bins), passes));
@@ -147,7 +143,7 @@ BW_INLINE __m256i slots_of_floats(const checker *by, precision how, __m256 x) {
     bins = _mm256_setr_m128i(low, high);
     edges = rounded_edges(by, low, high);
   } else { /* the nearest edge: an axis with a quick estimate errs by well under half a bin */
-    __m256 rounder = _mm256_set1_ps(FLOAT_ROUNDER);
+    __m256 rounder = _mm256_set1_ps(BW_FLOAT_ROUNDER);
     __m256 nearest = clamp_floats(_mm256_fmadd_ps(x - by->narrow.lo, by->narrow.scale, rounder),
                                   rounder, by->narrow.last_bin);
     bins = _mm256_castps_si256(_mm256_xor_ps(nearest, rounder));

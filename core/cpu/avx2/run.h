@@ -19,8 +19,7 @@ BW_INLINE int write_cells(bw_dtype type, const bw_axis *axis, const void *x, int
 
 BW_INLINE cursor along_run(bw_dtype type, const bw_run *run, int64_t first) {
   cursor at = {.x = (const char *)run->x + first * point_bytes(type)};
-  int64_t lane_bytes = run->lane_gap * bw_size_of(run->weights ? BW_FLOAT64 : BW_UINT32);
-  for (int k = 0; k < BW_LANES; k++) at.lanes[k] = (char *)run->table + k * lane_bytes;
+  bw_find_lanes(at.lanes, run);
   return at;
 }
 

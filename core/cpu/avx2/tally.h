@@ -16,8 +16,7 @@ BW_INLINE void barrier(void) { __asm__ volatile("" ::: "memory"); }
 BW_INLINE void prefetch_in_step(const char *base, int64_t ahead, int64_t offset) {
   if (offset % CACHE_LINE != 0) return;
   barrier();
-  /* NOLINTNEXTLINE(performance-no-int-to-ptr): past the end a pointer sum would be undefined */
-  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)(ahead + offset)));
+  bw_prefetch_byte(base, ahead + offset);
 }
 
 BW_INLINE void prefetch_all(const char *base, int64_t ahead, int64_t bytes) {

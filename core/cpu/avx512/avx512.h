@@ -17,7 +17,7 @@ void bw_avx512_plane_cells(const bw_axis *axes, const void *x, int n, uint32_t *
 void bw_avx512_grid_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
 
 void bw_avx512_sieve(uint32_t *table, uint32_t cell_count, const uint32_t *cells, int n,
-                     uintptr_t next, int64_t step);
+                     bw_lookahead next);
 void bw_avx512_sieve_bytes(uint32_t *counts, int64_t lane_gap, const uint8_t *bytes, int n);
 
 /* The bw_run_kernel for any one axis that AVX2 has one for, and for two regular ones. */
@@ -55,12 +55,7 @@ BW_INLINE __m512i plus_one_where(__mmask16 where, __m512i numbers) {
 /* How far the prefetches of locating run ahead. */
 enum { BW_LEAD_BYTES = 8192 };
 
-BW_INLINE void prefetch_at(const void *base, int64_t offset) {
-  /* NOLINTNEXTLINE(performance-no-int-to-ptr): past the end a pointer sum would be undefined */
-  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset));
-}
-
 BW_INLINE void prefetch_ahead(const void *x, int64_t bytes) {
 #pragma GCC unroll 8
-  for (int64_t line = 0; line < bytes; line += 64) prefetch_at(x, BW_LEAD_BYTES + line);
+  for (int64_t line = 0; line < bytes; line += 64) bw_prefetch_byte(x, BW_LEAD_BYTES + line);
 }

@@ -3,10 +3,6 @@
 
 #include "cpu/avx512/avx512.h"
 
-/* Adding these rounds to a whole number, and leaves that in the lowest bits. */
-#define FLOAT_ROUNDER 0x1.8p23f
-#define DOUBLE_ROUNDER 0x1p52
-
 /* NaN becomes `least`, because max returns its second operand then. */
 BW_INLINE __m512d clamp_eight(__m512d value, double least, double greatest) {
   return _mm512_min_pd(_mm512_max_pd(value, _mm512_set1_pd(least)), _mm512_set1_pd(greatest));
@@ -23,9 +19,9 @@ BW_INLINE __m512 line_of_floats(__m512 x, float slope, float start) {
 /* ---- Estimating ---- */
 
 BW_INLINE __m512i estimate_doubles(const bw_regular_axis *axis, __m512d x) {
-  __m512d fixed = line_of_doubles(x, axis->quick_scale, axis->quick_offset + DOUBLE_ROUNDER);
-  return _mm512_castpd_si512(clamp_eight(fixed, axis->quick_least + DOUBLE_ROUNDER,
-                                         axis->quick_greatest + DOUBLE_ROUNDER));
+  __m512d fixed = line_of_doubles(x, axis->quick_scale, axis->quick_offset + BW_DOUBLE_ROUNDER);
+  return _mm512_castpd_si512(clamp_eight(fixed, axis->quick_least + BW_DOUBLE_ROUNDER,
+                                         axis->quick_greatest + BW_DOUBLE_ROUNDER));
 }
 
 /* Negative estimates and NaN convert to large unsigned numbers, so one bound serves both ends. */
@@ -63,8 +59,8 @@ BW_INLINE __m512 rounded_edges(const bw_regular_axis *axis, __m512d low, __m512d
 }
 
 BW_INLINE __m512i whole_numbers(__m512d low, __m512d high) {
-  return lower_words(_mm512_castpd_si512(low + DOUBLE_ROUNDER),
-                     _mm512_castpd_si512(high + DOUBLE_ROUNDER));
+  return lower_words(_mm512_castpd_si512(low + BW_DOUBLE_ROUNDER),
+                     _mm512_castpd_si512(high + BW_DOUBLE_ROUNDER));
 }
 
 BW_INLINE __m512i slots_of_doubles(const bw_regular_axis *axis, __m512d x) {
@@ -88,8 +84,8 @@ BW_INLINE __m512i slots_of_widened_floats(const bw_regular_axis *axis, __m512 x)
 
 /* Compares with the nearest edge: an axis with a quick estimate errs by well under half a bin. */
 BW_INLINE __m512i slots_of_floats(const bw_regular_axis *axis, __m512 x) {
-  __m512 rounder = _mm512_set1_ps(FLOAT_ROUNDER);
-  __m512 nearest = line_of_floats(x - (float)axis->lo, (float)axis->scale, FLOAT_ROUNDER);
+  __m512 rounder = _mm512_set1_ps(BW_FLOAT_ROUNDER);
+  __m512 nearest = line_of_floats(x - (float)axis->lo, (float)axis->scale, BW_FLOAT_ROUNDER);
   nearest = _mm512_min_ps(_mm512_max_ps(nearest, rounder), rounder + (float)(axis->bins - 1));
   __m512i bins = _mm512_castps_si512(_mm512_xor_ps(nearest, rounder));
   if (!axis->has_split)
@@ -97,7 +93,7 @@ BW_INLINE __m512i slots_of_floats(const bw_regular_axis *axis, __m512 x) {
                          rounded_edges(axis, _mm512_cvtepi32_pd(_mm512_castsi512_si256(bins)),
                                        _mm512_cvtepi32_pd(_mm512_extracti64x4_epi64(bins, 1))));
   const bw_split_edges *split = &axis->split;
-  __m512 j = nearest - (FLOAT_ROUNDER + (float)split->middle);
+  __m512 j = nearest - (BW_FLOAT_ROUNDER + (float)split->middle);
   return settle_floats(axis, x, bins,
                        line_of_floats(j, split->coarse_step, split->coarse_start) +
                            line_of_floats(j, split->fine_step, split->fine_start));

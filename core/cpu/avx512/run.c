@@ -19,8 +19,8 @@ static void sieve_line(const bw_run *run, reader from, const char *x, uint32_t *
     n = left <= BW_LONGEST_TURN ? left : bw_min(BW_LONGEST_TURN, left - BW_SWATH);
     from.locate(run->axes, x, (int)n, cells);
     x += n * from.point_bytes;
-    bw_avx512_sieve(table, run->cells, cells, (int)n, (uintptr_t)x + BW_LEAD_BYTES,
-                    from.point_bytes);
+    bw_lookahead next = {(uintptr_t)x + BW_LEAD_BYTES, (uintptr_t)from.point_bytes};
+    bw_avx512_sieve(table, run->cells, cells, (int)n, next);
   }
 }
 
@@ -44,16 +44,15 @@ BW_INLINE void sum_turn(void *const lanes[BW_LANES], const uint32_t *cells, bw_d
                         const char *weights, int64_t first) {
   weights += first * bw_size_of(type);
   for (int i = 0; i < SHORT_TURN; i += 8, weights += 8 * bw_size_of(type)) {
-    prefetch_at(weights, BW_LEAD_BYTES);
+    bw_prefetch_byte(weights, BW_LEAD_BYTES);
 #pragma GCC unroll 4
     for (int j = 0; j < 8; j += 2) bw_sum_two(lanes, cells + i, type, weights, j);
   }
 }
 
 static void add_turn(const bw_run *run, const uint32_t *cells, int64_t first) {
-  int64_t lane_bytes = run->lane_gap * bw_size_of(run->weights ? BW_FLOAT64 : BW_UINT32);
-  char *table = run->table;
-  void *lanes[] = {table, table + lane_bytes, table + 2 * lane_bytes, table + 3 * lane_bytes};
+  void *lanes[BW_LANES];
+  bw_find_lanes(lanes, run);
   if (!run->weights)
     count_turn(lanes, cells);
   else if (run->weight_type == BW_FLOAT32)

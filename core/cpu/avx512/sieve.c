@@ -14,17 +14,13 @@ typedef struct {
   uint8_t sifted[BW_LONGEST_TURN + (BW_MOST_PILES + 1) * WIDTH];
 } sieve;
 
-/* Memory works best on a steady trickle of prefetches, so every loop here issues them. */
-typedef struct {
-  uintptr_t address, step;
-} trickle;
-
 /* Of each 64 bytes to come. The others are prefetched while the next points are located. */
 enum { DRIPPED = 48 };
 
-BW_INLINE void drip(trickle *ahead) {
+/* Memory works best on a steady trickle of prefetches, so every loop here issues them. */
+BW_INLINE void drip(bw_lookahead *ahead) {
   if (!ahead) return;
-  prefetch_at(NULL, (int64_t)ahead->address);
+  bw_prefetch(*ahead, 0);
   ahead->address += ahead->step;
 }
 
@@ -84,7 +80,7 @@ BW_INLINE void add_to_counts(uint32_t *counts, __mmask64 wanted, __m512i eights,
 }
 
 BW_INLINE void add_pile(uint32_t *counts, __mmask64 wanted, const uint8_t *places, int n,
-                        trickle *ahead) {
+                        bw_lookahead *ahead) {
   enum { BEFORE_A_BYTE_WRAPS = 31 * WIDTH };
   for (int i = 0; i < n;) {
     __m512i ones = _mm512_setzero_si512(), twos = ones, fours = ones, eights = ones;
@@ -105,7 +101,7 @@ BW_INLINE void add_pile(uint32_t *counts, __mmask64 wanted, const uint8_t *place
 
 /* Packs the places of one pile, pads them, and returns how many they are. The masks have a loop of
  * their own: loads wait for the addresses of earlier stores, and those depend on the masks. */
-BW_INLINE int sift(uint8_t *out, const sieve *points, int n, int pile, trickle *ahead) {
+BW_INLINE int sift(uint8_t *out, const sieve *points, int n, int pile, bw_lookahead *ahead) {
   __mmask64 own[BW_LONGEST_TURN / WIDTH];
   int64_t vectors = padded(n) / WIDTH, kept = 0;
 #pragma GCC unroll 4
@@ -127,7 +123,7 @@ BW_INLINE int sift(uint8_t *out, const sieve *points, int n, int pile, trickle *
 /* Returns how many of the `unplaced` points were in no pile. All are sifted before any is added,
  * because a load that spans several recent stores waits for them. */
 BW_INLINE int add_piles(uint32_t *counts, uint32_t cell_count, sieve *points, int n, int unplaced,
-                        trickle *ahead) {
+                        bw_lookahead *ahead) {
   int sizes[BW_MOST_PILES], piles = 0;
   uint8_t *places = points->sifted;
   for (; unplaced > 0 && (uint32_t)piles * BW_PILE_CELLS < cell_count; piles++) {
@@ -164,9 +160,10 @@ BW_INLINE int enter_cells(sieve *points, int i, const uint32_t *cells, __mmask64
 }
 
 void bw_avx512_sieve(uint32_t *table, uint32_t cell_count, const uint32_t *cells, int n,
-                     uintptr_t next, int64_t step) {
+                     bw_lookahead next) {
   int drips = 3 + (int)bw_divide_up(cell_count, BW_PILE_CELLS); /* for each WIDTH points */
-  trickle ahead = {next, (uintptr_t)((int)bw_clamp(step, -drips, drips) * DRIPPED / drips)};
+  int step = (int)bw_clamp((int64_t)next.step, -drips, drips) * DRIPPED / drips;
+  bw_lookahead ahead = {next.address, (uintptr_t)step};
   sieve points;
   int i = 0, below = 0;
   for (; i + WIDTH <= n; i += WIDTH) {
@@ -194,7 +191,7 @@ void bw_avx512_sieve_bytes(uint32_t *counts, int64_t lane_gap, const uint8_t *by
   sieve points;
   int i = 0;
   for (; i + WIDTH <= n; i += WIDTH) {
-    prefetch_at(bytes + i, BW_LEAD_BYTES);
+    bw_prefetch_byte(bytes + i, BW_LEAD_BYTES);
     enter_bytes(&points, i, bytes, first_lanes(WIDTH));
   }
   if (i < n) enter_bytes(&points, i, bytes, first_lanes(n - i));

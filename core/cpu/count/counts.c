@@ -82,8 +82,7 @@ static int count_turn(const job *work, void *table, int64_t start, int n, bool d
   } else if (uses_bytes(counter)) {
     add_to_bytes(table, stream, block.cells, kept, ahead);
   } else if (bw_sieves(stream->kernels, stream->cells, kept)) {
-    stream->kernels->sieve(table, stream->cells, block.cells, kept, ahead.address,
-                           (int64_t)ahead.step);
+    stream->kernels->sieve(table, stream->cells, block.cells, kept, ahead);
   } else {
     add_to_words(table, bw_lane_gap(counter), block.cells, kept, ahead);
   }

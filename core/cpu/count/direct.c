@@ -43,7 +43,7 @@ static void add_weights(const bw_stream *stream, const uint32_t *cells, int64_t 
   double *sums = stream->table, *squares = stream->squares;
   bw_block buffer;
   const double *weights = bw_read(&stream->weights, start, n, BW_FLOAT64, &buffer);
-  if (bw_has_streaks(stream, cells, n)) {
+  if (bw_has_streaks(stream, cells, bw_sample_repeats(cells, n))) {
     bw_add_streaks(stream, sums, squares, cells, weights, start, n);
     return;
   }
@@ -93,11 +93,8 @@ static bool is_scattered(const bw_stream *stream) {
 }
 
 static void add_directly(const bw_counter *counter, const bw_stream *stream, void *scratch) {
-  if (counter->workers > 1 && is_scattered(stream))
-    bw_parallel(counter->workers, counter->workers, 1, add_own_points,
-                &(job){stream, (uint32_t)counter->workers});
-  else
-    add_own_points(&(job){stream, 1}, 0, 1, 0);
+  int owners = counter->workers > 1 && is_scattered(stream) ? counter->workers : 1;
+  bw_parallel(owners, owners, 1, add_own_points, &(job){stream, (uint32_t)owners});
 }
 
 bw_counter bw_choose_direct(const bw_stream *stream, int workers) {

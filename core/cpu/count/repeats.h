@@ -10,8 +10,8 @@ enum { BW_REPEAT_SAMPLE = 32 };
 int bw_sample_repeats(const uint32_t *cells, int n);
 
 /* Short streaks overlap by themselves, and those outside are cheaper to drop or to spread. */
-static inline bool bw_has_streaks(const bw_stream *stream, const uint32_t *cells, int n) {
-  return cells[0] - 1 < stream->cells && bw_sample_repeats(cells, n) >= BW_REPEAT_SAMPLE - 1;
+static inline bool bw_has_streaks(const bw_stream *stream, const uint32_t *cells, int repeats) {
+  return cells[0] - 1 < stream->cells && repeats >= BW_REPEAT_SAMPLE - 1;
 }
 
 /* Adds n points from `start`. The tables begin at cell 1, and `squares` may be NULL. */

@@ -37,11 +37,6 @@ void bw_locate(const bw_stream *stream, int64_t start, int n, uint32_t *cells, b
 int64_t bw_add_run(const bw_stream *stream, int64_t start, int64_t end, void *table,
                    int64_t lane_gap);
 
-/* Memory to prefetch while counting, so that the bus works while the scalar loop does. */
-typedef struct {
-  uintptr_t address, step;
-} bw_lookahead;
-
 /* How many points to locate before adding them. Wide values, which memory holds back, take short
  * turns: the prefetches of one then finish during the next. */
 static inline int64_t bw_turn(const bw_stream *stream) {
@@ -52,10 +47,4 @@ static inline bw_lookahead bw_look_ahead(const bw_tensor *t, int64_t start) {
   int64_t step = t->ndim == 1 ? t->strides[0] * bw_size_of(t->dtype) : 0;
   return (bw_lookahead){(uintptr_t)t->data + (uintptr_t)((start + BW_BLOCK) * step),
                         (uintptr_t)step};
-}
-
-/* Call once for each cache line. */
-BW_INLINE void bw_prefetch(bw_lookahead ahead, int point) {
-  /* NOLINTNEXTLINE(performance-no-int-to-ptr): past the end a pointer sum would be undefined */
-  __builtin_prefetch((const void *)(ahead.address + (uintptr_t)point * ahead.step));
 }

@@ -46,8 +46,8 @@ static bool sum_turn(const job *work, double *table, int64_t start, int n) {
   bw_block buffer;
   bw_locate(stream, start, n, block.cells, NULL);
   const double *weights = bw_read(&stream->weights, start, n, BW_FLOAT64, &buffer);
-  bool repeats = counter->lanes == 1 && bw_sample_repeats(block.cells, n) > FEW_REPEATS;
-  if (repeats && bw_has_streaks(stream, block.cells, n)) {
+  int repeats = counter->lanes == 1 ? bw_sample_repeats(block.cells, n) : 0;
+  if (bw_has_streaks(stream, block.cells, repeats)) {
     bw_add_streaks(stream, table + 1, squares ? squares + 1 : NULL, block.cells, weights, start, n);
     return true;
   }
@@ -55,7 +55,7 @@ static bool sum_turn(const job *work, double *table, int64_t start, int n) {
   bw_lookahead ahead[] = {bw_look_ahead(stream->x, start), bw_look_ahead(&stream->weights, start)};
   add_block(table, bw_lane_gap(counter), false, block.cells, weights, n, ahead);
   if (squares) add_block(squares, bw_lane_gap(counter), true, block.cells, weights, n, ahead);
-  return repeats;
+  return repeats > FEW_REPEATS;
 }
 
 /* A run does not look for repeats, so with one lane it gets a stretch after each turn without. */

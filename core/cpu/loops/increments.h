@@ -4,6 +4,11 @@
 
 #include "cpu/kernels.h"
 
+BW_INLINE void bw_find_lanes(void *lanes[BW_LANES], const bw_run *run) {
+  int64_t lane_bytes = run->lane_gap * bw_size_of(run->weights ? BW_FLOAT64 : BW_UINT32);
+  for (int k = 0; k < BW_LANES; k++) lanes[k] = (char *)run->table + k * lane_bytes;
+}
+
 BW_INLINE void bw_count_eight(void *const lanes[BW_LANES], const uint32_t *cells) {
 #pragma GCC unroll 4
   for (int i = 0; i < 8; i += 2) {
