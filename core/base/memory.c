@@ -38,7 +38,7 @@ static bw_block_header *new_block(size_t bytes, bool zeroed) {
   return block;
 }
 
-bw_status bw_allocate(void **memory, size_t bytes, bool zeroed) {
+void *bw_try_allocate(size_t bytes, bool zeroed) {
   bw_block_header *block = bw_take_spare(bytes);
   if (block && zeroed) memset(block + 1, 0, bytes);
   if (!block) block = new_block(bytes, zeroed);
@@ -46,11 +46,15 @@ bw_status bw_allocate(void **memory, size_t bytes, bool zeroed) {
     bw_free_spares();
     block = new_block(bytes, zeroed);
   }
-  if (!block) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory for %zu bytes", bytes);
+  if (!block) return NULL;
   block->bytes = bytes;
   atomic_fetch_add_explicit(&host_bytes, (int64_t)bytes, memory_order_relaxed);
-  *memory = block + 1;
-  return BW_OK;
+  return block + 1;
+}
+
+bw_status bw_allocate(void **memory, size_t bytes, bool zeroed) {
+  *memory = bw_try_allocate(bytes, zeroed);
+  return *memory ? BW_OK : BW_FAIL(BW_OUT_OF_MEMORY, "out of memory for %zu bytes", bytes);
 }
 
 void bw_free(void *memory) {

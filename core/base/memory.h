@@ -5,6 +5,8 @@
 
 /* The memory starts on a cache line. */
 bw_status bw_allocate(void **memory, size_t bytes, bool zeroed);
+/* The same for memory that the caller can do without: NULL if there is none, and no error. */
+void *bw_try_allocate(size_t bytes, bool zeroed);
 void bw_free(void *memory);
 
 /* Counts memory that was not allocated here: a device's, or a lender's. */

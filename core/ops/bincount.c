@@ -57,8 +57,7 @@ static bw_status guess_length(int64_t *length, const bw_tensor *x, int64_t minle
 }
 
 static bw_status grow_by_spill(bw_tensor *grown, const bw_tensor *table, const bw_spill *spill) {
-  bw_tensor ids = {.data = spill->ids, .dtype = BW_INT64, .device = BW_CPU};
-  bw_set_row_major(&ids, 1, &spill->count);
+  bw_tensor ids = bw_host_view(spill->ids, BW_INT64, spill->count);
   int64_t length;
   BW_TRY(length_for(&length, &ids, 0, &ids, BW_ALL));
   BW_TRY(bw_zeros(grown, 1, &length, BW_INT64, BW_CPU));
@@ -74,8 +73,8 @@ static bw_status count_in_one_pass(bw_tensor *out, const bw_tensor *x, int64_t m
   BW_TRY(guess_length(&length, x, minlength));
   BW_SCRATCH(spilled);
   bw_spill spill = {.capacity = bw_min(x->shape[0] / 64, MOST_SPILLED)};
-  BW_TRY(bw_allocate(&spilled, (size_t)spill.capacity * sizeof *spill.ids, false));
-  spill.ids = spilled;
+  spill.ids = spilled = bw_try_allocate((size_t)spill.capacity * sizeof *spill.ids, false);
+  if (!spilled) return count_after_maximum(out, x, NULL, minlength, BW_ALL);
   bool holds_every_id = bw_always_fits(x->dtype, BW_UINT8) && length >= 256;
 
   BW_LOCAL(table);

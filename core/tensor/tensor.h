@@ -29,6 +29,12 @@ static inline void bw_borrow(bw_tensor *view, const bw_tensor *t) {
   view->strides[0] = t->strides[0];
 }
 
+/* A borrowed view of an array in host memory. */
+static inline bw_tensor bw_host_view(void *data, bw_dtype dtype, int64_t length) {
+  return (bw_tensor){
+      .data = data, .dtype = dtype, .device = BW_CPU, .ndim = 1, .shape = {length}, .strides = {1}};
+}
+
 /* Hands a local tensor over as a result. */
 static inline bw_status bw_give(bw_tensor *out, bw_tensor *local) {
   bw_borrow(out, local);

@@ -25,20 +25,24 @@ static void fold_patterns(const bw_plan *plan, const bw_tensor *patterns, const 
   }
 }
 
-static bw_status count_by_pattern(const bw_plan *plan, int64_t lines, int64_t pattern_count) {
+/* Returns false, having done nothing, if there is no memory for it. */
+static bool count_by_pattern(const bw_plan *plan, int64_t lines, int64_t pattern_count) {
+  int64_t cells = lines * pattern_count;
+  BW_SCRATCH(scratch);
+  scratch = bw_try_allocate(
+      (size_t)cells * sizeof(int64_t) + (size_t)pattern_count * sizeof(uint16_t), true);
+  if (!scratch) return false;
+  bw_tensor counts = bw_host_view(scratch, BW_INT64, cells);
+  bw_tensor patterns = bw_host_view((int64_t *)scratch + cells, plan->x->dtype, pattern_count);
   bw_tensor bits = *plan->x;
   bits.dtype = bw_bits_dtype(bits.dtype);
-  BW_LOCAL(counts);
-  BW_LOCAL(patterns);
-  BW_TRY(bw_zeros(&counts, 1, &(int64_t){lines * pattern_count}, BW_INT64, BW_CPU));
-  BW_TRY(bw_empty(&patterns, 1, &pattern_count, plan->x->dtype, BW_CPU));
   for (int64_t i = 0; i < pattern_count; i++) bw_store_integer(bits.dtype, patterns.data, i, i);
 
   bw_axis axis = {.kind = BW_AXIS_IDS, .type = BW_INT32, .bins = (uint32_t)pattern_count};
-  BW_TRY(bw_count_lines(&(bw_plan){
-      .axis_count = 1, .axes = &axis, .x = &bits, .line_dims = plan->line_dims, .table = &counts}));
+  bw_count_lines(&(bw_plan){
+      .axis_count = 1, .axes = &axis, .x = &bits, .line_dims = plan->line_dims, .table = &counts});
   fold_patterns(plan, &patterns, counts.data, lines);
-  return BW_OK;
+  return true;
 }
 
 bw_status bw_cpu_count(const bw_plan *plan) {
@@ -47,8 +51,10 @@ bw_status bw_cpu_count(const bw_plan *plan) {
   bool narrow = size == 1 || (size == 2 && plan->axes->kind != BW_AXIS_IDS);
   if (narrow && plan->axis_count == 1 && !plan->weights && !plan->spill) {
     int64_t patterns = (int64_t)1 << 8 * size, lines = bw_numel(plan->table) / bw_line_cells(plan);
-    if (lines * patterns <= bw_min(bw_numel(plan->x) / POINTS_PER_PATTERN, MOST_PATTERN_CELLS))
-      return count_by_pattern(plan, lines, patterns);
+    bool pays =
+        lines * patterns <= bw_min(bw_numel(plan->x) / POINTS_PER_PATTERN, MOST_PATTERN_CELLS);
+    if (pays && count_by_pattern(plan, lines, patterns)) return BW_OK;
   }
-  return bw_count_lines(plan);
+  bw_count_lines(plan);
+  return BW_OK;
 }

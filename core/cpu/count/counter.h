@@ -35,11 +35,11 @@ bw_counter bw_choose_counts(const bw_stream *stream, int workers);
 bw_counter bw_choose_sums(const bw_stream *stream, int workers);
 /* For bundles of a plan whose lines are runs, best in multiples of BW_PARTS lines. Unlike the
  * others, it clears a table that is to be overwritten. */
-bool bw_lines_are_runs(const bw_plan *plan);
+bool bw_lines_are_runs(const bw_plan *plan, const bw_kernels *kernels);
 bw_counter bw_choose_line_runs(const bw_stream *stream);
 /* Adds straight into the result: for few points, and for tables too large to copy. */
 bw_counter bw_choose_direct(const bw_stream *stream, int workers);
 
 void bw_clear_table(const bw_tensor *table);
-/* Counts any plan, by streams and counters. */
-bw_status bw_count_lines(const bw_plan *plan);
+/* Counts any plan, by streams and counters. It needs no memory, but is faster with some. */
+void bw_count_lines(const bw_plan *plan);

@@ -12,10 +12,10 @@ typedef struct {
 
 static uint32_t stripe_of(uint32_t cell) { return (cell - 1) >> STRIPE_BITS; }
 
-/* Sends the points of other owners' stripes outside. */
-static void disown(uint32_t *cells, int n, uint32_t owner, uint32_t owners) {
+/* Keeps the points in the stripes of `taken` owners from `first`, and sends the others outside. */
+static void disown(uint32_t *cells, int n, uint32_t first, uint32_t taken, uint32_t owners) {
   for (int i = 0; i < n; i++)
-    cells[i] = (stripe_of(cells[i]) & (owners - 1)) == owner ? cells[i] : 0;
+    cells[i] = (stripe_of(cells[i]) & (owners - 1)) - first < taken ? cells[i] : 0;
 }
 
 /* Lists the places of the points that are inside, from 1, and returns how many they are. */
@@ -61,14 +61,16 @@ static void add_counts(const bw_stream *stream, uint32_t *cells, int n) {
   for (int i = 0; i < kept; i++) counts[cells[i] - 1]++;
 }
 
-static void add_own_points(const void *context, int64_t owner, int64_t next_owner, int worker) {
+/* One pass over the input serves all the owners from `first` up to `end`. */
+static void add_own_points(const void *context, int64_t first, int64_t end, int worker) {
   const job *work = context;
   const bw_stream *stream = work->stream;
+  uint32_t taken = (uint32_t)(end - first);
   bw_cell_block block;
   for (int64_t start = 0; start < stream->length; start += BW_BLOCK) {
     int n = bw_block_length(start, stream->length);
-    bw_locate(stream, start, n, block.cells, owner == 0 ? stream->plan->spill : NULL);
-    if (work->owners > 1) disown(block.cells, n, (uint32_t)owner, work->owners);
+    bw_locate(stream, start, n, block.cells, first == 0 ? stream->plan->spill : NULL);
+    if (taken < work->owners) disown(block.cells, n, (uint32_t)first, taken, work->owners);
     if (stream->plan->weights)
       add_weights(stream, block.cells, start, n);
     else
@@ -94,7 +96,7 @@ static bool is_scattered(const bw_stream *stream) {
 
 static void add_directly(const bw_counter *counter, const bw_stream *stream, void *scratch) {
   int owners = counter->workers > 1 && is_scattered(stream) ? counter->workers : 1;
-  bw_parallel(owners, owners, 1, add_own_points, &(job){stream, (uint32_t)owners});
+  bw_split_evenly(owners, add_own_points, &(job){stream, (uint32_t)owners});
 }
 
 bw_counter bw_choose_direct(const bw_stream *stream, int workers) {

@@ -4,12 +4,12 @@
 
 enum { SHORTEST_LINE = 32, LONGEST_LINE = 8192, MOST_CELLS = 1024, POINTS_PER_ENTRY = 2 };
 
-bool bw_lines_are_runs(const bw_plan *plan) {
+bool bw_lines_are_runs(const bw_plan *plan, const bw_kernels *kernels) {
   const bw_tensor *x = plan->x;
   int64_t length = x->shape[x->ndim - 1], cells = bw_line_cells(plan);
-  return bw_cpu_kernels()->run_kernel(plan->axes, 1) && !plan->weights &&
-         x->dtype == plan->axes->type && x->strides[x->ndim - 1] == 1 && length >= SHORTEST_LINE &&
-         length <= LONGEST_LINE && cells <= bw_min(MOST_CELLS, 2 * length);
+  return kernels->run_kernel(plan->axes, 1) && !plan->weights && x->dtype == plan->axes->type &&
+         x->strides[x->ndim - 1] == 1 && length >= SHORTEST_LINE && length <= LONGEST_LINE &&
+         cells <= bw_min(MOST_CELLS, 2 * length);
 }
 
 /* Counts the line `first` and the others that follow it `step` apart. With a step of 0 each part
