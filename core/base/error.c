@@ -3,17 +3,34 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static _Thread_local char message[1024];
+#include "base/thread_data.h"
 
-const char *bw_error_message(void) { return message; }
+enum { MESSAGE_BYTES = 1024 };
+
+static bw_thread_data messages;
+/* Whether some thread has failed with no room for its message. */
+static atomic_bool has_lost_a_message;
+
+__attribute__((constructor)) static void prepare_messages(void) { messages = bw_new_thread_data(); }
+
+const char *bw_error_message(void) {
+  const char *message = bw_own_copy(&messages);
+  return message ? message : has_lost_a_message ? "out of memory" : "";
+}
 
 void bw_set_error(const char *format, ...) {
+  char *message = bw_make_own_copy(&messages, MESSAGE_BYTES);
+  if (!message) {
+    has_lost_a_message = true;
+    return;
+  }
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
+  vsnprintf(message, MESSAGE_BYTES, format, arguments);
   va_end(arguments);
 }
 

@@ -1,6 +1,7 @@
 /* Devices, streams and memory. CUDA starts at the first call here that needs it. */
 #include <pthread.h>
 
+#include "base/thread_data.h"
 #include "cuda/runtime.cuh"
 
 namespace binwise {
@@ -12,7 +13,8 @@ constexpr uint64_t POOL_KEEPS_BYTES = 256 << 20;
 
 pthread_mutex_t facts_lock = PTHREAD_MUTEX_INITIALIZER;
 device_facts known_facts[MOST_DEVICES];
-thread_local cudaStream_t streams[MOST_DEVICES];
+/* A stream for each device, in the threads that have set one. */
+const bw_thread_data chosen_streams = bw_new_thread_data();
 
 /* Where no error can be returned. One that has spoiled the device comes again at its next use. */
 void forgive(cudaError_t error) {
@@ -67,7 +69,8 @@ device_scope::device_scope(int device) {
   if (status == BW_OK) status = check(cudaSetDevice(device), "select the device");
   if (status != BW_OK) return;
   if (current != device) previous = current;
-  stream = streams[device];
+  const auto *streams = static_cast<cudaStream_t *>(bw_own_copy(&chosen_streams));
+  stream = streams ? streams[device] : nullptr;
   pthread_mutex_lock(&facts_lock);
   if (!known_facts[device].pool) status = look_up(&known_facts[device], device);
   facts = known_facts[device];
@@ -114,6 +117,9 @@ bw_status bw_cuda_set_stream(int device, void *stream) {
   BW_TRY(scope.status);
   cudaStream_t next = static_cast<cudaStream_t>(stream);
   if (next == scope.stream) return BW_OK;
+  auto *streams = static_cast<cudaStream_t *>(
+      bw_make_own_copy(&chosen_streams, sizeof(cudaStream_t[MOST_DEVICES])));
+  if (!streams) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory for this thread's streams");
   cudaEvent_t handover;
   BW_TRY(check(cudaEventCreateWithFlags(&handover, cudaEventDisableTiming), "create an event"));
   cudaError_t error = cudaEventRecord(handover, scope.stream);
