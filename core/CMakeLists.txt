@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS
-     base/*.c backend/*.c tensor/*.c ops/*.c cpu/*.c cpu/count/*.c cpu/portable/*.c io/files.c)
+     base/*.c backend/*.c tensor/*.c ops/*.c cpu/*.c cpu/count/*.c cpu/portable/*.c io/map_file.c io/replace_file.c)
 add_library(binwise SHARED ${sources})
 target_include_directories(binwise PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            PRIVATE .)

@@ -1,0 +1,178 @@
+/* Saving a file so that a failure leaves the old contents whole: write a new file beside it, and
+ * rename that. Pipes, devices and open descriptors cannot be replaced, and are written to.
+ *
+ * The functions here that return false or -1 leave the reason in errno. */
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/io_error.h"
+#include "tensor/tensor.h"
+
+enum { MOST_LINKS = 40, NAME_BYTES = PATH_MAX + 64 };
+
+/* Holds a link for each of this process's descriptors. /dev/stdout and /dev/fd lead here. */
+#define DESCRIPTORS "/proc/self/fd"
+
+typedef struct {
+  const char *head;
+  size_t head_bytes;
+  const bw_tensor *body;
+} contents;
+
+static bool fail_with(int reason) {
+  errno = reason;
+  return false;
+}
+
+static bool write_all(int file, const char *bytes, size_t count) {
+  while (count > 0) {
+    ssize_t written = write(file, bytes, count);
+    if (written >= 0)
+      bytes += written, count -= (size_t)written;
+    else if (errno == EAGAIN) /* the host has made its descriptor non-blocking */
+      poll(&(struct pollfd){.fd = file, .events = POLLOUT}, 1, -1);
+    else if (errno != EINTR)
+      return false;
+  }
+  return true;
+}
+
+static bool write_contents(int file, const contents *saved) {
+  const bw_tensor *body = saved->body;
+  return write_all(file, saved->head, saved->head_bytes) &&
+         (!body || write_all(file, body->data, (size_t)(bw_numel(body) * bw_size_of(body->dtype))));
+}
+
+/* Keeps the first failure. */
+static bool close_after(bool succeeded, int file) {
+  int failure = errno;
+  bool closed = close(file) == 0;
+  return succeeded ? closed : fail_with(failure);
+}
+
+/* ---- Where a path leads ---- */
+
+/* With the last slash, so 0 in the working folder. */
+static int folder_length(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? (int)(slash + 1 - path) : 0;
+}
+
+static void name_folder(char folder[NAME_BYTES], const char *path) {
+  snprintf(folder, NAME_BYTES, "%.*s.", folder_length(path), path);
+}
+
+/* The number of the descriptor that a link stands for, or -1 for an ordinary link. */
+static int descriptor_of(const char *link) {
+  char folder[NAME_BYTES], resolved[PATH_MAX], own[PATH_MAX];
+  name_folder(folder, link);
+  if (!realpath(folder, resolved)) return -1;
+  bool is_own = (realpath(DESCRIPTORS, own) && strcmp(resolved, own) == 0) ||
+                (realpath("/proc/thread-self/fd", own) && strcmp(resolved, own) == 0);
+  return is_own ? (int)strtol(link + folder_length(link), NULL, 10) : -1;
+}
+
+/* Rewrites a path until it names no link, or one that stands for a descriptor. realpath will not
+ * do: it goes on to the descriptor's file, and gives up on a link with no target yet. */
+static bool follow_links(char path[PATH_MAX], int *descriptor) {
+  char target[PATH_MAX];
+  *descriptor = -1;
+  for (int links = 0; links <= MOST_LINKS; links++) {
+    ssize_t length = readlink(path, target, sizeof target);
+    if (length <= 0 || (*descriptor = descriptor_of(path)) >= 0) return true;
+    int start = target[0] == '/' ? 0 : folder_length(path);
+    if (start + length >= PATH_MAX) return fail_with(ENAMETOOLONG);
+    memcpy(path + start, target, (size_t)length);
+    path[start + length] = '\0';
+  }
+  return fail_with(ELOOP);
+}
+
+/* ---- Replacing ---- */
+
+/* Beside the target, because a rename cannot cross file systems. */
+static void choose_name(char name[NAME_BYTES], const char *target) {
+  static atomic_uint serial;
+  snprintf(name, NAME_BYTES, "%.*s.binwise-%d-%u.tmp", folder_length(target), target, (int)getpid(),
+           serial++);
+}
+
+/* A file with no name vanishes if the process is killed. Not every file system has those, and
+ * naming one later takes /proc. Otherwise the file gets its `name` now. */
+static int create_beside(const char *target, mode_t mode, char name[NAME_BYTES]) {
+  char folder[NAME_BYTES];
+  name_folder(folder, target);
+  int file =
+      access(DESCRIPTORS, X_OK) == 0 ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
+  while (file < 0) {
+    choose_name(name, target);
+    file = open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    if (file < 0 && errno != EEXIST) break;
+  }
+  return file;
+}
+
+static bool give_name(int file, const char *target, char name[NAME_BYTES]) {
+  char link[64];
+  snprintf(link, sizeof link, DESCRIPTORS "/%d", file);
+  do {
+    choose_name(name, target);
+    if (linkat(AT_FDCWD, link, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0) return true;
+  } while (errno == EEXIST);
+  name[0] = '\0';
+  return false;
+}
+
+/* Only root may give a file away, but others may keep its group. Some file systems have no modes.
+ */
+static void copy_owner_and_mode(int file, const struct stat *old) {
+  bool has_owner = fchown(file, old->st_uid, old->st_gid) == 0;
+  bool has_group = has_owner || fchown(file, (uid_t)-1, old->st_gid) == 0;
+  fchmod(file, old->st_mode & (01777 | (has_owner ? S_ISUID : 0) | (has_group ? S_ISGID : 0)));
+}
+
+/* `old` is NULL for a new file. */
+static bool replace(const char *target, const struct stat *old, const contents *saved) {
+  if (old && access(target, W_OK) != 0) return false;
+  char name[NAME_BYTES] = "";
+  int file = create_beside(target, old ? 0600 : 0666, name);
+  if (file < 0) return false;
+  bool written = write_contents(file, saved);
+  if (written && old) copy_owner_and_mode(file, old);
+  written = written && fsync(file) == 0 && (name[0] || give_name(file, target, name));
+  if (close_after(written, file) && rename(name, target) == 0) return true;
+  int failure = errno;
+  if (name[0]) unlink(name);
+  return fail_with(failure);
+}
+
+static bool save(const char *path, const contents *saved) {
+  struct stat old;
+  bool exists = stat(path, &old) == 0;
+  if (!exists && errno != ENOENT) return false; /* so links that the system forbids stay so */
+  char target[PATH_MAX];
+  int descriptor;
+  snprintf(target, sizeof target, "%s", path);
+  if (!follow_links(target, &descriptor)) return false;
+  if (descriptor >= 0) {
+    fflush(stdout); /* what the program has printed comes first */
+    return write_contents(descriptor, saved);
+  }
+  if (!exists || S_ISREG(old.st_mode)) return replace(target, exists ? &old : NULL, saved);
+  int file = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+  return file >= 0 && close_after(write_contents(file, saved), file);
+}
+
+bw_status bw_replace_file(const char *path, const char *head, size_t head_bytes,
+                          const bw_tensor *body) {
+  BW_REQUIRE(!body || (body->device == BW_CPU && bw_is_contiguous(body)),
+             "body must be contiguous and on the CPU");
+  BW_REQUIRE(strlen(path) < PATH_MAX, "path must be shorter than %d bytes", PATH_MAX);
+  return save(path, &(contents){head, head_bytes, body}) ? BW_OK : bw_io_error("write", path);
+}
