@@ -1,9 +1,11 @@
 file(GLOB sources CONFIGURE_DEPENDS
-     base/*.c backend/*.c tensor/*.c ops/*.c cpu/*.c cpu/count/*.c cpu/portable/*.c io/map_file.c io/replace_file.c)
+     base/*.c backend/*.c tensor/*.c ops/*.c cpu/*.c cpu/count/*.c cpu/portable/*.c
+     io/map_file.c io/replace_file.c)
 add_library(binwise SHARED ${sources})
 target_include_directories(binwise PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            PRIVATE .)
-target_compile_definitions(binwise PRIVATE BINWISE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(base/version.c PROPERTIES
+                            COMPILE_DEFINITIONS BINWISE_VERSION="${PROJECT_VERSION}")
 # Honours `#pragma omp simd` only: no OpenMP runtime is linked.
 target_compile_options(binwise PRIVATE $<$<COMPILE_LANGUAGE:C>:-fopenmp-simd>)
 # A short loop that straddles two cache lines runs at half speed.
@@ -31,8 +33,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/cuda.cmake)
 find_path(CSV_INCLUDE_DIR csv.h)
 find_library(CSV_LIBRARY csv)
 if(CSV_INCLUDE_DIR AND CSV_LIBRARY)
-  add_library(binwise_csv MODULE io/csv_reader.c io/csv_number.c cpu/threads.c)
-  target_include_directories(binwise_csv PRIVATE . ${CSV_INCLUDE_DIR})
+  add_library(binwise_csv MODULE io/csv_reader.c io/csv_number.c cpu/threads.c base/version.c)
+  target_include_directories(binwise_csv PRIVATE . include ${CSV_INCLUDE_DIR})
   target_link_libraries(binwise_csv PRIVATE ${CSV_LIBRARY} Threads::Threads m)
   target_link_options(binwise_csv PRIVATE LINKER:-z,nodelete)
 else()
@@ -41,7 +43,8 @@ endif()
 
 find_package(MPI QUIET COMPONENTS C)
 if(MPI_FOUND)
-  add_library(binwise_mpi MODULE mpi/collective.c)
+  add_library(binwise_mpi MODULE mpi/collective.c base/version.c)
+  target_include_directories(binwise_mpi PRIVATE include)
   target_link_libraries(binwise_mpi PRIVATE MPI::MPI_C)
   target_link_options(binwise_mpi PRIVATE LINKER:-z,nodelete)
 else()

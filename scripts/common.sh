@@ -45,6 +45,20 @@ build() {
   fi
 }
 
+# unpack_debs FOLDER ARCHITECTURE PACKAGE...  Unpacks Debian packages there, unless that has been done.
+# Nothing is installed, so they can be for another machine or conflict with what this one has.
+unpack_debs() {
+  local root=$1 package
+  [[ -e $root/.complete ]] && return 0
+  mkdir -p "$root/lists/partial" "$root/cache"
+  local apt=(apt-get -qq -o APT::Architecture="$2" -o APT::Architectures="$2" -o Dir::State::status=/dev/null
+    -o Dir::State::lists="$root/lists" -o Dir::Cache="$root/cache" -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update
+  (cd "$root" && "${apt[@]}" download "${@:3}")
+  for package in "$root"/*.deb; do dpkg-deb -x "$package" "$root"; done
+  touch "$root/.complete"
+}
+
 # conda_tools NAME PACKAGE...  Makes $cache_dir/NAME from conda-forge, unless it is there.
 conda_tools() {
   local prefix=$cache_dir/$1

@@ -38,6 +38,49 @@ describe("the command", function()
     assert.equal("lo,hi,count\n6.5,7.5,1\n", run("echo 7 | binwise hist - -b 1 -f csv"))
   end)
 
+  it("counts a decimal under the label that starts with it", function()
+    local lines, expected = {}, { "lo,hi,count" }
+    for tenths = -100, 399 do
+      lines[#lines + 1] = ("%.1f\n"):format(tenths / 10)
+      expected[#expected + 1] = ("%g,%g,1"):format(tenths / 10, (tenths + 1) / 10)
+    end
+    local path = h.path("tenths.txt", table.concat(lines))
+    assert.equal(
+      table.concat(expected, "\n") .. "\n",
+      run("binwise hist -r -10 40 -b 500 -f csv " .. path)
+    )
+    assert.matches("[0.3, 0.4)  1", run("echo 0.3 | binwise hist - -r 0 1"), 1, true)
+    assert.matches(
+      "\n32,64,1\n",
+      run("printf '1\\n32\\n1024\\n' | binwise hist - --log -f csv"),
+      1,
+      true
+    )
+  end)
+
+  it("widens a found range that is too narrow for its bins", function()
+    assert.equal(
+      "lo,hi,count\n0.6,1.1,0\n1.1,1.6,1\n",
+      run("echo 1.1 | binwise hist - -b 2 -f csv")
+    )
+    for _, values in ipairs({
+      "0.3 0.30000000000000004",
+      "1e17 100000000000000016",
+      "5e-324 1e-323",
+      "5e-324 5e-324",
+      "1.7976931348623155e308 1.7976931348623157e308",
+      "0.9999999999999999 1.0000000000000002",
+    }) do
+      for _, flags in ipairs({ "", "-b 1000", values:find("^5e") and "" or "--log" }) do
+        assert.matches(
+          "\n2 counted, 0 outside",
+          run(("printf '%%s\\n' %s | binwise hist - %s"):format(values, flags))
+        )
+      end
+    end
+    fails("no finite, distinct", "echo 1 | binwise hist - -r 0.3 0.30000000000000004")
+  end)
+
   it("reads a file again when the temporary file has no room", function()
     local long = h.path("long.txt", ("1\n2\n"):rep(5000))
     assert.equal(
@@ -179,6 +222,9 @@ describe("under MPI #process", function()
       assert(mpi.sum(a):variances()[2] == 3.25 and a:total() <= 1)
       assert(select(2, pcall(mpi.sum, bw.zeros(1 + rank))):find("must be the same on every rank"))
       assert(select(2, pcall(mpi.sum, bw.accumulator(bw.axis.regular(2, 0, 1 + rank)))):find("the axes"))
+      local huge = bw.deserialize((bw.accumulator(bw.axis.integer(0, 1)):serialize():gsub("0,0,0", "0,2305843009213693952,0")))
+      assert(select(2, pcall(mpi.sum, huge)):find("a count would pass"))
+      assert(mpi.sum(rank == 0 and huge:reset() or huge):total() == 3 * 2LL ^ 61)
       io.write("ok\n")
       mpi.finalize()]],
           MPIRUN

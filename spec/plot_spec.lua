@@ -38,12 +38,68 @@ describe("plot.text", function()
   end)
 end)
 
+describe("labels", function()
+  -- The intervals that a picture prints, and whether it says that they are rounded.
+  local function labels(draw, edges)
+    local drawn, found = draw(bw.ones(#edges - 1), edges), {}
+    for lo, hi in drawn:gmatch("%[ *([%w.+-]+), +([%w.+-]+)[])]") do
+      found[math.max(#found, 1)], found[math.max(#found, 1) + 1] = lo, hi
+    end
+    return found, drawn:find("edges are rounded") ~= nil
+  end
+
+  for _, name in ipairs({ "text", "svg" }) do
+    local draw = bw.plot[name]
+
+    it("in " .. name .. " are the edges themselves, up to 9 digits", function()
+      for _, case in ipairs({
+        { "1900", "1935.1", "2017" },
+        { "-inf", "-1.23456789e-07", "0", "7.00000001", "123456789000", "inf" },
+      }) do
+        local edges = {}
+        for i, text in ipairs(case) do
+          edges[i] = tonumber(text)
+        end
+        assert.same({ case, false }, { labels(draw, edges) })
+      end
+      assert.same({ { "0.1", "0.7" }, false }, { labels(draw, bw.tensor({ 0.1, 0.7 }, "float32")) })
+    end)
+
+    it("in " .. name .. " are otherwise rounded, the ends outwards, with a note", function()
+      assert.same(
+        { { "-0.333334", "0.3", "0.333334" }, true },
+        { labels(draw, { -1 / 3, 0.1 + 0.2, 1 / 3 }) }
+      )
+      local random = bw.random(1)
+      for power = -300, 300, 7 do
+        local edges = (random:uniform(6, 0, 10 ^ -(power % 14)):cumsum() + random:normal(1))
+          * 10 ^ power
+        local found, is_noted = labels(draw, edges)
+        assert.is_true(
+          #found == 6 and tonumber(found[1]) <= edges[1] and tonumber(found[6]) >= edges[6]
+        )
+        for i = 1, 6 do
+          assert.is_true(is_noted or tonumber(found[i]) == edges[i])
+          assert.is_true(i == 6 or tonumber(found[i]) < tonumber(found[i + 1]))
+        end
+      end
+    end)
+
+    it("in " .. name .. " are as careful on two axes", function()
+      local drawn = draw({ { 1 } }, { { 0, 1 / 3 }, { 0, 7.0002 } })
+      assert.truthy(
+        drawn:find("0.333334") and drawn:find("7.0002]") and drawn:find("edges are rounded")
+      )
+    end)
+  end
+end)
+
 describe("plot.svg", function()
   it("has round ticks, and bars to scale", function()
     local svg = bw.plot.svg({ 30, 0, 60 }, { 0.13, 0.4, 0.6, 0.97 }, { xlabel = "x" })
     assert.equal("0.2|0.4|0.6|0.8|0|10|20|30|40|50|60|x|count|", texts(svg))
     local first, last =
-      svg:match('height="([%d.]+)" fill="#3b6fb6"/>\n[^\n]*height="([%d.]+)" fill="#3b6fb6"')
+      svg:match('height="([%d.]+)" fill="#3b6fb6"/>.-height="([%d.]+)" fill="#3b6fb6"')
     assert.near(2, last / first, 1e-3)
   end)
 
@@ -78,7 +134,7 @@ describe("plot.svg", function()
     for _, counts in ipairs({ { 0, 0 }, { 0 / 0, math.huge }, { -3, 1e308 } }) do
       for _, edges in ipairs({ { -math.huge, 0, math.huge }, { -1e308, 0, 1e308 }, { 1, 1, 1 } }) do
         for _, log in ipairs({ false, true }) do
-          local svg = bw.plot.svg(counts, edges, { log = log })
+          local svg = bw.plot.svg(counts, edges, { log = log }):gsub("<title>.-</title>", "")
           assert.is_nil(svg:find("nan") or svg:find("inf"))
         end
       end

@@ -143,7 +143,7 @@ bw_status bw_expand(bw_tensor *out, const bw_tensor *t, int ndim, const int64_t 
 
 /* ---- Elements and copies ---- */
 
-/* `position` has one entry for each dimension. */
+/* `position` has one entry for each dimension. Any NaN is read as NAN, without its payload. */
 bw_status bw_get(bw_scalar *value, const bw_tensor *t, const int64_t *position);
 bw_status bw_set(const bw_tensor *t, const int64_t *position, const bw_scalar *value);
 bw_status bw_fill(const bw_tensor *t, const bw_scalar *value);
@@ -223,6 +223,13 @@ typedef struct {
 bw_status bw_histogram(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x, const bw_bins *bins,
                        const bw_tensor *weights, int dim, bool density);
 bw_status bw_histogram_bin_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins);
+/* As bw_histogram_bin_edges for a count of bins, but the ends are read as their shortest decimals,
+ * and each edge is the float nearest to its exact place. The result is in host memory; to count by
+ * it, give it as the `edges` of a bw_bins. */
+bw_status bw_decimal_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins);
+/* The float64 edges lo * (hi/lo)^(i/bins), in host memory. One whose exact value is a float64, or a
+ * decimal of up to 15 digits, is that number. */
+bw_status bw_log_edges(bw_tensor *edges, double lo, double hi, int64_t bins);
 /* x is [..., D]; `edges` and `bins` are arrays of D. */
 bw_status bw_histogramdd(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x,
                          const bw_bins *bins, const bw_tensor *weights, bool density);
@@ -243,18 +250,23 @@ typedef struct {
 } bw_flow_axis;
 
 /* Adds the points (x[0], ..., x[axis_count - 1]) to a contiguous `table`: int64 without weights;
- * with them float64, as is `squares`, which takes the squared weights. */
+ * with them float64, as is `squares`, which takes the squared weights. Counts are not
+ * checked for overflow. */
 bw_status bw_accumulate(const bw_tensor *table, const bw_tensor *squares, int axis_count,
                         const bw_flow_axis *axes, const bw_tensor *x, const bw_tensor *weights);
 /* The slot of one value. */
 int32_t bw_flow_slot(const bw_flow_axis *axis, double value);
+int32_t bw_flow_slot_of_integer(const bw_flow_axis *axis, int64_t value);
+/* Adds one weight to a cell of bw_accumulate's tables, in host memory. Nothing is checked. */
+void bw_add_weight(const bw_tensor *table, const bw_tensor *squares, int32_t cell, double weight);
 
 /* ---- Files ---- */
 
 /* Maps `bytes` of a file, from `offset`, as a copy-on-write uint8 tensor. */
 bw_status bw_map_file(bw_tensor *out, const char *path, int64_t offset, int64_t bytes);
 /* Writes `head`, then the bytes of `body` unless it is NULL, to a temporary file, and renames that
- * to `path`: a failure leaves the old file whole. */
+ * to `path`: a failure leaves the old file whole. Links are followed. A pipe, a device or a
+ * descriptor such as /dev/stdout is written to instead. */
 bw_status bw_replace_file(const char *path, const char *head, size_t head_bytes,
                           const bw_tensor *body);
 

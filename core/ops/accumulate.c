@@ -1,15 +1,32 @@
 /* Adding to a table that keeps underflow, overflow and NaN: the core of an accumulator. */
 #include "ops/counting.h"
 
+/* `type` is int64 or float64, and the value is no NaN. */
+BW_INLINE int32_t slot_of(const bw_flow_axis *axis, bw_dtype type, bw_wide value) {
+  const bw_wide *edges = (const bw_wide *)axis->edges;
+  int32_t slot =
+      (int32_t)bw_rank(BW_FLOAT64, edges, axis->bins + 1, type, value, !axis->closed_right);
+  if (axis->include_end && axis->closed_right && slot == 0)
+    return bw_sorts_before(type, value, BW_FLOAT64, edges[0]) ? slot : 1;
+  if (axis->include_end && !axis->closed_right && slot > axis->bins)
+    return bw_sorts_before(BW_FLOAT64, edges[axis->bins], type, value) ? slot : slot - 1;
+  return slot;
+}
+
 int32_t bw_flow_slot(const bw_flow_axis *axis, double value) {
-  int32_t bins = (int32_t)axis->bins;
-  double first = axis->edges[0], last = axis->edges[bins];
-  if (value != value) return (int32_t)bw_nan_slot((uint32_t)bins);
-  if (value < first || value > last) return value < first ? 0 : bins + 1;
-  if (axis->include_end && value == (axis->closed_right ? first : last))
-    return axis->closed_right ? 1 : bins;
-  return (int32_t)bw_rank(BW_FLOAT64, (const bw_wide *)axis->edges, bins + 1, BW_FLOAT64,
-                          (bw_wide){.real = value}, !axis->closed_right);
+  if (value != value) return (int32_t)bw_nan_slot((uint32_t)axis->bins);
+  if (value < axis->edges[0]) return 0;
+  if (value > axis->edges[axis->bins]) return (int32_t)axis->bins + 1;
+  return slot_of(axis, BW_FLOAT64, (bw_wide){.real = value});
+}
+
+int32_t bw_flow_slot_of_integer(const bw_flow_axis *axis, int64_t value) {
+  return slot_of(axis, BW_INT64, (bw_wide){.integer = value});
+}
+
+void bw_add_weight(const bw_tensor *table, const bw_tensor *squares, int32_t cell, double weight) {
+  ((double *)table->data)[cell] += weight;
+  ((double *)squares->data)[cell] += weight * weight;
 }
 
 static bw_status make_axis(bw_axis *axis, const bw_flow_axis *given, const bw_tensor *x) {

@@ -19,6 +19,16 @@ bw_status bw_check_bins(int64_t *count, const bw_bins *bins);
 /* The edges for x, on its device, and unless `axis` is NULL the axis that counts by them. */
 bw_status bw_make_edges(bw_tensor *edges, bw_axis *axis, const bw_tensor *x, const bw_bins *bins);
 
+/* The finite ends of some equal bins. A range of one point has yet to be widened. */
+typedef struct {
+  double lo, hi;
+  bool is_point;
+} bw_range;
+
+/* Fills a 1-D float32 or float64 host tensor, reading the ends as the shortest decimals that
+ * `range_dtype` rounds to them. Says whether the edges came out finite and distinct. */
+bool bw_write_decimal_edges(const bw_tensor *edges, bw_range range, bw_dtype range_dtype);
+
 /* Divides a table, whose last dimensions are the axes of `edges`, by its total and cell sizes. */
 bw_status bw_density(bw_tensor *out, const bw_tensor *table, int axis_count,
                      const bw_tensor *edges);

@@ -68,24 +68,35 @@ static bool has_distinct_edges(const bw_spacing *spacing, bw_dtype dtype) {
   return true;
 }
 
-static bw_status find_spacing(bw_spacing *spacing, const bw_scalar range[2], int64_t bins,
-                              bw_dtype dtype) {
-  double lo = round_outwards(&range[0], -1), hi = round_outwards(&range[1], 1);
-  bool is_point = !is_less(&range[0], &range[1]);
-  double margin = is_point ? 0.5 : 0;
+static bw_status find_range(bw_range *range, const bw_tensor *x, const bw_bins *bins) {
+  bw_scalar ends[2] = {bins->range[0], bins->range[1]};
+  if (!bins->has_range) BW_TRY(range_of_data(ends, x));
+  *range = (bw_range){.lo = round_outwards(&ends[0], -1),
+                      .hi = round_outwards(&ends[1], 1),
+                      .is_point = !is_less(&ends[0], &ends[1])};
+  return BW_OK;
+}
+
+static bw_status refuse_range(bw_range range, int64_t bins, bw_dtype dtype) {
+  return BW_FAIL(BW_INVALID, "%s bins over the range {%s, %s} have no finite, distinct %s edges",
+                 bw_show_integer(bins).text, bw_show_real(range.lo).text,
+                 bw_show_real(range.hi).text, bw_dtype_name(dtype));
+}
+
+static bw_status find_spacing(bw_spacing *spacing, bw_range range, int64_t bins, bw_dtype dtype) {
+  double margin = range.is_point ? 0.5 : 0;
   do {
-    *spacing = bw_space(lo - margin, hi + margin, bins);
+    *spacing = bw_space(range.lo - margin, range.hi + margin, bins);
     if (has_distinct_edges(spacing, dtype)) return BW_OK;
     margin *= 2;
-  } while (is_point && isfinite(margin));
-  return BW_FAIL(BW_INVALID, "%s bins over the range {%s, %s} have no finite, distinct %s edges",
-                 bw_show_integer(bins).text, SHOW_RANGE(range), bw_dtype_name(dtype));
+  } while (range.is_point && isfinite(margin));
+  return refuse_range(range, bins, dtype);
 }
 
 static bw_status regular_edges(bw_tensor *out, bw_axis *axis, const bw_tensor *x,
                                const bw_bins *bins) {
-  bw_scalar range[2] = {bins->range[0], bins->range[1]};
-  if (!bins->has_range) BW_TRY(range_of_data(range, x));
+  bw_range range;
+  BW_TRY(find_range(&range, x, bins));
   bw_dtype dtype = bw_edge_dtype(x->dtype);
   bw_spacing spacing;
   BW_TRY(find_spacing(&spacing, range, bins->count, dtype));
@@ -139,4 +150,19 @@ static bw_status given_edges(bw_tensor *out, bw_axis *axis, const bw_tensor *x,
 bw_status bw_make_edges(bw_tensor *edges, bw_axis *axis, const bw_tensor *x, const bw_bins *bins) {
   if (bins->edges) return given_edges(edges, axis, x, bins->edges);
   return regular_edges(edges, axis, x, bins);
+}
+
+bw_status bw_decimal_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins) {
+  BW_REQUIRE(!bins->edges, "bins must be a count, not edges");
+  int64_t count;
+  BW_TRY(bw_check_bins(&count, bins));
+  BW_TRY(bw_check_bin_limit("the given bins", (double)count));
+  bw_range range;
+  BW_TRY(find_range(&range, x, bins));
+  BW_LOCAL(made);
+  BW_TRY(bw_empty(&made, 1, &(int64_t){count + 1}, bw_edge_dtype(x->dtype), BW_CPU));
+  /* The least of some float32 values means 0.1, not 0.10000000149011612. */
+  if (!bw_write_decimal_edges(&made, range, bins->has_range ? BW_FLOAT64 : made.dtype))
+    return refuse_range(range, count, made.dtype);
+  return bw_give(edges, &made);
 }

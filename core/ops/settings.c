@@ -5,8 +5,6 @@
 
 static atomic_int_least64_t max_bins = 1 << 28;
 
-const char *bw_version(void) { return BINWISE_VERSION; }
-
 int64_t bw_max_bins(void) { return atomic_load_explicit(&max_bins, memory_order_relaxed); }
 
 bw_status bw_set_max_bins(int64_t bins) {

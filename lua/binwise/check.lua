@@ -2,6 +2,7 @@
 local ffi = require("ffi")
 local dtypes = require("binwise.dtypes")
 local errors = require("binwise.errors")
+local keys = require("binwise.keys")
 local native = require("binwise.native")
 
 local fail, show = errors.fail, errors.show
@@ -110,14 +111,7 @@ function check.c_string(name, value)
   return value
 end
 
-local function listed(set)
-  local names = {}
-  for name in pairs(set) do
-    if type(name) == "string" then names[#names + 1] = name end
-  end
-  table.sort(names)
-  return table.concat(names, ", ")
-end
+local function listed(set) return table.concat(keys(set), ", ") end
 
 ---The entry of `choices` that the value names.
 ---@generic T
@@ -156,7 +150,7 @@ local NO_OPTIONS = {}
 
 -- A loop here would become a trace of its own, and keep every caller from being compiled.
 local function check_keys(options, known, key)
-  if key == nil then return end
+  if type(key) == "nil" then return end
   if not known[key] then fail("unknown option %s; there are %s", show(key), listed(known)) end
   return check_keys(options, known, next(options, key))
 end
@@ -183,14 +177,14 @@ end
 ---@return any[]
 function check.array(name, value)
   if type(value) ~= "table" then fail("%s must be an array, got %s", name, show(value)) end
-  local keys, length = 0, #value
-  for key in next, value do
-    keys = keys + 1
+  local length, count, key = #value, 0, next(value)
+  while type(key) ~= "nil" do -- not a `for` loop: see keys.lua
     if type(key) ~= "number" or key < 1 or key > length or key % 1 ~= 0 then
       fail("%s must be a plain array with no holes, but has the key %s", name, show(key))
     end
+    count, key = count + 1, next(value, key)
   end
-  if keys < length then fail("%s must be an array with no holes, but holds a nil", name) end
+  if count < length then fail("%s must be an array with no holes, but holds a nil", name) end
   return value
 end
 

@@ -1,15 +1,11 @@
 -- binwise: exact, fast histograms, and the tensor operations to compose more.
-local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
 
 errors.public("require", memory.call)(native.C.bw_check_environment)
 
-require("binwise.tensor.elements")
-require("binwise.tensor.format")
-require("binwise.tensor.reduce")
-require("binwise.tensor.views")
+require("binwise.tensor")
 
 ---@class binwise: binwise.make, binwise.elementwise, binwise.index, binwise.exchange, binwise.random, binwise.settings, binwise.histogram, binwise.bincount, binwise.math_int_bincount, binwise.accumulator, binwise.uhi_read, binwise.npy, binwise.csv
 local bw = {}
@@ -31,7 +27,6 @@ for _, module in ipairs({
 }) do
   errors.publish(bw, "", require("binwise." .. module))
 end
-errors.publish_methods(core.Tensor, "a tensor", core.is_tensor)
 
 ---@type binwise.cuda
 bw.cuda = errors.publish({}, "cuda.", (require("binwise.cuda")))

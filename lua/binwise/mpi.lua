@@ -6,6 +6,7 @@ local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
+local overflow = require("binwise.accumulator.overflow")
 local state = require("binwise.accumulator.state")
 
 local fail = errors.fail
@@ -19,11 +20,13 @@ local library
 local function start()
   local problem
   if not library then
-    library, problem = native.load("binwise_mpi", true)
+    library, problem = native.load(
+      "binwise_mpi",
+      "MPI is missing: install libopenmpi-dev, then build binwise again",
+      true
+    )
   end
-  if not library then
-    fail("MPI is missing: install libopenmpi-dev, then build binwise again (%s)", problem)
-  end
+  if not library then fail("%s", problem) end
   local place = ffi.new("int[2]")
   if not library.bw_mpi_start(place, place + 1) then fail("MPI has been finalized") end
   return place[0], place[1]
@@ -56,6 +59,8 @@ local function reduce_tensor(x, maximum)
   return (maximum or t:dtype():find("float")) and result:cast(t:dtype()) or result
 end
 
+local function sum(t) return reduce(t, false) end
+
 local function sum_accumulator(h)
   local described = {}
   for k, axis in ipairs(h:axes()) do
@@ -68,8 +73,15 @@ local function sum_accumulator(h)
   end
   require_agreement("the axes", table.concat(described))
   local weighted = reduce(bw.tensor(bw.is_tensor(h._squares)), true):item() == 1
-  local sums, squares = state.tables_for(h, h._sums:device(), weighted)
-  return state.set_tables(h:clone(), reduce(sums, false), squares and reduce(squares, false))
+  local sums, squares = state.tables_for(h, h._sums._device, weighted)
+  if squares then return state.set_tables(h:clone(), sum(sums), sum(squares)) end
+  local is_huge = sum(bw.tensor(overflow.rough_total(sums))):item() >= overflow.HUGE_TOTAL
+  return state.set_tables(
+    h:clone(),
+    is_huge and overflow.checked(sum, sums) or sum(sums),
+    nil,
+    is_huge
+  )
 end
 
 ---This process's number, from 0.

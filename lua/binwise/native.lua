@@ -1,14 +1,20 @@
 -- The C side: every declaration, and the loading of each library.
 local ffi = require("ffi")
 
+local VERSION = "0.2.0"
+
+-- By library.
+local declarations = {}
+
 -- As in binwise.h, but enums are plain ints, and the tensor's fields make way for its methods.
-ffi.cdef([[
+declarations.binwise = [[
 typedef int bw_status, bw_dtype, bw_op, bw_reduction, bw_put;
 typedef struct bw_storage bw_storage;
 typedef struct bw_tensor {
   void *_data;
   bw_storage *_storage;
   int _dtype, _device, _ndim;
+  int _slot; /* padding in C, so it can be set only after C has filled the tensor */
   int64_t _shape[16], _strides[16];
 } bw_tensor;
 typedef struct { int64_t integer; double real; bool is_integer; } bw_scalar;
@@ -85,6 +91,8 @@ bw_status bw_searchsorted(bw_tensor *, const bw_tensor *, const bw_tensor *, boo
 bw_status bw_histogram(bw_tensor *, bw_tensor *, const bw_tensor *, const bw_bins *, const bw_tensor
   *, int, bool);
 bw_status bw_histogram_bin_edges(bw_tensor *, const bw_tensor *, const bw_bins *);
+bw_status bw_decimal_edges(bw_tensor *, const bw_tensor *, const bw_bins *);
+bw_status bw_log_edges(bw_tensor *, double, double, int64_t);
 bw_status bw_histogramdd(bw_tensor *, bw_tensor *, const bw_tensor *, const bw_bins *, const
   bw_tensor *, bool);
 bw_status bw_bincount(bw_tensor *, const bw_tensor *, const bw_tensor *, int64_t, int);
@@ -93,9 +101,13 @@ bw_status bw_int_bincount(bw_tensor *, const bw_tensor *, int64_t, int64_t, bw_d
 bw_status bw_accumulate(const bw_tensor *, const bw_tensor *, int, const bw_flow_axis *, const
   bw_tensor *, const bw_tensor *);
 int32_t bw_flow_slot(const bw_flow_axis *, double);
+int32_t bw_flow_slot_of_integer(const bw_flow_axis *, int64_t);
+void bw_add_weight(const bw_tensor *, const bw_tensor *, int32_t, double);
 bw_status bw_map_file(bw_tensor *, const char *, int64_t, int64_t);
 bw_status bw_replace_file(const char *, const char *, size_t, const bw_tensor *);
+]]
 
+declarations.binwise_csv = [[
 typedef struct { int fault; int64_t line, cell; char text[64]; } bw_csv_problem;
 typedef struct {
   char delimiter, decimal;
@@ -109,16 +121,20 @@ int64_t bw_csv_split(char *, const char *, int64_t, bool, const bw_csv_layout *,
 bw_csv_reader *bw_csv_open(const bw_csv_layout *, const int32_t *);
 int64_t bw_csv_feed(bw_csv_reader *, const char *, int64_t, double *, int, bw_csv_problem *);
 void bw_csv_close(bw_csv_reader *);
+]]
 
+declarations.binwise_mpi = [[
 bool bw_mpi_start(int *, int *);
 void bw_mpi_finish(void);
 void bw_mpi_abort(int);
 void bw_mpi_reduce(void *, int64_t, bool, bool);
+]]
 
+declarations.libc = [[
 double bw_libm_pow(double, double) __asm__("pow");
 int bw_libc_isatty(int) __asm__("isatty");
 int bw_libc_ioctl(int, unsigned long, ...) __asm__("ioctl");
-]])
+]]
 
 local native = {
   CPU = -1,
@@ -129,20 +145,72 @@ local native = {
   libc = ffi.C --[[@as any]],
 }
 
+---What `make` returned the first time that this Lua state asked for `name`. C types cannot be made
+---twice, and what was made before binwise is loaded again must still be recognised after.
+---@generic T
+---@param name string
+---@param make fun(): T
+---@return T
+function native.once(name, make)
+  local registry, key = debug.getregistry(), ("binwise %s: %s"):format(VERSION, name)
+  registry[key] = registry[key] or make()
+  return registry[key]
+end
+
+local function declare(name)
+  return native.once("the declarations of " .. name, function()
+    if name == "binwise" and pcall(ffi.typeof, "bw_tensor") then
+      error("binwise.require: this Lua state has already loaded another version of binwise", 0)
+    end
+    ffi.cdef(declarations[name])
+    return true
+  end)
+end
+
+local function version_of(library)
+  if not pcall(function() return library.bw_version end) then
+    ffi.cdef("const char *bw_version(void);")
+  end
+  local has_one, version = pcall(function() return ffi.string(library.bw_version()) end)
+  return has_one and "version " .. version or "an older version"
+end
+
 ---Loads a library that is installed beside the module.
 ---@param name string
+---@param remedy string what to do if it is missing
 ---@param global? boolean
 ---@return any? library
 ---@return string? problem
-function native.load(name, global)
+function native.load(name, remedy, global)
   local path = package.searchpath("binwise.lib" .. name, package.cpath)
-  if not path then return nil, ("binwise/lib%s.so is not on package.cpath"):format(name) end
+  if not path then
+    return nil, ("%s (binwise/lib%s.so is not on package.cpath)"):format(remedy, name)
+  end
   local loaded, library = pcall(ffi.load, path, global)
-  if not loaded then return nil, tostring(library) end
+  if not loaded then return nil, ("%s (%s)"):format(remedy, library) end
+  local version = version_of(library)
+  if version ~= "version " .. VERSION then
+    return nil,
+      ("the Lua modules are version %s, but the library loaded from %s is %s; install them together, and restart the process, which keeps a library once it has loaded it"):format(
+        VERSION,
+        path,
+        version
+      )
+  end
+  declare(name)
+  -- Once the Lua state has begun to close, only functions that were looked up before can be called.
+  for function_name in declarations[name]:gmatch("(bw_[%w_]+)%(") do
+    assert(library[function_name])
+  end
   return library
 end
 
+local library, problem =
+  native.load("binwise", "the C library is missing: build and install binwise")
+if not library then error("binwise.require: " .. problem, 0) end
+declare("libc")
+
 ---@type table<string, any>
-native.C = assert(native.load("binwise"))
+native.C = library
 
 return native

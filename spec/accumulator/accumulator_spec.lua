@@ -67,7 +67,7 @@ describe("an accumulator #device", function()
     refuses("binwise.add: value must be a number", a.add, a, "1")
     refuses("binwise.add: weight", a.add, a, 1, "x")
     refuses("3 arguments", a.add, a, 1, 1, 1)
-    refuses("include_end", a.merge, a, bw.accumulator(axis.regular(2, 0, 2)))
+    refuses("the edges 1 and 1.5", a.merge, a, bw.accumulator(axis.regular(2, 0, 3)))
     a:counts():fill(9)
     a:edges():fill(9)
     same({ 0, 2 }, a:add(1):counts(), "int64")
@@ -132,6 +132,36 @@ describe("add", function()
         print(grown(bw.accumulator(along)), grown(bw.accumulator(along), 2), grown(bw.accumulator(along, along), 3, 2))
       end]])
     assert.equal(("true\ttrue\ttrue\n"):rep(2), output)
+  end)
+
+  it("places boxed integers as fill does, beyond 2^53 too", function()
+    for _, base in ipairs({ 0, 2 ^ 53, -2 ^ 60 }) do
+      for _, closed in ipairs({ "left", "right" }) do
+        for _, include_end in ipairs({ true, false }) do
+          local along = axis.edges(
+            { base - 256, base, base + 512 },
+            { closed = closed, include_end = include_end }
+          )
+          local added, x = bw.accumulator(along), bw.arange(h.int64(base, -260), h.int64(base, 520))
+          for i = 1, #x do
+            added:add(h.int64(x[i]))
+          end
+          same(bw.accumulator(along):fill(x):counts(FLOW):totable(), added:counts(FLOW))
+        end
+      end
+    end
+  end)
+
+  it("takes a value for each of many axes, and a weight", function()
+    local axes, point = {}, {}
+    for k = 1, 9 do
+      axes[k], point[k] = axis.integer(k, k + 1), k
+    end
+    local a = bw.accumulator(unpack(axes)):add(unpack(point))
+    point[10] = 2
+    assert.equal(5, a:add(unpack(point)):add(unpack(point)):total())
+    point[11] = 1
+    refuses("11 arguments", a.add, a, unpack(point))
   end)
 
   it("carries past 2^32", function()

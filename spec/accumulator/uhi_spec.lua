@@ -70,24 +70,51 @@ describe("UHI JSON", function()
     refuses("more text", bw.deserialize, text .. text)
   end)
 
-  it("leaves the old file whole when the disk is full #process", function()
-    local path = h.path("kept.json", "old")
-    local output = h.output_of_lua(
-      ("local a = bw.accumulator(bw.axis.regular(9000, 0, 1)) print(pcall(a.save, a, %q))"):format(
-        path
-      ),
-      "trap '' XFSZ; ulimit -f 4;"
+  it("refuses a wrong key, wherever it is", function()
+    local text =
+      bw.accumulator(axis.regular(2, 0, 1), axis.log(1, 1, 2)):add(0 / 0, 1, 2):serialize()
+    for key in
+      ("uhi_schema axes storage type lower upper bins edges underflow overflow circular values variances writer_info kind closed include_end nans unfolded_values unfolded_variances"):gmatch(
+        "%S+"
+      )
+    do
+      refuses("", bw.deserialize, (text:gsub('"' .. key .. '":', '"wrong":', 1)))
+    end
+    refuses(
+      'storage has the unknown key "counts"',
+      bw.deserialize,
+      (text:gsub('"values"', '"counts"'))
     )
-    assert.matches("binwise.save: cannot write .*: File too large", output)
-    assert.equal("old", h.read(path))
-    assert.equal("kept.json\n", h.output_of("ls -A " .. path:match("^.*/")))
+    refuses("values must be an array", bw.deserialize, (text:gsub('"values":%b[],', "")))
+    refuses("unknown key", bw.deserialize, (text:gsub('"weighted"', '"double"')))
+    assert.equal(
+      0,
+      bw.deserialize((text:gsub('"storage":.*', '"storage":{"type":"int"}}'))):total(FLOW)
+    )
   end)
 
-  it("saves through a link, and keeps the file's mode", function()
-    local path = h.path("real.json", "old")
-    h.output_of(("chmod 600 %s && ln -s %s %s.link"):format(path, path, path))
-    bw.accumulator(axis.integer(0, 1)):add(0):save(path .. ".link")
-    assert.equal(1, bw.load_histogram(path):total())
-    assert.equal("600\n", h.output_of("stat -c %a " .. path))
+  it("refuses what is no number, and keeps strings that look like one", function()
+    local a = bw.accumulator(axis.edges({ 0, 55 }, { label = "#NaN" })):fill(bw.full(77, 1))
+    for _, weighted in ipairs({ a, a:clone():add(0, 0) }) do
+      for _, word in ipairs({
+        "true",
+        "false",
+        "null",
+        '"77"',
+        '"#77"',
+        '"#NaN"',
+        '"\25577"',
+        "{}",
+        "[]",
+        "[77]",
+      }) do
+        refuses("values", bw.deserialize, (weighted:serialize():gsub("77", word, 1)))
+        refuses("edges", bw.deserialize, (weighted:serialize():gsub("55", word, 1)))
+      end
+    end
+    for _, word in ipairs({ "1.5", "-1", "NaN", "Infinity", "9223372036854775808" }) do
+      refuses("values", bw.deserialize, (a:serialize():gsub("77", word)))
+    end
+    assert.equal("#NaN", bw.deserialize(a:serialize()):axes()[1].label)
   end)
 end)

@@ -1,3 +1,3 @@
--- Loaded before busted insulates each file: C declarations and metatypes can be made only once.
+-- Loaded before busted insulates each file, so that all the specs share one copy.
 require("binwise")
 require("spec.support.helpers")

@@ -52,7 +52,7 @@ describe("the collector", function()
   end)
 
   -- A trace's exit can run finalizers between any two instructions. A hook does so at each in turn.
-  it("can interrupt the making of a tensor anywhere #process", function()
+  it("can interrupt the making and releasing of a tensor anywhere #process", function()
     local output = h.output_of_lua([[
       jit.off()
       local kept, interrupted = {}, true
@@ -60,13 +60,17 @@ describe("the collector", function()
         local left = #kept / 2
         interrupted = false
         for _ = 1, 3 do bw.ones(1) end
+        local doomed, doomed_too = bw.ones(1), bw.ones(1)
         debug.sethook(function()
           left = left - 1
           if left ~= -1 then return end
           collectgarbage()
+          doomed_too:release()
+          bw.ones(1):release()
           kept[#kept + 1], interrupted = bw.zeros(1):fill(#kept + 1), true
         end, "", 1)
         local t = bw.zeros(1)
+        doomed:release()
         debug.sethook()
         kept[#kept + 1] = t:fill(#kept + 1)
       end
@@ -95,6 +99,89 @@ describe("the collector", function()
       ffi.C.lua_close(state)
       print(bw.bytes_in_use())]=])
     assert.equal("0\ttrue\n0\n", output)
+  end)
+end)
+
+describe("release #device", function()
+  it("gives memory back at once, but leaves views whole", function()
+    local before = h.settled_bytes()
+    local t = h.T({}):new_zeros(1e5):fill(1)
+    local views =
+      { t:flip(1), t:to(t:device()), t:transpose(), t:contiguous(), t:reshape(-1), t:squeeze() }
+    t:release()
+    for _, view in ipairs(views) do
+      assert.is_true(view:sum() == 1e5 and bw.bytes_in_use() >= before + 8e5)
+      view:release()
+      view:release()
+    end
+    assert.is_true(bw.bytes_in_use() < before + 1e3)
+    assert.equal(before, h.settled_bytes())
+  end)
+
+  it("makes any later use a clear error", function()
+    local t, other = h.T({ 1, 2 }), h.T({ 1, 2 })
+    t:release()
+    for _, code in ipairs({
+      "t:sum()",
+      "t:shape()",
+      "t:data()",
+      "t[1]",
+      "#t",
+      "-t",
+      "t + 1",
+      "1 + t",
+      "other * t",
+      "tostring(t)",
+      "bw.tensor(t)",
+      "bw.histogram(t)",
+      "bw.histogram(other, { bins = t })",
+      "bw.histogram(other, { range = t })",
+      "bw.bincount({ 0 }, { weights = t })",
+      "bw.concat({ other, t })",
+      "other:copy(t)",
+      "other:fill(t)",
+      "bw.accumulator(bw.axis.integer(0, 1)):fill(t)",
+      "bw.axis.edges(t)",
+      "bw.plot.text(t)",
+    }) do
+      h.refuses(
+        "has been released",
+        loadstring("local bw, t, other = ... local _ = " .. code),
+        bw,
+        t,
+        other
+      )
+    end
+    h.refuses("has been released", function() t[1] = 0 end)
+    assert.is_true(bw.is_tensor(t))
+  end)
+
+  it("frees just its own tensor, however the others come and go", function()
+    local before, pick, kept = h.settled_bytes(), h.picker(2), {}
+    for value = 1, 30000 do
+      local place = pick(1, 3000)
+      if kept[place] and pick(1, 2) == 1 then kept[place].t:release() end
+      kept[place] = { value = value, t = bw.full(3, value) }
+    end
+    for place = 1, 3000 do
+      assert(
+        not kept[place] or bw.zeros(3):sum() == 0 and kept[place].t:sum() == 3 * kept[place].value
+      )
+      kept[place] = nil
+    end
+    assert.equal(before, h.settled_bytes())
+  end)
+
+  it("lets go an owner that holds its own tensor", function()
+    local weak = setmetatable({}, { __mode = "v" })
+    local function make(owner)
+      weak[1], owner.t = owner, bw.wrap(ffi.new("double[1]"), 1, "float64", { owner = owner })
+    end
+    make({})
+    h.settled_bytes()
+    weak[1].t:release()
+    h.settled_bytes()
+    assert.is_nil(weak[1])
   end)
 end)
 

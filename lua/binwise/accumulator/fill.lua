@@ -7,6 +7,7 @@ local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
+local overflow = require("binwise.accumulator.overflow")
 local state = require("binwise.accumulator.state")
 
 local C, fail = native.C, errors.fail
@@ -40,15 +41,19 @@ function Accumulator:fill(...)
     weights = from_lua.argument("weights", 1, device):expand(x[1]:shape())
   end
 
-  local sums, squares = state.tables_for(self, x[1]:device(), core.is_tensor(weights))
+  local sums, squares = state.tables_for(self, x[1]._device, core.is_tensor(weights))
+  local might_overflow = self._is_huge and not squares
+  if might_overflow then sums = sums:clone() end
   memory.call(C.bw_accumulate, sums, squares, count, specs, views, weights)
   for k = 1, count do
     memory.keep_until_here(x[k])
   end
-  return state.set_tables(self, sums, squares)
+  overflow.refuse_if(might_overflow and sums:min() < 0)
+  return state.set_tables(self, sums, squares, might_overflow)
 end
 
----Adds the contents of an accumulator with equal axes.
+---Adds the contents of an accumulator with the same bins. Edges may differ by rounding, and
+---`include_end` may differ; this one keeps its own axes.
 ---@param other binwise.Accumulator
 ---@return binwise.Accumulator self
 function Accumulator:merge(other)
@@ -62,14 +67,12 @@ function Accumulator:merge(other)
     local difference = axis.difference(own, other._axes[k])
     if difference then fail("other must have equal axes, but axis %d has %s", k, difference) end
   end
-  local weighted, device = core.is_tensor(self._squares or other._squares), self._sums:device()
+  local weighted, device = core.is_tensor(self._squares or other._squares), self._sums._device
   local sums, squares = state.tables_for(self, device, weighted)
   local more_sums, more_squares = state.tables_for(other, device, weighted)
-  return state.set_tables(
-    self,
-    sums + more_sums,
-    squares and more_squares and squares + more_squares
-  )
+  sums, squares = sums + more_sums, squares and more_squares and squares + more_squares
+  overflow.refuse_if(not weighted and (self._is_huge or other._is_huge) and sums:min() < 0)
+  return state.set_tables(self, sums, squares, overflow.is_huge(sums))
 end
 
 ---Empties it. Its counts are int64 again.
@@ -77,3 +80,5 @@ end
 function Accumulator:reset()
   return state.set_tables(self, self._sums:new_zeros(self._sums:shape(), "int64"))
 end
+
+errors.refuse_extra_arguments(Accumulator, "merge")

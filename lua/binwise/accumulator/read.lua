@@ -23,28 +23,34 @@ end
 ---int64 until a weight is given, then float64.
 ---@param options? { flow?: boolean } with flow, underflow comes first, and overflow and NaN last
 ---@return binwise.Tensor
-function Accumulator:counts(options) return visible(self._sums, options) end
+function Accumulator:counts(options)
+  return state.summed(self, function(slots) return visible(slots, options) end)
+end
 
 ---The sums of squared weights.
 ---@param options? { flow?: boolean }
 ---@return binwise.Tensor
 function Accumulator:variances(options)
-  return visible(self._squares or self._sums, options):cast("float64")
+  return self._squares and visible(self._squares, options) or self:counts(options):cast("float64")
 end
 
 ---@param options? { flow?: boolean }
 ---@return number
-function Accumulator:total(options) return visible(self._sums, options):sum() end
+function Accumulator:total(options)
+  return state.summed(self, function(slots) return visible(slots, options):sum() end)
+end
+
+local function sum_of_nans(slots)
+  local parts = {}
+  for k = 1, slots:ndim() do
+    parts[k], slots = slots:select(k, -1):sum(), slots:slice(k, 1, -2)
+  end
+  return make.tensor(parts, slots:dtype()):sum()
+end
 
 ---How much came with a NaN on any axis.
 ---@return number
-function Accumulator:nans()
-  local rest, nans = self._sums, 0
-  for k = 1, rest:ndim() do
-    nans, rest = nans + rest:select(k, -1):sum(), rest:slice(k, 1, -2)
-  end
-  return nans
-end
+function Accumulator:nans() return state.summed(self, sum_of_nans) end
 
 ---@param k? integer the axis, 1 by default
 ---@return binwise.Tensor
@@ -158,3 +164,5 @@ function Accumulator:rebin(factor, k)
     return make.concat({ slots:slice(k, 1, 1), joined, slots:slice(k, -2, -1) }, k)
   end)
 end
+
+errors.refuse_extra_arguments(Accumulator, "density quantile bins")

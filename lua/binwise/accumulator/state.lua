@@ -3,9 +3,11 @@
 local ffi = require("ffi")
 local axis = require("binwise.accumulator.axis")
 local check = require("binwise.check")
+local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local make = require("binwise.tensor.make")
 local native = require("binwise.native")
+local overflow = require("binwise.accumulator.overflow")
 local settings = require("binwise.settings")
 
 local fail, show = errors.fail, errors.show
@@ -15,12 +17,19 @@ local fail, show = errors.fail, errors.show
 ---@field _axes binwise.Axis[]
 ---@field _sums binwise.Tensor int64 counts, or float64 sums of weights
 ---@field _squares? binwise.Tensor sums of squared weights, once a weight has been given
----@field _count_words any pointers for `add`, set while the tables are on the CPU
----@field _sum_cells any
----@field _square_cells any
-local Accumulator = {}
+---@field _is_huge boolean whether int64 counts are so large that adding them might overflow
+---@field _count_words any for `add`: the halves of the counts, if it may increment them
+---@field _takes_weights boolean for `add`: whether there are weighted tables on the CPU
+local Accumulator = native.once("the methods of accumulators", function() return {} end)
 
-local state = { Accumulator = Accumulator, metatable = { __index = Accumulator }, FLOW_SLOTS = 3 }
+local state = {
+  Accumulator = Accumulator,
+  metatable = native.once(
+    "the metatable of accumulators",
+    function() return { __index = Accumulator } end
+  ),
+  FLOW_SLOTS = 3,
+}
 
 ---@param value any
 ---@return boolean
@@ -30,14 +39,24 @@ function state.is_accumulator(value) return getmetatable(value) == state.metatab
 ---@param h binwise.Accumulator
 ---@param sums binwise.Tensor
 ---@param squares? binwise.Tensor
+---@param is_huge? boolean
 ---@return binwise.Accumulator h
-function state.set_tables(h, sums, squares)
-  local on_cpu = sums:device() == "cpu"
-  h._sums, h._squares = sums, squares
-  h._count_words = on_cpu and not squares and ffi.cast("int32_t *", sums:data())
-  h._sum_cells = on_cpu and squares and sums:data()
-  h._square_cells = on_cpu and squares and squares:data()
+function state.set_tables(h, sums, squares, is_huge)
+  local on_cpu, is_weighted = sums:device() == "cpu", type(squares) ~= "nil"
+  is_huge = is_huge == true and not is_weighted
+  local words = on_cpu and not is_weighted and not is_huge and ffi.cast("int32_t *", sums:data())
+  h._sums, h._squares, h._is_huge = sums, squares, is_huge
+  h._count_words, h._takes_weights = words, on_cpu and is_weighted
   return h
+end
+
+---What `add_up` makes of the sums of h. Counts that pass int64 on the way are an error.
+---@generic T
+---@param h binwise.Accumulator
+---@param add_up fun(table: binwise.Tensor): T
+---@return T
+function state.summed(h, add_up)
+  return h._is_huge and overflow.checked(add_up, h._sums) or add_up(h._sums)
 end
 
 ---An accumulator on `axes` whose tables are those of `h`, each passed through `transform`.
@@ -46,23 +65,23 @@ end
 ---@param transform fun(table: binwise.Tensor): binwise.Tensor
 ---@return binwise.Accumulator
 function state.derive(h, axes, transform)
-  local derived = setmetatable({ _axes = axes }, state.metatable)
   return state.set_tables(
-    derived,
-    transform(h._sums):clone(),
-    h._squares and transform(h._squares):clone()
+    setmetatable({ _axes = axes }, state.metatable),
+    state.summed(h, transform):clone(),
+    h._squares and transform(h._squares):clone(),
+    h._is_huge
   )
 end
 
 ---The tables of h on a device, as weighted ones if `weighted`. They may be h's own.
 ---@param h binwise.Accumulator
----@param device string
+---@param device integer
 ---@param weighted boolean
 ---@return binwise.Tensor sums
 ---@return binwise.Tensor? squares
 function state.tables_for(h, device, weighted)
-  local sums = h._sums:to(device)
-  if h._squares then return sums, h._squares:to(device) end
+  local sums = core.on_device(h._sums, device)
+  if h._squares then return sums, core.on_device(h._squares, device) end
   if weighted then return sums:cast("float64"), sums:cast("float64") end
   return sums
 end
@@ -109,8 +128,8 @@ end
 function state.with_flow(slots)
   local folded = slots:clone()
   for k = 1, slots:ndim() do
-    local overflow = folded:select(k, -2)
-    overflow:copy(overflow + folded:select(k, -1))
+    local above = folded:select(k, -2)
+    above:copy(above + folded:select(k, -1))
     folded = folded:slice(k, 1, -2)
   end
   return folded:contiguous()

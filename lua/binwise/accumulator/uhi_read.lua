@@ -5,7 +5,9 @@ local errors = require("binwise.errors")
 local files = require("binwise.io.files")
 local from_lua = require("binwise.tensor.from_lua")
 local json = require("binwise.io.json")
+local keys = require("binwise.keys")
 local make = require("binwise.tensor.make")
+local overflow = require("binwise.accumulator.overflow")
 local state = require("binwise.accumulator.state")
 local uhi_write = require("binwise.accumulator.uhi_write")
 
@@ -15,41 +17,82 @@ local fail, show = errors.fail, errors.show
 local bw = {}
 
 local function object(name, value)
-  if type(value) ~= "table" then fail("%s must be a JSON object, got %s", name, show(value)) end
+  if type(value) ~= "table" or #value > 0 then
+    fail(
+      "%s must be a JSON object, got %s",
+      name,
+      type(value) == "table" and "an array" or show(value)
+    )
+  end
   return value
 end
 
-local function own_info(described)
-  return object(
-    "writer_info.binwise",
-    object("writer_info", described.writer_info or {}).binwise or {}
-  )
+-- A key that nobody reads is most likely a misspelt one, whose loss would change the histogram.
+local function check_keys(name, described, known)
+  for _, key in ipairs(keys(object(name, described))) do
+    if
+      key:find(" ")
+      or not (" " .. known .. " metadata writer_info "):find(" " .. key .. " ", 1, true)
+    then
+      fail("%s has the unknown key %s; there are %s", name, show(key), (known:gsub(" ", ", ")))
+    end
+  end
+  return described
+end
+
+local AXIS_KEYS = {
+  regular = "type lower upper bins underflow overflow circular",
+  variable = "type edges underflow overflow circular",
+}
+local STORAGES = {
+  int = { dtype = "int64", keys = "type index values" },
+  double = { dtype = "float64", keys = "type index values" },
+  weighted = { dtype = "float64", keys = "type index values variances" },
+}
+
+local function own_info(described, known)
+  local info = object("writer_info", check.default(described.writer_info, {})).binwise
+  return check_keys("writer_info.binwise", check.default(info, {}), known)
+end
+
+local function check_numbers(name, array)
+  for _, value in ipairs(array) do
+    if type(value) == "table" then
+      check_numbers(name, value)
+    elseif not check.is_number(value) then
+      fail("%s must hold only numbers, got %s", name, show(value))
+    end
+  end
+  return array
 end
 
 local function numbers(name, value, dtype)
   if type(value) ~= "table" then
     fail("%s must be an array of numbers, got %s", name, show(value))
   end
-  return from_lua.convert(name, json.revive(value), check.dtype(dtype))
+  return from_lua.convert(name, check_numbers(name, json.revive(value)), check.dtype(dtype))
 end
 
 -- How many bins the file has along an axis, flow included.
 local function stored_length(described)
-  check.choice(
-    "the axis type",
-    object("an axis", described).type,
-    { regular = true, variable = true }
-  )
+  local known = check.choice("the axis type", object("an axis", described).type, AXIS_KEYS)
+  check_keys("an axis", described, known)
   if described.circular then fail("a circular axis is not supported") end
   local bins = described.type == "regular" and check.integer("bins", described.bins)
     or #check.array("edges", described.edges) - 1
-  local underflow, overflow =
+  local below, above =
     check.boolean("underflow", described.underflow), check.boolean("overflow", described.overflow)
-  return tonumber(bins) + (underflow and 1 or 0) + (overflow and 1 or 0)
+  return tonumber(bins) + (below and 1 or 0) + (above and 1 or 0)
 end
 
 local function read_axis(described)
-  local info, metadata = own_info(described), object("metadata", described.metadata or {})
+  local info = own_info(described, "kind closed include_end decimal_edges")
+  check.choice(
+    "kind",
+    check.default(info.kind, "edges"),
+    { regular = true, integer = true, log = true, edges = true }
+  )
+  local metadata = object("metadata", described.metadata or {})
   local label = metadata.label or metadata.name or metadata.metadata
   local options = {
     label = type(label) == "string" and label or nil,
@@ -65,6 +108,7 @@ local function read_axis(described)
       options
     )
   end
+  options.decimal_edges = info.decimal_edges
   local regular = axis.constructors.regular(
     described.bins,
     json.revive(described.lower),
@@ -86,31 +130,41 @@ local function from_sparse(index, values, shape)
     end
     offsets = offsets * length + index[k]
   end
-  return make
-    .zeros(shape, values:dtype())
-    :reshape(-1)
-    :scatter_add(offsets, values, 1)
-    :reshape(shape)
+  local function add_up(listed)
+    return make
+      .zeros(shape, listed:dtype())
+      :reshape(-1)
+      :scatter_add(offsets, listed, 1)
+      :reshape(shape)
+  end
+  return overflow.is_huge(values) and overflow.checked(add_up, values) or add_up(values)
+end
+
+local function check_counts(field, values)
+  if values:dtype() == "int64" and values:numel() > 0 and values:min() < 0 then
+    fail("%s must not hold a negative count, got %s", field, show(values:min()))
+  end
+  return values
 end
 
 -- The values of a dense table are checked before any axis is made from the file's word alone.
 local function read_stored(storage, field, dtype, shape)
-  if storage.values == nil then return nil end
+  if storage.values == nil and storage.variances == nil and storage.index == nil then
+    return nil -- UHI's way to write an empty histogram
+  end
   local values = numbers(field, storage[field], dtype)
   local found, wanted = table.concat(values:shape(), ","), table.concat(shape, ",")
   if not storage.index and found ~= wanted then
     fail("%s must have the axes' shape {%s}, got {%s}", field, wanted, found)
   end
-  if dtype == "int64" and values:numel() > 0 and values:min() < 0 then
-    fail("int counts must not be negative, got %s", show(values:min()))
-  end
-  return values
+  return check_counts(field, values)
 end
 
 local function unfold(slots, field, unfolded)
   local mask = uhi_write.folded_cells(slots):reshape(-1)
   local cells = make.arange(0, #mask):masked_select(mask)
   local values = numbers(field, json.decode(check.string(field, unfolded)), slots:dtype())
+  check_counts(field, values)
   local restored = values:ndim() == 1
     and #values == #cells
     and slots:reshape(-1):put_along_axis(cells, values, 1):reshape(slots:shape())
@@ -128,12 +182,12 @@ local function read_histogram(document)
   if document.uhi_schema ~= 1 then
     fail("uhi_schema must be 1, got %s", show(document.uhi_schema))
   end
+  check_keys("the histogram", document, "uhi_schema axes storage")
+  local info = own_info(document, "version nans unfolded_values unfolded_variances")
   local described, storage = check.array("axes", document.axes), object("storage", document.storage)
-  local dtype = check.choice(
-    "the storage type",
-    storage.type,
-    { int = "int64", double = "float64", weighted = "float64" }
-  )
+  local kind = check.choice("the storage type", storage.type, STORAGES)
+  local dtype = kind.dtype
+  check_keys("storage", storage, kind.keys)
   if #described < 1 or #described > 16 then
     fail("there must be 1 to 16 axes, got %d", #described)
   end
@@ -160,11 +214,13 @@ local function read_histogram(document)
     if stored then
       window:copy(storage.index and from_sparse(storage.index, stored, shape) or stored)
     end
-    local unfolded = own_info(document)[field]
+    local unfolded = info[field]
     return unfolded and unfold(slots, field, unfolded) or slots
   end
   local squares = dtype == "float64" and to_slots(variances, "unfolded_variances") or nil
-  return state.set_tables(h, to_slots(values, "unfolded_values"), squares)
+  local sums = to_slots(values, "unfolded_values")
+  check.number("nans", json.revive(check.default(info.nans, 0)))
+  return state.set_tables(h, sums, squares, overflow.is_huge(sums))
 end
 
 -- A file holds one histogram, or several by name.
@@ -174,14 +230,14 @@ local function choose(document, name)
     return document
   end
   local names, only = {}, nil
-  for key, value in pairs(document) do
+  for _, key in ipairs(keys(document)) do
+    local value = document[key]
     if type(value) == "table" and value.uhi_schema ~= nil then
       names[#names + 1], only = show(key), value
     end
   end
   if #names == 0 then fail("this is not a UHI histogram: it has no uhi_schema") end
   local chosen = name and document[name] or not name and #names == 1 and only
-  table.sort(names)
   if not chosen then
     fail("name must be one of %s, got %s", table.concat(names, ", "), show(name))
   end

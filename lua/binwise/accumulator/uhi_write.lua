@@ -29,14 +29,19 @@ local function describe_axis(axis)
     circular = false,
     metadata = axis.label and { label = text.valid_utf8(axis.label) },
     writer_info = {
-      binwise = { kind = axis.kind, closed = axis.closed, include_end = axis.include_end },
+      binwise = {
+        kind = axis.kind,
+        closed = axis.closed,
+        include_end = axis.include_end,
+        decimal_edges = axis.decimal_edges or nil,
+      },
     },
   }
   if axis.kind == "regular" or axis.kind == "integer" then
     described.type, described.bins = "regular", axis.bins
-    described.lower, described.upper = json.exact(axis._edges[1]), json.exact(axis._edges[-1])
+    described.lower, described.upper = axis._edges[1], axis._edges[-1]
   else
-    described.type, described.edges = "variable", json.exact(axis._edges:totable())
+    described.type, described.edges = "variable", axis._edges:totable()
   end
   return described
 end
@@ -44,8 +49,9 @@ end
 -- stylua: ignore
 local KEY_ORDER = {
   "uhi_schema", "axes", "storage", "type", "lower", "upper", "bins", "edges", "underflow",
-  "overflow", "circular", "values", "variances", "metadata", "writer_info", "kind", "closed",
-  "include_end", "version", "nans", "unfolded_values", "unfolded_variances",
+  "overflow", "circular", "values", "variances", "metadata", "label", "writer_info", "binwise",
+  "kind", "closed", "include_end", "decimal_edges", "version", "nans", "unfolded_values",
+  "unfolded_variances",
 }
 
 ---@return string # UHI JSON
@@ -53,7 +59,7 @@ function Accumulator:serialize()
   local axes = {}
   ---@type table<string, any>
   local storage = { type = self._squares and "weighted" or "int" }
-  local info = { version = settings.version(), nans = json.exact(self:nans()) }
+  local info = { version = settings.version(), nans = self:nans() }
   for k, axis in ipairs(self._axes) do
     axes[k] = describe_axis(axis)
   end
@@ -61,13 +67,12 @@ function Accumulator:serialize()
   for k = 1, self._squares and #axes or 0 do -- weights can cancel, but their squares cannot
     has_nans = has_nans or self._squares:select(k, -1):sum() ~= 0
   end
-  for field, slots in pairs({ values = self._sums, variances = self._squares }) do
+  storage.values = self:counts({ flow = true }):totable()
+  storage.variances = self._squares and self:variances({ flow = true }):totable()
+  for k, slots in ipairs(has_nans and { self._sums, self._squares } or {}) do
     slots = slots:to("cpu")
-    storage[field] = json.exact(state.with_flow(slots):totable())
-    if has_nans then
-      info["unfolded_" .. field] =
-        json.numbers(slots:masked_select(uhi_write.folded_cells(slots)):totable())
-    end
+    info[k == 1 and "unfolded_values" or "unfolded_variances"] =
+      json.numbers(slots:masked_select(uhi_write.folded_cells(slots)):totable())
   end
   return json.encode(
     { uhi_schema = 1, axes = axes, storage = storage, writer_info = { binwise = info } },

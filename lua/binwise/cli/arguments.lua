@@ -176,7 +176,10 @@ function arguments.parse(words)
       or word
     numbers_due = NUMBERS_AFTER[word] or numbers_due - 1
   end
+  local was_compiling = jit.status()
+  jit.off() -- argparse loops with `pairs`: see keys.lua
   local parsed, given = make_parser():pparse(spaced)
+  if was_compiling then jit.on() end
   if not parsed then fail("%s; see binwise --help", given:gsub("\n", "; ")) end
   check_together(given)
   return given

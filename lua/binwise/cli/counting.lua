@@ -54,7 +54,7 @@ local function outwards(value, side)
 end
 
 -- Infinities, and on a log axis values up to 0, are left to fall outside.
-local function widen(found, values, is_log)
+local function extend(found, values, is_log)
   if values:dtype() == "bool" then values = values:cast("uint8") end
   local floor, lo, hi = is_log and 0 or -math.huge, values:min(), values:max()
   if not (tonumber(lo) > floor and tonumber(hi) < math.huge) then
@@ -65,15 +65,27 @@ local function widen(found, values, is_log)
   found[1], found[2] = math.min(found[1], outwards(lo, 1)), math.max(found[2], outwards(hi, 2))
 end
 
+local function equal_bins(bins, lo, hi, given, label)
+  if given.log then return bw.axis.log(bins, lo, hi, { label = label }) end
+  return bw.axis.regular(bins, lo, hi, { label = label, decimal_edges = true })
+end
+
+local LEAST_POSITIVE, GREATEST = 2 ^ -1022 * 2 ^ -52, 1.7976931348623157e308
+
+-- Each end is widened as a range of one point is.
+local function widened(lo, hi, bins, given)
+  if given.log then return { math.max(lo / 2, LEAST_POSITIVE), math.min(hi * 2, GREATEST) } end
+  local options = { bins = bins, decimal_edges = true }
+  return { bw.histogram_bin_edges({ lo }, options)[1], bw.histogram_bin_edges({ hi }, options)[-1] }
+end
+
 local function usable_range(lo, hi, axis, given)
   if given.command == "count" then
     return lo > hi and { 0, 1 } or { math.floor(lo), math.floor(hi) + 1 }
   end
-  if lo < hi then return { lo, hi } end
-  if given.log then return lo > hi and { 1, 10 } or { lo / 2, hi * 2 } end
-  if lo > hi or axis.is_known then return { 0, 1 } end
-  local edges = bw.histogram_bin_edges({ lo }, { bins = axis.bins })
-  return { edges[1], edges[-1] }
+  if lo > hi then return given.log and { 1, 10 } or { 0, 1 } end
+  local has_room = pcall(equal_bins, axis.bins, lo, hi, given)
+  return has_room and { lo, hi } or widened(lo, hi, axis.bins, given)
 end
 
 -- Reads the files once for the ranges, and returns a way to read each again.
@@ -85,7 +97,7 @@ local function find_ranges(wanted, files, given)
   for i, path in ipairs(files) do
     passes[i] = input.read_first_time(path, given, function(chunk)
       for k = 1, #wanted do
-        widen(found[k], chunk[k], given.log)
+        extend(found[k], chunk[k], given.log)
       end
     end)
   end
@@ -95,7 +107,7 @@ local function find_ranges(wanted, files, given)
       local agreed = mpi.max({ -lo, hi })
       lo, hi = -agreed[1], agreed[2]
     end
-    axis.range = axis.range or usable_range(lo, hi, axis, given)
+    if not axis.is_known then axis.range = usable_range(lo, hi, axis, given) end
   end
   return passes
 end
@@ -109,7 +121,7 @@ local function empty_accumulator(wanted, given)
     elseif type(axis.bins) == "table" then
       axes[k] = bw.axis.edges(axis.bins, options)
     else
-      axes[k] = bw.axis[given.log and "log" or "regular"](axis.bins, range[1], range[2], options)
+      axes[k] = equal_bins(axis.bins, range[1], range[2], given, axis.label)
     end
   end
   return bw.accumulator(unpack(axes))

@@ -58,4 +58,6 @@ function bw.int_bincount(x, low, high, options)
   )
 end
 
+errors.refuse_extra_arguments(bw, "int_bincount")
+
 return bw

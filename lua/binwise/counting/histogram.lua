@@ -5,9 +5,9 @@ local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local estimators = require("binwise.counting.estimators")
 local from_lua = require("binwise.tensor.from_lua")
-local ledger = require("binwise.ledger")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
+local registry = require("binwise.tensor.registry")
 
 local C, fail, show = native.C, errors.fail, errors.show
 local Bins, BinsList = ffi.typeof("bw_bins"), ffi.typeof("bw_bins[16]")
@@ -18,6 +18,7 @@ local Bins, BinsList = ffi.typeof("bw_bins"), ffi.typeof("bw_bins[16]")
 ---@class binwise.EdgeOptions
 ---@field bins? binwise.Bins 10 by default
 ---@field range? binwise.Number[] `{lo, hi}`; by default the data's
+---@field decimal_edges? boolean edges nearest to their exact decimal places, rather than NumPy's
 
 ---@class binwise.HistogramOptions: binwise.EdgeOptions
 ---@field weights? binwise.TensorLike
@@ -27,6 +28,7 @@ local Bins, BinsList = ffi.typeof("bw_bins"), ffi.typeof("bw_bins[16]")
 ---@class binwise.HistogramddOptions
 ---@field bins? integer|binwise.Bins[] for all axes, or for each
 ---@field range? (binwise.Number[]|false)[]
+---@field decimal_edges? boolean
 ---@field weights? binwise.TensorLike
 ---@field density? boolean
 
@@ -47,7 +49,8 @@ local function set_range(into, range)
 end
 
 -- Fills a bw_bins. Returns the edges that it points to, if any, which must outlive it.
-local function set_bins(into, x, bins, range, weights)
+local function set_bins(into, x, bins, range, options)
+  local is_decimal = check.boolean("decimal_edges", options.decimal_edges)
   if type(range) ~= "nil" then set_range(into, range) end
   if type(bins) == "table" or core.is_tensor(bins) then
     local edges = from_lua.argument("bins", bins)
@@ -55,16 +58,21 @@ local function set_bins(into, x, bins, range, weights)
     return edges
   end
   if type(bins) == "string" then
-    if weights then
+    if type(options.weights) ~= "nil" then
       fail("weights cannot be given with an estimator as bins, got %s", show(bins))
     end
     into.count = estimators.count(bins, x, range)
   else
     into.count = check.integer("bins", check.default(bins, 10))
   end
+  if not is_decimal then return nil end
+  local edges = core.make(C.bw_decimal_edges, x, into)
+  into.edges, into.has_range = edges, false
+  return edges
 end
 
-local histogram_options = check.options("bins", "range", "weights", "density", "dim")
+local histogram_options =
+  check.options("bins", "range", "weights", "density", "dim", "decimal_edges")
 
 ---Counts the values in each bin. Bin i holds `edges[i] <= x < edges[i+1]`, the last its right edge too.
 ---@param x binwise.TensorLike
@@ -78,13 +86,13 @@ function bw.histogram(x, options)
   local dim, density =
     check.optional_dim(values, options.dim), check.boolean("density", options.density)
   local bins, counts, edges = Bins(), core.blank(), core.blank()
-  local given = set_bins(bins, values, options.bins, options.range, weights)
+  local given = set_bins(bins, values, options.bins, options.range, options)
   memory.call(C.bw_histogram, counts, edges, values, bins, weights, dim, density)
   if given then memory.keep_until_here(given) end
-  return ledger.adopt(counts), ledger.adopt(edges)
+  return registry.adopt(counts), registry.adopt(edges)
 end
 
-local edge_options = check.options("bins", "range")
+local edge_options = check.options("bins", "range", "decimal_edges")
 
 ---The edges that `histogram` would use.
 ---@param x binwise.TensorLike
@@ -93,7 +101,7 @@ local edge_options = check.options("bins", "range")
 function bw.histogram_bin_edges(x, options)
   options = edge_options(options)
   local values, bins = from_lua.argument("x", x), Bins()
-  local given = set_bins(bins, values, options.bins, options.range)
+  local given = set_bins(bins, values, options.bins, options.range, options)
   local edges = core.make(C.bw_histogram_bin_edges, values, bins)
   if given then memory.keep_until_here(given) end
   return edges
@@ -107,7 +115,7 @@ local function for_each_axis(name, value, axes)
   return value
 end
 
-local histogramdd_options = check.options("bins", "range", "weights", "density")
+local histogramdd_options = check.options("bins", "range", "weights", "density", "decimal_edges")
 
 ---Counts points in a grid of cells.
 ---@param x binwise.TensorLike points, with their coordinates along the last dimension
@@ -132,7 +140,7 @@ function bw.histogramdd(x, options)
   for k = 1, axes do
     local own = options.bins
     if bins then own = bins[k] end
-    given[#given + 1] = set_bins(list[k - 1], points:select(-1, k), own, ranges[k] or nil, weights)
+    given[k] = set_bins(list[k - 1], points:select(-1, k), own, ranges[k] or nil, options)
     edges[k] = core.blank()
   end
 
@@ -140,9 +148,10 @@ function bw.histogramdd(x, options)
   local counts = core.make(C.bw_histogramdd, made, points, list, weights, density)
   for k = 1, axes do
     ffi.copy(edges[k] --[[@as any]], made + k - 1, ffi.sizeof("bw_tensor") --[[@as integer]])
-    ledger.adopt(edges[k])
+    registry.adopt(edges[k])
     if given[k] then memory.keep_until_here(given[k]) end
   end
+  memory.keep_until_here(made --[[@as any]])
   return counts, edges
 end
 

@@ -32,11 +32,10 @@ local library
 local function load_library()
   local problem
   if not library then
-    library, problem = native.load("binwise_csv")
+    library, problem =
+      native.load("binwise_csv", "CSV needs libcsv: install libcsv-dev, then build binwise again")
   end
-  if not library then
-    fail("CSV needs libcsv: install libcsv-dev, then build binwise again (%s)", problem)
-  end
+  if not library then fail("%s", problem) end
 end
 
 local csv_options = check.options("columns", "delimiter", "decimal", "header", "skip")
@@ -108,7 +107,8 @@ local function read_sample(source, skip)
   }
 end
 
--- Returns the C reader, and for each cell that is chosen its place in the reader's rows.
+-- Returns a function that feeds text to a C reader, and for each cell that is chosen its place in
+-- the reader's rows.
 local function open_reader(layout, first_line)
   local places, wanted = ffi.new("int32_t[?]", layout.cells, -1), 0
   for _, cell in ipairs(layout.chosen) do
@@ -127,7 +127,16 @@ local function open_reader(layout, first_line)
   })
   local reader = library.bw_csv_open(format, places)
   if reader == nil then fail("out of memory") end
-  return ffi.gc(reader --[[@as any]], library.bw_csv_close), places, wanted
+  local is_closed = false
+  ffi.gc(reader --[[@as any]], function(collected)
+    is_closed = true
+    library.bw_csv_close(collected)
+  end)
+  local function feed(text, size, values, problem)
+    if is_closed then fail("the file has been closed, as the Lua state is closing") end
+    return library.bw_csv_feed(reader, text, size, values:data(), native.C.bw_threads(), problem)
+  end
+  return feed, places, wanted
 end
 
 -- Fills the buffer unless the file ends, and returns the bytes read.
@@ -165,7 +174,7 @@ local function start_reading(source, options)
     return function() return nil end
   end
 
-  local reader, places, wanted = open_reader(layout, sample.line)
+  local feed, places, wanted = open_reader(layout, sample.line)
   local buffer, values = ffi.new("char[?]", PIECE_BYTES), make.zeros({ 0, wanted })
   local problem, pending, ended = ffi.new("bw_csv_problem"), sample.text, false
   return function()
@@ -174,9 +183,7 @@ local function start_reading(source, options)
       pending, ended = nil, size == 0
       local most_rows = math.floor(size / layout.least_cells) + 1
       if #values < most_rows then values = make.zeros({ most_rows, wanted }) end
-      local rows = tonumber(
-        library.bw_csv_feed(reader, text, size, values:data(), native.C.bw_threads(), problem)
-      ) --[[@as integer]]
+      local rows = tonumber(feed(text, size, values, problem)) --[[@as integer]]
       messages.raise(problem, layout)
       local chunk = {}
       for i, cell in ipairs(layout.chosen) do

@@ -17,11 +17,21 @@ local files = {}
 local Source = {}
 Source.__index = Source
 
+---Calls a method of the stream, which may be the user's own.
+---@param name string
+---@param ... any
+---@return any ...
+function Source:call(name, ...)
+  local stream = self.stream
+  if io.type(stream) then return stream[name](stream, ...) end
+  return errors.call_users(stream[name], stream, ...)
+end
+
 ---Fewer bytes only at the end.
 ---@param bytes integer
 ---@return string
 function Source:read(bytes)
-  local piece, problem = self.stream:read(bytes)
+  local piece, problem = self:call("read", bytes)
   if problem then fail("cannot be read: %s", tostring(problem)) end
   if piece and #check.string("what read returns", piece) > bytes then
     fail("read returned more than the %d bytes asked for", bytes)
@@ -43,7 +53,7 @@ function Source:close()
   self.file = nil
 end
 
----Runs `body`. A failure closes the file, and is told with its name.
+---Runs `body`. A failure closes the file, and unless it is the user's own is told with its name.
 ---@generic T
 ---@param body fun(source: binwise.Source): T
 ---@return T
@@ -51,6 +61,7 @@ function Source:guarded(body)
   local succeeded, result = pcall(body, self)
   if succeeded then return result end
   self:close()
+  if not errors.is_own(result) then error(result, 0) end
   return fail("%s: %s", self.name, errors.reason(result))
 end
 

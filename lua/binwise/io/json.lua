@@ -1,6 +1,7 @@
 -- dkjson, with what it lacks: exact numbers, Python's Infinity and NaN, and a limit on nesting.
 local check = require("binwise.check")
 local errors = require("binwise.errors")
+local valid_utf8 = require("binwise.text").valid_utf8
 
 local fail = errors.fail
 local json = {}
@@ -33,21 +34,31 @@ function json.numbers(value)
   return errors.plain(value)
 end
 
-local Exact = {
-  __tojson = function(exact) return json.numbers(exact.value) end,
-}
-
----Marks numbers for `encode` to write exactly.
----@param value any
----@return table
-function json.exact(value) return setmetatable({ value = value }, Exact) end
-
----@param value table
----@param key_order string[]
----@return string
-function json.encode(value, key_order)
-  return dkjson().encode(value, { indent = true, keyorder = key_order })
+local function encode(value, key_order, indent)
+  if type(value) == "string" then return dkjson().quotestring(value) end
+  if type(value) == "boolean" then return tostring(value) end
+  if type(value) ~= "table" then return json.numbers(value) end
+  local parts, inner = {}, indent .. "  "
+  for i = 1, #value do
+    parts[i] = encode(value[i], key_order, inner)
+  end
+  if #value > 0 then return "[" .. table.concat(parts, ",") .. "]" end
+  for _, key in ipairs(key_order) do
+    if type(value[key]) ~= "nil" then
+      parts[#parts + 1] = ('\n%s"%s":%s'):format(inner, key, encode(value[key], key_order, inner))
+    end
+  end
+  return "{" .. table.concat(parts, ",") .. "\n" .. indent .. "}"
 end
+
+---JSON text with exact numbers. dkjson's encoder loops with `pairs`, which keys.lua rules out.
+---@param value table with no empty array
+---@param key_order string[] every key of every object
+---@return string
+function json.encode(value, key_order) return encode(value, key_order, "") end
+
+-- No escape decodes to this byte and no UTF-8 holds it, so no string in a file can pass for a number.
+local NUMBER_MARK = "\255"
 
 -- Numbers that dkjson would refuse or round are handed through it as strings.
 local function protect(token)
@@ -57,7 +68,7 @@ local function protect(token)
   local is_long = #token >= 16
     and token:find("^%-?%d+$")
     and math.abs(tonumber(token) --[[@as number]]) >= 2 ^ 53
-  if token == "NaN" or is_long then return '"#' .. token .. '"' end
+  if token == "NaN" or is_long then return '"' .. NUMBER_MARK .. token .. '"' end
 end
 
 local function end_of_string(text, position)
@@ -95,7 +106,7 @@ end
 ---@return any
 function json.decode(text)
   if text:find("%z") then fail("this is not UTF-8 JSON: it may be UTF-16 or binary") end
-  text = prepare(text:gsub("^\239\187\191", ""))
+  text = prepare(text:gsub("^\239\187\191", ""):gsub(NUMBER_MARK, valid_utf8))
   local value, position, problem = dkjson().decode(text, 1, "null")
   if problem then fail("this is not valid JSON: %s", problem) end
   if text:find("%S", position) then fail("this is not valid JSON: more text follows the value") end
@@ -110,10 +121,9 @@ function json.revive(value)
     for i = 1, #value do
       value[i] = json.revive(value[i])
     end
-  elseif type(value) == "string" then
-    if value == "#NaN" then return 0 / 0 end
-    local sign, digits = value:match("^#(%-?)(%d+)$")
-    if not digits then return value end
+  elseif type(value) == "string" and value:sub(1, 1) == NUMBER_MARK then
+    local sign, digits = value:match("(%-?)(%d+)")
+    if not digits then return 0 / 0 end
     if #digits > 19 or (#digits == 19 and digits > "9223372036854775807") then
       return tonumber(sign .. digits)
     end

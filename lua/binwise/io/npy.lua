@@ -168,10 +168,12 @@ local function column_chunks(source, header, columns)
     local block = not by_column
       and read_elements(source, header, count * width):reshape({ count, width })
     for i, offset in ipairs(offsets) do
-      local stream = source.stream
       if
         by_column
-        and not (stream.seek and stream:seek("set", header.offset + (offset * rows + done) * size))
+        and not (
+          source.stream.seek
+          and source:call("seek", "set", header.offset + (offset * rows + done) * size)
+        )
       then
         fail("columns in Fortran order cannot be read from a pipe")
       end

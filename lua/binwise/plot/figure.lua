@@ -7,6 +7,7 @@ local fail = errors.fail
 
 ---@class binwise.FigureAxis
 ---@field edges binwise.Tensor
+---@field is_float32? boolean whether the edges were
 ---@field kind? string
 ---@field closed? string
 ---@field include_end? boolean
@@ -89,9 +90,10 @@ function figure.of_counts(counts, edges)
     if type(edges) == "nil" then
       axes[k] = { edges = make.arange(0, bins + 1, 1, "float64"), kind = "integer" }
     else
-      local own = make.tensor(is_list and edges[k] or edges, "float64"):to("cpu")
+      local own = make.tensor(is_list and edges[k] or edges):to("cpu")
       axes[k] = {
-        edges = histogram.histogram_bin_edges({}, { bins = own }),
+        edges = histogram.histogram_bin_edges({}, { bins = own:cast("float64") }),
+        is_float32 = own:dtype() == "float32",
         closed = "left",
         include_end = true,
       }
@@ -105,6 +107,14 @@ function figure.of_counts(counts, edges)
     end
   end
   return { values = values, axes = axes, quantity = "count" }
+end
+
+---Adds to what the picture says of itself, unless it says that already.
+---@param drawn binwise.Figure
+---@param note string
+function figure.add_note(drawn, note)
+  if drawn.note and drawn.note:find(note, 1, true) then return end
+  drawn.note = drawn.note and drawn.note .. "; " .. note or note
 end
 
 ---Joins neighbouring bins of axis k until at most `most` are left. Densities are averaged.
@@ -125,8 +135,7 @@ function figure.coarsen(drawn, k, most)
   if axis.kind == "integer" then
     axis.kind, axis.closed, axis.include_end = "regular", "left", false
   end
-  drawn.note = (drawn.note and drawn.note .. "; " or "")
-    .. ("%d bins drawn %d at a time"):format(bins, factor)
+  figure.add_note(drawn, ("%d bins drawn %d at a time"):format(bins, factor))
 end
 
 ---The least and greatest value worth drawing: finite, and on a log scale positive.

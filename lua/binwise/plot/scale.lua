@@ -32,9 +32,12 @@ local function linear_ticks(lo, hi, most, whole)
   local digits = math.floor(math.log10(math.max(-lo, hi, step))) - math.floor(math.log10(step)) + 1
   if digits > 8 and most > 3 then return linear_ticks(lo, hi, 3, whole) end -- long texts need room
   for i = 0, most do
-    local value = (math.ceil(lo / step - 1e-9) + i) * step
-    if value <= hi + step * 1e-9 then
-      ticks[#ticks + 1] = { value = value, text = tick_text(value, math.min(digits, 17)) }
+    -- A tick stands where its text says, which in a very narrow range is not at every step.
+    local text = tick_text((math.ceil(lo / step - 1e-9) + i) * step, math.min(digits, 17))
+    local value, previous = tonumber(text), ticks[#ticks]
+    local is_inside = value >= lo - step * 1e-9 and value <= hi + step * 1e-9
+    if is_inside and not (previous and previous.value == value) then
+      ticks[#ticks + 1] = { value = value, text = text }
     end
   end
   return ticks

@@ -1,5 +1,6 @@
 -- Pictures in SVG.
 local figure = require("binwise.plot.figure")
+local labels = require("binwise.plot.labels")
 local scale = require("binwise.plot.scale")
 local text = require("binwise.text")
 
@@ -31,6 +32,13 @@ function Canvas:box(x1, y1, x2, y2, fill)
     math.abs(y2 - y1),
     fill
   )
+end
+
+-- A viewer shows the title when the pointer is on the box.
+function Canvas:titled_box(bin, amount, ...)
+  self:add("<g><title>%s: %s</title>", bin, figure.show(amount))
+  self:box(...)
+  self:add("</g>")
 end
 
 function Canvas:line(x1, y1, x2, y2, stroke)
@@ -134,12 +142,21 @@ local function draw_bars(canvas, drawn)
   for _, tick in ipairs(up.ticks) do
     canvas:line(canvas.left, canvas:y(up, tick.value), canvas.right, canvas:y(up, tick.value), GRID)
   end
+  local bins = labels.bins(drawn, 1)
   canvas:add('<g shape-rendering="%s">', #edges <= 257 and "crispEdges" or "auto")
   for i, value in ipairs(drawn.values:totable()) do
     local from, to = canvas:x(across, edges[i]), canvas:x(across, edges[i + 1])
     local gap = to - from >= 6 and 0.5 or 0
     if value > 0 or value < 0 then
-      canvas:box(from + gap, canvas:y(up, 0), to - gap, canvas:y(up, value), BAR)
+      canvas:titled_box(
+        bins[i],
+        value,
+        from + gap,
+        canvas:y(up, 0),
+        to - gap,
+        canvas:y(up, value),
+        BAR
+      )
     end
   end
   canvas:add("</g>")
@@ -181,12 +198,15 @@ local function draw_heat_map(canvas, drawn)
   canvas.left = canvas.left + tick_room(up)
   canvas.right = math.max(canvas.right - 36 - tick_room(shades), canvas.left + 20)
   local x_edges, across = place_axis(drawn.axes[1], ticks_across(canvas))
+  local x_bins, y_bins = labels.bins(drawn, 1), labels.bins(drawn, 2)
   canvas:add('<g shape-rendering="crispEdges">')
   for i, column in ipairs(drawn.values:totable()) do
     local from, to = canvas:x(across, x_edges[i]), canvas:x(across, x_edges[i + 1])
     for j, value in ipairs(column) do
       if value > 0 or (value < 0 and not drawn.log) then
-        canvas:box(
+        canvas:titled_box(
+          x_bins[i] .. " × " .. y_bins[j],
+          value,
           from,
           canvas:y(up, y_edges[j]),
           to,

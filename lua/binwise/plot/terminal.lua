@@ -1,5 +1,6 @@
 -- Pictures made of characters.
 local figure = require("binwise.plot.figure")
+local labels = require("binwise.plot.labels")
 local text = require("binwise.text")
 
 local terminal = {}
@@ -18,35 +19,6 @@ end
 
 local function padded(one, width) return (" "):rep(width - #one) .. one end
 
--- The fewest digits that put every edge within a hundredth of a bin of its place.
-local function edge_texts(edges)
-  local texts = {}
-  for i, edge in ipairs(edges) do
-    local gap = math.min(edge - (edges[i - 1] or -math.huge), (edges[i + 1] or math.huge) - edge)
-    for digits = 4, 17 do
-      local rounded = tonumber(("%." .. digits .. "g"):format(edge)) --[[@as number]]
-      if math.abs(edge) >= 10 ^ digits and math.abs(edge) < 1e15 then
-        rounded = math.floor(edge + 0.5)
-      end
-      texts[i] = ("%." .. math.max(digits, 15) .. "g"):format(rounded)
-      if rounded == edge or math.abs(rounded - edge) <= gap / 100 then break end
-    end
-  end
-  return texts
-end
-
-local function bin_texts(axis)
-  local edges, bins = edge_texts(axis.edges:totable()), {}
-  local width, right = widest(edges), axis.closed == "right"
-  for i = 1, #edges - 1 do
-    local opening = (not right or (axis.include_end and i == 1)) and "[" or "("
-    local closing = (right or (axis.include_end and i == #edges - 1)) and "]" or ")"
-    bins[i] = axis.kind == "integer" and figure.show(axis.edges[i])
-      or opening .. padded(edges[i], width) .. ", " .. padded(edges[i + 1], width) .. closing
-  end
-  return bins
-end
-
 -- Returns a function from a value to its share of the longest bar.
 local function scale_of(drawn)
   local least, greatest = figure.extent(drawn)
@@ -63,7 +35,7 @@ end
 local function draw_bars(lines, drawn, width)
   figure.coarsen(drawn, 1, MOST_BARS)
   local values, bins, amounts, share_of =
-    drawn.values:totable(), bin_texts(drawn.axes[1]), {}, scale_of(drawn)
+    drawn.values:totable(), labels.bins(drawn, 1, true), {}, scale_of(drawn)
   for i, value in ipairs(values) do
     amounts[i] = figure.show(value)
   end
@@ -82,7 +54,7 @@ end
 
 local function draw_grid(lines, drawn, width)
   figure.coarsen(drawn, 2, MOST_GRID_ROWS)
-  local bins = bin_texts(drawn.axes[2])
+  local bins = labels.bins(drawn, 2, true)
   local margin = widest(bins)
   local room = math.max(width - margin - 2, 1)
   figure.coarsen(drawn, 1, room)
@@ -95,14 +67,10 @@ local function draw_grid(lines, drawn, width)
     end
     lines[#lines + 1] = (padded(bins[row], margin) .. " │" .. table.concat(cells)):gsub(" +$", "")
   end
-  local edges, span, indent =
-    edge_texts(drawn.axes[1].edges:totable()), cell_width * #columns, (" "):rep(margin + 1)
+  local first, last = labels.ends(drawn, 1)
+  local span, indent = cell_width * #columns, (" "):rep(margin + 1)
   lines[#lines + 1] = indent .. "└" .. ("─"):rep(span)
-  lines[#lines + 1] = indent
-    .. " "
-    .. edges[1]
-    .. " "
-    .. padded(edges[#edges], span - #edges[1] - 1)
+  lines[#lines + 1] = indent .. " " .. first .. " " .. padded(last, span - #first - 1)
   if drawn.xlabel then lines[#lines + 1] = indent .. " " .. text.shortened(drawn.xlabel, room) end
   lines[#lines + 1] = ("%s up to %s"):format(
     table.concat(SHADES),

@@ -2,9 +2,9 @@
 local ffi = require("ffi")
 local dtypes = require("binwise.dtypes")
 local errors = require("binwise.errors")
-local ledger = require("binwise.ledger")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
+local registry = require("binwise.tensor.registry")
 
 local C = native.C
 
@@ -15,6 +15,7 @@ local C = native.C
 ---@field _dtype integer
 ---@field _device integer
 ---@field _ndim integer
+---@field _slot integer
 ---@field _shape any
 ---@field _strides any
 ---@field [integer] any
@@ -26,7 +27,7 @@ local C = native.C
 ---@operator pow(binwise.TensorLike): binwise.Tensor
 ---@operator unm: binwise.Tensor
 ---@operator len: integer
-local Tensor = {}
+local Tensor = native.once("the methods of tensors", function() return {} end)
 
 ---A tensor, or a number, a boolean or a nested array to make one from.
 ---@alias binwise.TensorLike binwise.Tensor|binwise.Number|boolean|table
@@ -35,28 +36,49 @@ local core = { Tensor = Tensor }
 
 ---Metamethods by event name, filled in by the files that define them.
 ---@type table<string, function>
-core.operators = {}
+local operators = native.once("the operators of tensors", function() return {} end)
 
-local metatable = {
-  __index = function(t, key)
-    if type(key) == "string" then return Tensor[key] end
-    return core.operators.index(t, key)
-  end,
-}
-local events = "newindex len tostring add sub mul div mod pow unm lt le"
-for event in events:gmatch("%a+") do
-  metatable["__" .. event] = function(...) return core.operators[event](...) end
-end
+local ctype = native.once("the tensor type", function()
+  local metatable = {
+    __index = function(t, key)
+      if type(key) == "string" then return Tensor[key] end
+      return operators.index(t, key)
+    end,
+  }
+  for event in ("newindex len tostring add sub mul div mod pow unm lt le"):gmatch("%a+") do
+    metatable["__" .. event] = function(...) return operators[event](...) end
+  end
+  return ffi.metatype("bw_tensor", metatable)
+end)
 
-local ctype = ffi.metatype("bw_tensor", metatable)
-
----A tensor for C to fill, and then for the ledger to adopt.
+---A tensor for C to fill, and then for the registry to adopt.
 ---@type fun(): binwise.Tensor
 core.blank = ctype --[[@as any]]
 
+---Whether the value is a tensor, even a released one.
 ---@param value any
 ---@return boolean
-function core.is_tensor(value) return type(value) == "cdata" and ffi.istype(ctype, value) end
+function core.has_tensor_type(value) return type(value) == "cdata" and ffi.istype(ctype, value) end
+
+---Whether an argument is a tensor. All are asked this, so here a released one is refused.
+---@param value any
+---@return boolean
+function core.is_tensor(value)
+  if not core.has_tensor_type(value) then return false end
+  if value._storage == nil then errors.fail("the tensor has been released") end
+  return true
+end
+
+---Gives tensors a metamethod.
+---@param event string
+---@param body function
+---@param name? string what errors call it, if not the event
+function core.define_operator(event, body, name)
+  operators[event] = errors.public(name or event, function(a, b, c)
+    core.is_tensor(a) -- for its error
+    return body(a, b, c)
+  end)
+end
 
 ---Calls a C function whose first argument is its result.
 ---@param c_function any
@@ -65,7 +87,7 @@ function core.is_tensor(value) return type(value) == "cdata" and ffi.istype(ctyp
 function core.make(c_function, ...)
   local result = core.blank()
   memory.call(c_function, result, ...)
-  return ledger.adopt(result)
+  return registry.adopt(result)
 end
 
 ---@param t binwise.Tensor
@@ -115,14 +137,16 @@ function Tensor:dtype() return dtypes[self._dtype].name end
 ---@return string # "cpu" or "cuda:N"
 function Tensor:device() return self._device == native.CPU and "cpu" or "cuda:" .. self._device end
 
-core.operators.len = errors.public("len", function(t)
+core.define_operator("len", function(t)
   if t._ndim == 0 then errors.fail("a tensor of no dimensions has no length") end
   return core.length(t, 0)
 end)
 
+errors.refuse_extra_arguments(Tensor, "shape strides")
+
 -- Without these, `<` would quietly compare addresses.
 for _, event in ipairs({ "lt", "le" }) do
-  core.operators[event] = errors.public(
+  core.define_operator(
     event,
     function() errors.fail("Lua's comparisons cannot give a tensor; use t:lt(u), le, gt or ge") end
   )

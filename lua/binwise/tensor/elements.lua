@@ -79,13 +79,18 @@ function Tensor:totable()
     end
   end
   local dtype = core.dtype_of(self)
-  local wide = self:to("cpu"):cast(dtype.is_float and "float64" or "int64")
+  local wide = core.on_device(self, native.CPU):cast(dtype.is_float and "float64" or "int64")
   local values = wide:data()
+  local nans = dtype.is_float and wide:isnan()
+  local is_nan = nans and nans:data()
   local nested = nest(shape, 1, function(offset)
     if dtype == dtypes.bool then return values[offset] ~= 0 end
-    return dtype.is_float and values[offset] or check.unbox(values[offset])
+    if not is_nan then return check.unbox(values[offset]) end
+    -- LuaJIT would take the payload of a NaN for a type tag, so none may be loaded.
+    return is_nan[offset] == 0 and values[offset] or 0 / 0
   end, 0)
-  memory.keep_until_here(wide)
+  wide:release()
+  if nans then nans:release() end
   return nested
 end
 
@@ -110,12 +115,12 @@ local function row_of(t, i)
   return core.make(C.bw_select, t, 0, check.position("position", i, core.length(t, 0)))
 end
 
-core.operators.index = errors.public("get", function(t, i)
+core.define_operator("index", function(t, i)
   if t._ndim == 1 then return read(t, fill_position(Position(), t, 0, i)) end
   return row_of(t, i)
-end)
+end, "get")
 
-core.operators.newindex = errors.public("set", function(t, i, value)
+core.define_operator("newindex", function(t, i, value)
   if type(value) == "table" or core.is_tensor(value) then
     row_of(t, i):copy(value)
   elseif t._ndim == 1 then
@@ -123,4 +128,6 @@ core.operators.newindex = errors.public("set", function(t, i, value)
   else
     row_of(t, i):fill(value)
   end
-end)
+end, "set")
+
+errors.refuse_extra_arguments(Tensor, "item")

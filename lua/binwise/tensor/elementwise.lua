@@ -54,9 +54,9 @@ end
 local function unary(op, t) return core.make(C.bw_unary, op, t) end
 
 for _, event in ipairs({ "add", "sub", "mul", "div", "mod", "pow" }) do
-  core.operators[event] = errors.public(event, function(a, b) return binary(OP[event], a, b) end)
+  core.define_operator(event, function(a, b) return binary(OP[event], a, b) end)
 end
-core.operators.unm = errors.public("unm", function(t) return unary(OP.unm, t) end)
+core.define_operator("unm", function(t) return unary(OP.unm, t) end)
 
 ---@param other binwise.TensorLike
 ---@return binwise.Tensor
@@ -141,5 +141,7 @@ function bw.where(mask, a, b)
   local device = from_lua.device_among(mask, a, b)
   return core.make(C.bw_where, from_lua.argument("mask", mask, device), operands(a, b, device))
 end
+
+errors.refuse_extra_arguments(Tensor, "log")
 
 return bw

@@ -3,9 +3,9 @@ local ffi = require("ffi")
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
-local ledger = require("binwise.ledger")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
+local registry = require("binwise.tensor.registry")
 
 local C, fail = native.C, errors.fail
 
@@ -46,7 +46,7 @@ function bw.wrap(pointer, shape, dtype, options)
   local t = core.make(C.bw_wrap, address, ndim, lengths, strides, code, device, nil, nil)
   local view = core.blank()
   C.bw_share(view, t)
-  ledger.anchor(view, { pointer, options.owner })
+  registry.anchor(view, { pointer, options.owner })
   return t
 end
 
@@ -68,7 +68,7 @@ function bw.from_bytes(bytes, dtype, shape)
   local ndim, lengths = check.shape("shape", #bytes / element.size)
   local t = core.make(C.bw_empty, ndim, lengths, element.code, native.CPU)
   ffi.copy(t._data, bytes, #bytes)
-  return t:reshape(check.default(shape, -1))
+  return type(shape) == "nil" and t or t:reshape(shape)
 end
 
 ---Takes over a `DLManagedTensor *`, and calls its deleter when the last view is collected.
@@ -94,13 +94,14 @@ function Tensor:bytes()
   if size > 2 ^ 31 - 512 then
     fail("a Lua string holds less than 2 GiB, but this needs %d bytes", size)
   end
-  local packed = self:to("cpu"):contiguous()
+  local packed = core.on_device(self, native.CPU):contiguous()
   local bytes = ffi.string(packed._data, size)
-  memory.keep_until_here(packed)
+  packed:release()
   return bytes
 end
 
 ---A typed pointer to the first element, on the tensor's device. It is valid while the tensor lives.
+---Reading a NaN with a payload through it can crash LuaJIT.
 ---@return any
 function Tensor:data() return ffi.cast(core.dtype_of(self).pointer, self._data) end
 

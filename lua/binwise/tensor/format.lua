@@ -1,6 +1,5 @@
 -- tostring(t).
 local core = require("binwise.tensor.core")
-local errors = require("binwise.errors")
 
 local SHOWN_WHOLE, KEPT_AT_EACH_END = 200, 3
 
@@ -30,7 +29,7 @@ local function show(t, indent, state)
   return "{" .. table.concat(parts, t:ndim() == 1 and ", " or ",\n " .. indent) .. "}"
 end
 
-core.operators.tostring = errors.public("tostring", function(t)
+core.define_operator("tostring", function(t)
   local title = ("%s[%s]"):format(t:dtype(), table.concat(t:shape(), ","))
   if t:device() ~= "cpu" then title = title .. " on " .. t:device() end
   if t:numel() == 0 then return title .. " {}" end

@@ -82,7 +82,10 @@ local function write_rows(name, rows, shape, dtype)
     end
     offset = offset + #row
   end
-  return dtype == wide and t or core.make(C.bw_cast, t, dtype.code)
+  if dtype == wide then return t end
+  local narrow = core.make(C.bw_cast, t, dtype.code)
+  t:release()
+  return narrow
 end
 
 ---@param name string

@@ -31,7 +31,7 @@ end
 
 ---@param value any
 ---@return boolean
-function bw.is_tensor(value) return core.is_tensor(value) end
+function bw.is_tensor(value) return core.has_tensor_type(value) end
 
 ---@param shape binwise.Shape
 ---@param dtype? binwise.DtypeName
@@ -176,8 +176,12 @@ function Tensor:contiguous() return core.make(C.bw_contiguous, self) end
 ---@return binwise.Tensor
 function Tensor:cast(dtype) return core.make(C.bw_cast, self, check.dtype(dtype).code) end
 
+---A copy on a device; a view if it is there already.
 ---@param device string "cpu", "cuda" or "cuda:N"
 ---@return binwise.Tensor
-function Tensor:to(device) return core.on_device(self, check.device(device)) end
+function Tensor:to(device) return core.make(C.bw_to_device, self, check.device(device)) end
+
+errors.refuse_extra_arguments(bw, "tensor zeros ones full arange linspace")
+errors.refuse_extra_arguments(Tensor, "new_zeros to")
 
 return bw

@@ -1,6 +1,7 @@
 -- Reductions: a number without `dim`, otherwise a tensor without that dimension.
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
+local errors = require("binwise.errors")
 local native = require("binwise.native")
 
 local C = native.C
@@ -14,10 +15,10 @@ local SUM, MEAN, MIN, MAX, ARGMAX = 0, 1, 2, 3, 4
 local function reduce(t, reduction, dim)
   local result = core.make(C.bw_reduce, reduction, t, check.optional_dim(t, dim))
   if type(dim) ~= "nil" then return result end
-  if t:dtype() == "bool" and (reduction == MIN or reduction == MAX) then
-    return result:item() ~= 0
-  end
-  return result:item()
+  local value = result:item()
+  result:release()
+  if t:dtype() == "bool" and (reduction == MIN or reduction == MAX) then return value ~= 0 end
+  return value
 end
 
 ---Integers and bools add in int64, floats in float64.
@@ -46,3 +47,5 @@ function Tensor:argmax(dim) return reduce(self, ARGMAX, dim) end
 ---@param dim? integer
 ---@return binwise.Tensor
 function Tensor:cumsum(dim) return core.make(C.bw_cumsum, self, check.optional_dim(self, dim)) end
+
+errors.refuse_extra_arguments(Tensor, "sum mean min max argmax cumsum")

@@ -60,7 +60,7 @@ function Tensor:transpose(d1, d2)
       check.position("d2", d2, ndim)
     )
   end
-  local reversed = self
+  local reversed = self:to(self:device()) -- a view, so that releasing it leaves this tensor
   for d = 1, math.floor(ndim / 2) do
     reversed = core.make(C.bw_transpose, reversed, d - 1, ndim - d)
   end
@@ -96,3 +96,8 @@ end
 ---@param shape binwise.Shape
 ---@return binwise.Tensor
 function Tensor:expand(shape) return core.make(C.bw_expand, self, check.shape("shape", shape)) end
+
+errors.refuse_extra_arguments(
+  Tensor,
+  "reshape slice select transpose flip unsqueeze squeeze expand"
+)

@@ -1,25 +1,8 @@
--- How binwise behaves inside a process: errors, memory, forks, threads and settings.
-local bw = require("binwise")
+-- How binwise behaves inside a process: memory, forks, threads and settings.
 local h = require("spec.support.helpers")
 
 local PEAK =
   'local function peak_mb() return io.open("/proc/self/status"):read("*a"):match("VmHWM:%s*(%d+)") / 1000 end\n'
-
-describe("errors", function()
-  it("carry the caller's line and the outermost public name", function()
-    for code, start in pairs({
-      ["bw.histogram({ 1 }, { bins = 0 })"] = "binwise.histogram: bins must be at least 1, got 0",
-      ["bw.zeros(2) + bw.zeros(3)"] = "binwise.add: ",
-      ["bw.zeros(2)[3]"] = "binwise.get: ",
-      ["bw.zeros(6):reshape(4)"] = "binwise.reshape: ",
-      ["bw.ones(1, 'int9')"] = "binwise.ones: dtype",
-      ["bw.accumulator(bw.axis.integer(0, 1)):add('x')"] = "binwise.add: ",
-    }) do
-      local _, message = pcall(loadstring("local bw = ...\nlocal result = " .. code, "=script"), bw)
-      assert.equal("script:2: " .. start, message:sub(1, 10 + #start))
-    end
-  end)
-end)
 
 describe("the declarations in native.lua", function()
   it("match binwise.h", function()

@@ -1,0 +1,70 @@
+-- LuaJIT compiles each process differently, so its faults show only in some of many.
+local calls = require("spec.support.calls")
+local h = require("spec.support.helpers")
+
+describe("compiled code #process", function()
+  it("gives what the interpreter gives, for every public call", function()
+    local folder = calls.make_folder()
+    local seeds = tonumber(os.getenv("BINWISE_HOT_SEEDS")) or #calls.all()
+    local function run(flags)
+      return ("for seed in $(seq %d); do luajit %s spec/support/hot_mix.lua %s $seed 2>&1; done"):format(
+        seeds,
+        flags,
+        folder
+      )
+    end
+    local compiled, interpreted = h.path("compiled"), h.path("interpreted")
+    h.output_of(("%s >%s & %s >%s; wait"):format(run(""), compiled, run("-joff"), interpreted))
+    assert.equal("", (h.shell(("diff %s %s"):format(compiled, interpreted))))
+    assert.equal(5 * seeds, select(2, h.read(compiled):gsub("\t%d+\n", "")))
+  end)
+
+  it("accepts short arrays of changing lengths", function()
+    local script = h.path(
+      "shapes.lua",
+      [[
+      local bw = require("binwise")
+      local t = bw.arange(0, 64)
+      for i = 1, 500 do
+        assert(pcall(t.reshape, t, { 8, 8 }) and pcall(t.reshape, t, -1))
+        assert(pcall(t.unsqueeze, t, 1) and pcall(bw.stack, { t, t }, 1 + i % 2))
+      end]]
+    )
+    assert.equal(
+      "",
+      h.output_of(("for _ in $(seq 150); do luajit %s || exit; done"):format(script))
+    )
+  end)
+
+  it(
+    "starts at h:add when a handler calls it, for any number of axes and for boxed integers",
+    function()
+      local output = h.output_of_lua([[
+      local along = bw.axis.regular(2, 0, 2)
+      for _, point in ipairs({ { 1 }, { 1LL }, { 2LL ^ 60 }, { 1, 1ULL }, { 1, 1, 1, 1, 1 } }) do
+        for _, weight in ipairs({ false, 2, 2LL }) do
+          local axes, arguments = {}, { unpack(point) }
+          for k = 1, #point do axes[k] = along end
+          arguments[#point + 1] = weight or nil
+          local a, is_compiled, started = bw.accumulator(unpack(axes)), false, nil
+          local function watch(event, _, func)
+            if event == "start" then started = func end
+            is_compiled = is_compiled or event == "stop" and started == a.add
+          end
+          local function serve() for _ = 1, 2000 do a:add(unpack(arguments)) end end
+          jit.off(serve) jit.flush() jit.attach(watch, "trace")
+          serve()
+          jit.attach(watch)
+          local before = bw.bytes_in_use()
+          collectgarbage("stop") serve()
+          assert(is_compiled, #point .. " axes, " .. tostring(point[1]) .. ", " .. tostring(weight))
+          assert(bw.bytes_in_use() == before, "it made tensors")
+          collectgarbage("restart")
+          assert(a:total({ flow = true }) == (weight and 8000 or 4000))
+        end
+      end
+      print("done")]])
+      assert.equal("done\n", output)
+    end
+  )
+end)

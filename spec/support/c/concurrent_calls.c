@@ -1,0 +1,119 @@
+/* For ThreadSanitizer: several threads count shared input, each checking its results, while another
+ * changes every setting. */
+#include <binwise.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CALLERS = 3, ROUNDS = 4, LENGTH = 1 << 19, LINE = 512 };
+
+static bw_tensor values, ids, bytes, rows, pairs;
+static atomic_int callers_left = CALLERS;
+
+static void require(bool condition, const char *what) {
+  if (condition) return;
+  fprintf(stderr, "%s\n", what);
+  exit(1);
+}
+
+static void must(bw_status status) { require(status == BW_OK, bw_error_message()); }
+
+static bw_tensor histogram(const bw_tensor *x, int64_t count, const bw_tensor *weights, int dim) {
+  bw_tensor counts, edges;
+  must(bw_histogram(&counts, &edges, x, &(bw_bins){.count = count}, weights, dim, false));
+  bw_release(&edges);
+  return counts;
+}
+
+enum { JOBS = 10 };
+
+/* Between them these take every kind of counter. Each result has 8-byte elements. */
+static bw_tensor do_job(int job) {
+  bw_tensor result, edges[2];
+  switch (job) {
+  case 0: return histogram(&values, 256, NULL, BW_ALL);
+  case 1: return histogram(&values, 256, &values, BW_ALL);
+  case 2: return histogram(&values, 1 << 18, NULL, BW_ALL);
+  case 3: return histogram(&values, 1 << 18, &values, BW_ALL);
+  case 4: return histogram(&rows, 16, NULL, 1);
+  case 5: return histogram(&rows, 16, &rows, 0);
+  case 6: return histogram(&bytes, 7, NULL, BW_ALL);
+  case 7: must(bw_bincount(&result, &ids, NULL, 0, BW_ALL)); return result;
+  case 8: must(bw_reduce(&result, BW_SUM, &rows, 0)); return result;
+  default:
+    must(bw_histogramdd(&result, edges, &pairs, (bw_bins[]){{.count = 9}, {.count = 9}}, NULL,
+                        false));
+    bw_release(&edges[0]);
+    bw_release(&edges[1]);
+    return result;
+  }
+}
+
+static bw_tensor expected[JOBS];
+
+/* Each thread has a message of its own, and its own views of shared storage. */
+static void fail_and_share(int caller) {
+  bw_tensor view;
+  char wanted[16];
+  snprintf(wanted, sizeof wanted, "got %d", -caller);
+  require(bw_slice(&view, &values, 0, 0, 1, -caller) == BW_INVALID, "a bad step was accepted");
+  must(bw_flip(&view, &values, 0));
+  bw_release(&view);
+  require(strstr(bw_error_message(), wanted) != NULL, "the message is another thread's");
+}
+
+static void *call(void *context) {
+  int caller = *(const int *)context;
+  for (int k = 0; k < ROUNDS * JOBS; k++) {
+    int job = (k + caller) % JOBS;
+    bw_tensor result = do_job(job);
+    require(bw_numel(&result) == bw_numel(&expected[job]) &&
+                memcmp(result.data, expected[job].data, (size_t)bw_numel(&result) * 8) == 0,
+            "a result is wrong");
+    bw_release(&result);
+    fail_and_share(caller);
+  }
+  callers_left--;
+  return NULL;
+}
+
+static void change_settings(void) {
+  const char *best = bw_isa();
+  for (unsigned k = 0; callers_left > 0; k++) {
+    must(bw_set_isa(k % 2 ? best : "scalar"));
+    bw_allow_avx512(k % 3);
+    must(bw_set_threads(1 + k % 5));
+    must(bw_set_max_bins((1 << 24) + k % 7));
+    if (k % 101 == 0) sched_yield();
+  }
+}
+
+static void make_input(void) {
+  bw_random random = {.seed = 1};
+  must(bw_empty(&values, 1, &(int64_t){LENGTH}, BW_FLOAT64, BW_CPU));
+  must(bw_empty(&ids, 1, &(int64_t){LENGTH}, BW_INT32, BW_CPU));
+  must(bw_random_normal(&random, &values, 0, 1));
+  must(bw_random_integers(&random, &ids, 0, 256));
+  must(bw_cast(&bytes, &ids, BW_UINT8));
+  must(bw_reshape(&rows, &values, 2, (int64_t[]){-1, LINE}));
+  must(bw_reshape(&pairs, &values, 2, (int64_t[]){-1, 2}));
+}
+
+int main(void) {
+  make_input();
+  for (int job = 0; job < JOBS; job++) expected[job] = do_job(job);
+  int64_t bytes_before = bw_bytes_in_use();
+  pthread_t threads[CALLERS];
+  int numbers[CALLERS];
+  for (int k = 0; k < CALLERS; k++) {
+    numbers[k] = k + 1;
+    require(pthread_create(&threads[k], NULL, call, &numbers[k]) == 0, "a thread was refused");
+  }
+  change_settings();
+  for (int k = 0; k < CALLERS; k++) pthread_join(threads[k], NULL);
+  require(bw_bytes_in_use() == bytes_before, "memory has leaked");
+  printf("%d concurrent calls were right\n", CALLERS * ROUNDS * JOBS);
+}
