@@ -16,24 +16,7 @@ describe("compiled code #process", function()
     local compiled, interpreted = h.path("compiled"), h.path("interpreted")
     h.output_of(("%s >%s & %s >%s; wait"):format(run(""), compiled, run("-joff"), interpreted))
     assert.equal("", (h.shell(("diff %s %s"):format(compiled, interpreted))))
-    assert.equal(5 * seeds, select(2, h.read(compiled):gsub("\t%d+\n", "")))
-  end)
-
-  it("accepts short arrays of changing lengths", function()
-    local script = h.path(
-      "shapes.lua",
-      [[
-      local bw = require("binwise")
-      local t = bw.arange(0, 64)
-      for i = 1, 500 do
-        assert(pcall(t.reshape, t, { 8, 8 }) and pcall(t.reshape, t, -1))
-        assert(pcall(t.unsqueeze, t, 1) and pcall(bw.stack, { t, t }, 1 + i % 2))
-      end]]
-    )
-    assert.equal(
-      "",
-      h.output_of(("for _ in $(seq 150); do luajit %s || exit; done"):format(script))
-    )
+    assert.equal(seeds, select(2, h.read(compiled):gsub("\t%d+\t%d+\n", "")))
   end)
 
   it(

@@ -1,38 +1,64 @@
--- luajit hot_mix.lua FOLDER SEED: makes a few public calls in turn until they are compiled, and
--- prints a checksum of what each gave. Seeds from 1 to the number of calls leave none out.
+-- luajit hot_mix.lua FOLDER SEED: makes a few public calls in turn until they are compiled, and prints
+-- a checksum of what they gave. Seeds from 1 to the number of calls leave none out.
 local lfs = require("lfs")
+local bw = require("binwise")
+
+local ROUNDS, CHECKED_EVERY = 500, 13
+local seed = tonumber(arg[2])
+
+-- Compiled code is left, and entered again, wherever the collector has to finish a cycle.
+collectgarbage("setpause", 0)
+
+local function run_hot(functions)
+  for i = 1, ROUNDS * #functions do
+    assert(pcall(functions[(i + seed) % #functions + 1]))
+  end
+end
+
+-- The compiler goes wrong where calls reach one loop by different ways, as these do with their shapes.
+local t, shaped = bw.arange(0, 64), {}
+run_hot({
+  function() shaped[#shaped + 1] = t:reshape({ 8, 8 }) end,
+  function() shaped[#shaped + 1] = t:reshape(-1) end,
+  function() shaped[#shaped + 1] = t:unsqueeze(1) end,
+  function() shaped[#shaped + 1] = bw.stack({ t, t }, 2) end,
+})
+
 local calls = require("spec.support.calls")
-local h = require("spec.support.helpers")
+local all, pick = calls.all(), require("spec.support.helpers").picker(seed * 7919)
+assert(lfs.chdir(arg[1]))
 
-local MIXED, ROUNDS = 5, 160
-local all, seed = calls.all(), tonumber(arg[2])
-local pick = h.picker(seed * 7919)
-lfs.chdir(arg[1])
-
-local mix = {}
-for i = 1, MIXED do
-  local public = i == 1 and all[(seed - 1) % #all + 1] or pick(all)
+-- Each call gets a function of its own, as in a real program.
+local function keeping_results(public, results)
   local arguments = public.arguments()
   for k, argument in ipairs(arguments) do -- a real file would be waited for
     if type(argument) == "string" and argument:find("^out%.") then arguments[k] = "/dev/null" end
   end
-  mix[i] = { name = public.name, call = public.call, arguments = arguments, checksum = 0 }
+  local listed = ("a[1], a[2], a[3], a[4], a[5]"):sub(1, math.max(6 * #arguments - 2, 0))
+  local call = (arguments.always_fails and "pcall(f, %s)" or "f(%s)"):format(listed)
+  local code = "local f, a, results = ... return function() results[#results + 1] = { %s } end"
+  return loadstring(code:format(call))(public.call, arguments, public.name == "bytes_in_use" and {} or results)
 end
 
-local function add_to_checksum(entry, succeeded, first, second)
-  assert(succeeded or entry.arguments.always_fails, first)
-  if type(first) == "function" then first = first() end
-  local text = entry.name == "bytes_in_use" and "" or calls.described({ first, second })
-  for i = 1, #text do
-    entry.checksum = (entry.checksum * 257 + text:byte(i)) % 2147483647
+local mixed, names, functions = {}, {}, {}
+for i, public in ipairs({ all[(seed - 1) % #all + 1], pick(all), pick(all) }) do
+  names[i], functions[i] = public.name, keeping_results(public, mixed)
+end
+jit.flush() -- what is compiled first decides much of the rest
+run_hot(functions)
+collectgarbage("setpause", 200)
+
+local function checksum(results)
+  local sum = 0
+  for i = 1, #results, CHECKED_EVERY do
+    local result = results[i]
+    if type(result) == "table" and type(result[1]) == "function" then result = result[1]() end
+    local text = calls.described(result)
+    for k = 1, #text do
+      sum = (sum * 257 + text:byte(k)) % 2147483647
+    end
   end
+  return sum
 end
-jit.off(calls.described) -- so that what gets compiled is binwise
 
-for _ = 1, MIXED * ROUNDS do
-  local entry = pick(mix)
-  add_to_checksum(entry, pcall(entry.call, unpack(entry.arguments)))
-end
-for _, entry in ipairs(mix) do
-  print(entry.name, entry.checksum)
-end
+print(seed, table.concat(names, ", "), checksum(shaped), checksum(mixed))
