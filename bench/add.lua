@@ -29,6 +29,14 @@ local function add_all(values, h)
   end
 end
 
+-- A server calls each handler from C, so no loop round h:add is ever compiled.
+local function add_from_handlers(values, h)
+  for i = 0, COUNT - 1 do
+    h:add(values[i])
+  end
+end
+jit.off(add_from_handlers)
+
 local function nanoseconds(run, values, into)
   local started = os.clock()
   run(values, into)
@@ -53,4 +61,19 @@ for _, kind in ipairs({ "regular", "log" }) do
     "the bare loop disagrees"
   )
   print(("| %s | %.1f ns | %.1f ns | %.1fx |"):format(kind, ours, theirs, ours / theirs))
+end
+
+print("\n| h:add on a regular axis | time |\n| --- | --: |")
+for _, case in ipairs({
+  { "boxed integers", add_all, "int64" },
+  { "from code that is not compiled", add_from_handlers, "float64" },
+}) do
+  local x = bw.random(1):integers(COUNT, 1, HI, case[3])
+  local h, best = bw.accumulator(bw.axis.regular(BINS, LO, HI)), math.huge
+  jit.flush()
+  for _ = 1, 3 do
+    best = math.min(best, nanoseconds(case[2], x:data(), h))
+  end
+  assert(h:counts():eq(3 * bw.histogram(x, { bins = h:edges() })):min(), "the counts are wrong")
+  print(("| %s | %.0f ns |"):format(case[1], best))
 end

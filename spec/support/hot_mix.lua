@@ -37,7 +37,11 @@ local function keeping_results(public, results)
   local listed = ("a[1], a[2], a[3], a[4], a[5]"):sub(1, math.max(6 * #arguments - 2, 0))
   local call = (arguments.always_fails and "pcall(f, %s)" or "f(%s)"):format(listed)
   local code = "local f, a, results = ... return function() results[#results + 1] = { %s } end"
-  return loadstring(code:format(call))(public.call, arguments, public.name == "bytes_in_use" and {} or results)
+  return loadstring(code:format(call))(
+    public.call,
+    arguments,
+    public.name == "bytes_in_use" and {} or results
+  )
 end
 
 local mixed, names, functions = {}, {}, {}

@@ -45,7 +45,7 @@ local function sum_of_nans(slots)
   for k = 1, slots:ndim() do
     parts[k], slots = slots:select(k, -1):sum(), slots:slice(k, 1, -2)
   end
-  return make.tensor(parts, slots:dtype()):sum()
+  return make.tensor(parts, slots:dtype()):cumsum()[-1]
 end
 
 ---How much came with a NaN on any axis.

@@ -70,7 +70,7 @@ local function numbers(name, value, dtype)
   if type(value) ~= "table" then
     fail("%s must be an array of numbers, got %s", name, show(value))
   end
-  return from_lua.convert(name, check_numbers(name, json.revive(value)), check.dtype(dtype))
+  return from_lua.convert(name, check_numbers(name, value), check.dtype(dtype))
 end
 
 -- How many bins the file has along an axis, flow included.
@@ -109,12 +109,8 @@ local function read_axis(described)
     )
   end
   options.decimal_edges = info.decimal_edges
-  local regular = axis.constructors.regular(
-    described.bins,
-    json.revive(described.lower),
-    json.revive(described.upper),
-    options
-  )
+  local regular =
+    axis.constructors.regular(described.bins, described.lower, described.upper, options)
   return info.kind == "integer" and axis.new("integer", regular._edges, options) or regular
 end
 
@@ -219,7 +215,7 @@ local function read_histogram(document)
   end
   local squares = dtype == "float64" and to_slots(variances, "unfolded_variances") or nil
   local sums = to_slots(values, "unfolded_values")
-  check.number("nans", json.revive(check.default(info.nans, 0)))
+  check.number("nans", check.default(info.nans, 0))
   return state.set_tables(h, sums, squares, overflow.is_huge(sums))
 end
 

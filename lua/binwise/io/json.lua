@@ -1,6 +1,7 @@
--- dkjson, with what it lacks: exact numbers, Python's Infinity and NaN, and a limit on nesting.
+-- JSON through dkjson, with what it lacks: exact numbers, Python's Infinity and NaN, and a limit on nesting.
 local check = require("binwise.check")
 local errors = require("binwise.errors")
+local keys = require("binwise.keys")
 local valid_utf8 = require("binwise.text").valid_utf8
 
 local fail = errors.fail
@@ -101,7 +102,30 @@ local function prepare(text)
   return table.concat(parts)
 end
 
----Parses JSON. Its numbers are usable after `revive`.
+local function unprotect(token)
+  local sign, digits = token:match("(%-?)(%d+)")
+  if not digits then return 0 / 0 end
+  if #digits > 19 or (#digits == 19 and digits > "9223372036854775807") then
+    return tonumber(sign .. digits)
+  end
+  local integer = check.int64(tonumber(digits:sub(1, -10))) * 1e9 + tonumber(digits:sub(-9))
+  return sign == "-" and -integer or integer
+end
+
+-- Restores, in place, the numbers that had to be protected.
+local function revive(value)
+  if type(value) == "string" and value:sub(1, 1) == NUMBER_MARK then return unprotect(value) end
+  if type(value) ~= "table" then return value end
+  for i = 1, #value do
+    value[i] = revive(value[i])
+  end
+  for _, key in ipairs(#value == 0 and keys(value) or {}) do
+    value[key] = revive(value[key])
+  end
+  return value
+end
+
+---Parses JSON. An integer beyond 2^53 comes boxed, and null as the string "null".
 ---@param text string
 ---@return any
 function json.decode(text)
@@ -110,27 +134,7 @@ function json.decode(text)
   local value, position, problem = dkjson().decode(text, 1, "null")
   if problem then fail("this is not valid JSON: %s", problem) end
   if text:find("%S", position) then fail("this is not valid JSON: more text follows the value") end
-  return value
-end
-
----Restores, in place, the numbers that `decode` had to protect.
----@param value any
----@return any
-function json.revive(value)
-  if type(value) == "table" then
-    for i = 1, #value do
-      value[i] = json.revive(value[i])
-    end
-  elseif type(value) == "string" and value:sub(1, 1) == NUMBER_MARK then
-    local sign, digits = value:match("(%-?)(%d+)")
-    if not digits then return 0 / 0 end
-    if #digits > 19 or (#digits == 19 and digits > "9223372036854775807") then
-      return tonumber(sign .. digits)
-    end
-    local integer = check.int64(tonumber(digits:sub(1, -10))) * 1e9 + tonumber(digits:sub(-9))
-    return sign == "-" and -integer or integer
-  end
-  return value
+  return revive(value)
 end
 
 return json
