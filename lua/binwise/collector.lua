@@ -22,6 +22,10 @@ local live_bytes, live_host_bytes, heap_bytes = 0, 0, 2 ^ 19
 -- Since memory last grew past its allowance.
 local paid_bytes, cycles = 0, 0
 
+local function is_running()
+  return collectgarbage("isrunning" --[[@as any]]) -- LuaJIT has this option, and Lua 5.1 does not
+end
+
 local function count_bytes()
   local bytes = tonumber(C.bw_bytes_in_use()) --[[@as integer]]
   return bytes, tonumber(C.bw_host_bytes()) --[[@as integer]]
@@ -46,7 +50,7 @@ function collector.keep_pace()
   local excess = excess_bytes()
   paid_bytes, cycles = min(paid_bytes, excess), excess > 0 and cycles or 0
   local debt = excess - paid_bytes
-  if debt < SHORTEST_STEP or not collectgarbage("isrunning") then return end
+  if debt < SHORTEST_STEP or not is_running() then return end
   local step = min(debt, max(LONG_STEP, debt / INSTALMENTS))
   paid_bytes = paid_bytes + step
   if not collectgarbage("step", step / 1024) then return end
@@ -57,7 +61,7 @@ end
 ---Collects all garbage, for when memory has run out.
 ---@return boolean ran
 function collector.free_all_garbage()
-  if not collectgarbage("isrunning") then return false end
+  if not is_running() then return false end
   for _ = 1, CYCLES_TO_FREE_ALL do
     collectgarbage()
   end

@@ -68,7 +68,8 @@ function bw.from_bytes(bytes, dtype, shape)
   local ndim, lengths = check.shape("shape", #bytes / element.size)
   local t = core.make(C.bw_empty, ndim, lengths, element.code, native.CPU)
   ffi.copy(t._data, bytes, #bytes)
-  return type(shape) == "nil" and t or t:reshape(shape)
+  if type(shape) == "nil" then return t end
+  return t:reshape(shape)
 end
 
 ---Takes over a `DLManagedTensor *`, and calls its deleter when the last view is collected.
