@@ -2,8 +2,9 @@
  * strides are allowed unless an entry says otherwise, and no input is empty. */
 #pragma once
 
-#include "backend/arithmetic.h"
 #include "backend/axis.h"
+#include "device/device.h"
+#include "tensor/arithmetic.h"
 
 /* Collects the ids that fell outside an id axis, so that a table can be sized by a guess and grown
  * afterwards. Only the CPU takes one. */
@@ -69,13 +70,3 @@ static inline const bw_backend *bw_backend_of(const bw_tensor *t) {
 
 /* Whether values of the dtype `from`, with these extremes, can all be cast to the integer `to`. */
 bool bw_extremes_fit(const bw_extremes *found, bw_dtype from, bw_dtype to);
-
-/* Device memory. Without CUDA the check refuses every device, so nothing else is reached. */
-bw_status bw_cuda_check_device(int device);
-bw_status bw_cuda_allocate(void **memory, int device, size_t bytes, bool zeroed);
-void bw_cuda_free(void *memory, int device);
-/* One side may be BW_CPU. Host memory is free for other use when this returns. */
-bw_status bw_cuda_transfer(void *to, int to_device, const void *from, int from_device,
-                           size_t bytes);
-/* Waits for every stream of the device. */
-void bw_cuda_finish(int device);

@@ -1,11 +1,9 @@
 #include "base/error.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/thread_data.h"
 
@@ -41,11 +39,8 @@ bw_shown bw_show_integer(int64_t value) {
 }
 
 bw_shown bw_show_real(double value) {
-  bw_shown shown = {"nan"};
-  for (int digits = 15; digits <= 17 && !isnan(value); digits++) {
-    snprintf(shown.text, sizeof shown.text, "%.*g", digits, value);
-    if (strtod(shown.text, NULL) == value) break;
-  }
+  bw_shown shown;
+  bw_format_real(shown.text, value);
   return shown;
 }
 

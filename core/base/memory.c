@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "base/error.h"
-#include "base/spares.h"
+#include "base/free_list.h"
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
@@ -39,11 +39,11 @@ static bw_block_header *new_block(size_t bytes, bool zeroed) {
 }
 
 void *bw_try_allocate(size_t bytes, bool zeroed) {
-  bw_block_header *block = bw_take_spare(bytes);
+  bw_block_header *block = bw_reuse_block(bytes);
   if (block && zeroed) memset(block + 1, 0, bytes);
   if (!block) block = new_block(bytes, zeroed);
   if (!block) {
-    bw_free_spares();
+    bw_empty_free_list();
     block = new_block(bytes, zeroed);
   }
   if (!block) return NULL;

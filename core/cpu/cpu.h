@@ -1,14 +1,14 @@
 /* The entries of the CPU's back-end table. backend/backend.h says what each does. */
 #pragma once
 
+#include "base/threads.h"
 #include "cpu/blocks.h"
-#include "cpu/threads.h"
 
 /* Elements in one piece of a parallel loop. */
 enum { BW_GRAIN = 64 * BW_BLOCK };
 
 /* The extremes of elements `start` up to `end` of a merged tensor, on this thread. */
-bw_extremes bw_extremes_of_run(const bw_tensor *x, int64_t start, int64_t end);
+bw_extremes bw_extremes_of_span(const bw_tensor *x, int64_t start, int64_t end);
 
 bw_status bw_cpu_convert(const bw_tensor *out, const bw_tensor *x);
 bw_status bw_cpu_convert_if_fits(bool *fits, const bw_tensor *out, const bw_tensor *x);

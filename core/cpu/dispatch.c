@@ -1,23 +1,16 @@
-/* Which kernels run, on how many threads. Both are found on first use, and can be set. */
+/* Which instruction set's kernels run. That is found on first use, and can be set. */
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "cpu/kernels.h"
-#include "cpu/threads.h"
-
-enum { ELEMENTS_PER_WORKER = 1 << 17 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static bw_kernels portable, avx2, avx2_with_avx512; /* one that this CPU cannot run has no name */
 static _Atomic(const bw_kernels *) chosen;
 static atomic_bool avx512_allowed;
-static atomic_int threads;
-static int usable_cpus;
 
 static const bw_kernels *kernels_named(const char *name) {
   if (strcmp(name, portable.name) == 0) return &portable;
@@ -25,27 +18,6 @@ static const bw_kernels *kernels_named(const char *name) {
 }
 
 static const char *isa_names(void) { return avx2.name ? "scalar or avx2" : "scalar on this CPU"; }
-
-/* NULL where the variable is unset or empty. */
-static const char *setting(const char *variable) {
-  const char *text = getenv(variable);
-  return text && *text ? text : NULL;
-}
-
-/* 0 for anything but a count within the limit. */
-static int parse_threads(const char *text) {
-  char *end;
-  long count = strtol(text, &end, 10);
-  return *end == '\0' && count >= 1 && count <= BW_MOST_THREADS ? (int)count : 0;
-}
-
-static int count_usable_cpus(void) {
-  cpu_set_t mask;
-  bool has_mask = sched_getaffinity(0, sizeof mask, &mask) == 0;
-  int64_t cpus = has_mask ? CPU_COUNT(&mask) : sysconf(_SC_NPROCESSORS_ONLN);
-  int quota = bw_cpu_quota("");
-  return (int)bw_clamp(cpus, 1, quota > 0 ? bw_min(quota, BW_MOST_THREADS) : BW_MOST_THREADS);
-}
 
 static void fill_x86_kernels(void) {
 #ifdef BINWISE_X86
@@ -63,11 +35,9 @@ static void fill_x86_kernels(void) {
 static void look_at_machine(void) {
   bw_fill_portable_kernels(&portable);
   fill_x86_kernels();
-  const char *avx512 = setting("BINWISE_AVX512");
+  const char *avx512 = bw_setting("BINWISE_AVX512");
   avx512_allowed = avx2_with_avx512.name && !(avx512 && strcmp(avx512, "0") == 0);
-  const char *isa = setting("BINWISE_ISA"), *count = setting("BINWISE_THREADS");
-  usable_cpus = count_usable_cpus();
-  threads = count && parse_threads(count) ? parse_threads(count) : usable_cpus;
+  const char *isa = bw_setting("BINWISE_ISA");
   chosen = isa && kernels_named(isa) ? kernels_named(isa) : avx2.name ? &avx2 : &portable;
 }
 
@@ -79,11 +49,10 @@ const bw_kernels *bw_cpu_kernels(void) {
 
 bw_status bw_check_environment(void) {
   bw_cpu_kernels();
-  const char *isa = setting("BINWISE_ISA"), *count = setting("BINWISE_THREADS");
+  const char *isa = bw_setting("BINWISE_ISA");
   BW_REQUIRE(!isa || kernels_named(isa), "BINWISE_ISA must be %s, got \"%s\"", isa_names(), isa);
-  BW_REQUIRE(!count || parse_threads(count), "BINWISE_THREADS must be from 1 to %d, got \"%s\"",
-             BW_MOST_THREADS, count);
-  const char *avx512 = setting("BINWISE_AVX512");
+  BW_TRY(bw_check_thread_setting());
+  const char *avx512 = bw_setting("BINWISE_AVX512");
   BW_REQUIRE(!avx512 || strcmp(avx512, "0") == 0 || strcmp(avx512, "1") == 0,
              "BINWISE_AVX512 must be 0 or 1, got \"%s\"", avx512);
   return BW_OK;
@@ -103,27 +72,4 @@ bool bw_uses_avx512(void) { return bw_cpu_kernels() == &avx2_with_avx512; }
 void bw_allow_avx512(bool allowed) {
   bw_cpu_kernels();
   avx512_allowed = allowed && avx2_with_avx512.name;
-}
-
-int bw_usable_cpus(void) {
-  bw_cpu_kernels();
-  return usable_cpus;
-}
-
-int bw_threads(void) {
-  bw_cpu_kernels();
-  return threads;
-}
-
-bw_status bw_set_threads(int64_t count) {
-  BW_REQUIRE(count >= 1 && count <= BW_MOST_THREADS, "threads must be from 1 to %d, got %s",
-             BW_MOST_THREADS, bw_show_integer(count).text);
-  bw_cpu_kernels();
-  threads = (int)count;
-  return BW_OK;
-}
-
-int bw_workers_for(int64_t elements) {
-  int64_t workers = elements / ELEMENTS_PER_WORKER;
-  return workers < 2 ? 1 : (int)bw_min(workers, bw_threads());
 }

@@ -31,12 +31,12 @@ bw_status bw_cpu_convert(const bw_tensor *out, const bw_tensor *x) {
   return run(convert_piece, out, &(job){.out = bw_merged(out), .a = bw_merged(x)});
 }
 
-/* Each stretch is checked and then converted while it is still in the cache. */
+/* Each block is checked and then converted while it is still in the cache. */
 static void convert_piece_if_fits(const void *context, int64_t start, int64_t end, int worker) {
   const job *work = context;
   for (int64_t stop; start < end; start = stop) {
     stop = bw_min(start + (int64_t)4 * BW_BLOCK, end);
-    bw_extremes found = bw_extremes_of_run(&work->a, start, stop);
+    bw_extremes found = bw_extremes_of_span(&work->a, start, stop);
     if (!bw_extremes_fit(&found, work->a.dtype, work->out.dtype)) {
       __atomic_store_n(work->fits, false, __ATOMIC_RELAXED);
       return;

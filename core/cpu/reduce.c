@@ -5,7 +5,7 @@
 
 enum { MOST_SLICES = 256, SHORT_LINE = 32, FEW_LINES = 8 };
 
-bw_extremes bw_extremes_of_run(const bw_tensor *x, int64_t start, int64_t end) {
+bw_extremes bw_extremes_of_span(const bw_tensor *x, int64_t start, int64_t end) {
   bool native = x->dtype != BW_BOOL && x->dtype != BW_FLOAT16 && x->dtype != BW_BFLOAT16;
   bw_dtype type = native ? x->dtype : x->dtype == BW_BOOL ? BW_UINT8 : BW_FLOAT32;
   bw_extremes found = bw_no_extremes(type);
@@ -26,7 +26,7 @@ typedef struct {
 
 static void extremes_piece(const void *context, int64_t start, int64_t end, int worker) {
   const extremes_job *work = context;
-  work->found[start / work->grain] = bw_extremes_of_run(work->x, start, end);
+  work->found[start / work->grain] = bw_extremes_of_span(work->x, start, end);
 }
 
 bw_status bw_cpu_extremes(bw_extremes *found, const bw_tensor *x) {
@@ -53,7 +53,7 @@ typedef struct {
   bw_partial *partials; /* [lines][slices], if there are several slices */
 } job;
 
-static bw_wide sum_of_run(const bw_tensor *x, bw_dtype type, int64_t start, int64_t end) {
+static bw_wide sum_of_span(const bw_tensor *x, bw_dtype type, int64_t start, int64_t end) {
   bw_dtype as = bw_is_float(x->dtype) == bw_is_float(type) ? bw_loop_type(x->dtype) : type;
   bw_wide lanes[BW_SUM_LANES] = {{0}};
   bw_block buffer;
@@ -66,16 +66,16 @@ static bw_wide sum_of_run(const bw_tensor *x, bw_dtype type, int64_t start, int6
   return lanes[0];
 }
 
-static bw_wide extreme_of_run(const bw_tensor *x, bool least, int64_t start, int64_t end) {
-  bw_extremes found = bw_extremes_of_run(x, start, end);
+static bw_wide extreme_of_span(const bw_tensor *x, bool least, int64_t start, int64_t end) {
+  bw_extremes found = bw_extremes_of_span(x, start, end);
   return found.has_nan ? (bw_wide){.real = NAN} : least ? found.least : found.greatest;
 }
 
 /* Looks at single elements only in the first block that holds the maximum. */
-static bw_partial argmax_of_run(const bw_tensor *x, bw_dtype type, int64_t start, int64_t end) {
+static bw_partial argmax_of_span(const bw_tensor *x, bw_dtype type, int64_t start, int64_t end) {
   bw_partial best = bw_empty_partial(BW_ARGMAX, type);
   for (; start < end; start += BW_BLOCK) {
-    bw_wide greatest = extreme_of_run(x, false, start, start + bw_block_length(start, end));
+    bw_wide greatest = extreme_of_span(x, false, start, start + bw_block_length(start, end));
     best = bw_join(BW_ARGMAX, type, best, (bw_partial){greatest, start});
   }
   bw_block buffer;
@@ -102,9 +102,9 @@ static void deliver(const job *work, int64_t line, int64_t slice, bw_partial par
 static bw_partial reduce_along(const job *work, int64_t line, int64_t start, int64_t end) {
   bw_tensor x = work->line;
   x.data = bw_address(&x, bw_offset_at(&work->starts, line));
-  if (work->reduction == BW_ARGMAX) return argmax_of_run(&x, work->type, start, end);
-  if (work->reduction == BW_SUM) return (bw_partial){sum_of_run(&x, work->type, start, end), 0};
-  return (bw_partial){extreme_of_run(&x, work->reduction == BW_MIN, start, end), 0};
+  if (work->reduction == BW_ARGMAX) return argmax_of_span(&x, work->type, start, end);
+  if (work->reduction == BW_SUM) return (bw_partial){sum_of_span(&x, work->type, start, end), 0};
+  return (bw_partial){extreme_of_span(&x, work->reduction == BW_MIN, start, end), 0};
 }
 
 static void reduce_side_by_side(const job *work, int64_t first, int64_t slice, int64_t start,

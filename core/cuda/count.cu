@@ -180,7 +180,7 @@ bw_status upload_grid(bw_grid_axis *grid, scratch *owner, int device) {
   grid->buckets = reinterpret_cast<const uint32_t *>(
       copy + (reinterpret_cast<const char *>(grid->buckets) - host));
   grid->thresholds = copy;
-  return bw_cuda_transfer(copy, device, host, BW_CPU, grid->bytes);
+  return bw_gpu.transfer(copy, device, host, BW_CPU, grid->bytes);
 }
 
 template <typename Tally>

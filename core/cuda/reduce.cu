@@ -94,7 +94,7 @@ bw_status extremes(bw_extremes *found, const bw_tensor *x) {
   scratch result;
   BW_TRY(result.allocate(&fold.out, x->device, 1, true));
   BW_TRY(run_rounds<extremes_fold>(x->device, {fold, nullptr, nullptr, 1, bw_numel(x), 0, false}));
-  return bw_cuda_transfer(found, BW_CPU, fold.out, x->device, sizeof *found);
+  return bw_gpu.transfer(found, BW_CPU, fold.out, x->device, sizeof *found);
 }
 
 } // namespace binwise

@@ -81,22 +81,9 @@ device_scope::~device_scope() {
   if (previous >= 0) forgive(cudaSetDevice(previous));
 }
 
-} // namespace binwise
+namespace {
 
-using namespace binwise;
-
-const bw_backend bw_cuda_backend = {convert,  convert_if_fits, map,    choose,  space,
-                                    extremes, reduce,          cumsum, scatter, gather,
-                                    compress, search,          count};
-
-int bw_cuda_devices(void) {
-  int devices = 0;
-  cudaError_t error = cudaGetDeviceCount(&devices);
-  forgive(error);
-  return error == cudaSuccess ? (int)bw_min(devices, MOST_DEVICES) : 0;
-}
-
-bw_status bw_cuda_check_device(int device) {
+bw_status check_device(int device) {
   int devices = 0;
   cudaError_t error = cudaGetDeviceCount(&devices);
   forgive(error);
@@ -110,39 +97,12 @@ bw_status bw_cuda_check_device(int device) {
   return BW_OK;
 }
 
-/* The new stream waits for the old, so that tensors can be used and freed on either. */
-bw_status bw_cuda_set_stream(int device, void *stream) {
-  BW_TRY(bw_cuda_check_device(device));
-  device_scope scope(device);
-  BW_TRY(scope.status);
-  cudaStream_t next = static_cast<cudaStream_t>(stream);
-  if (next == scope.stream) return BW_OK;
-  auto *streams = static_cast<cudaStream_t *>(
-      bw_make_own_copy(&chosen_streams, sizeof(cudaStream_t[MOST_DEVICES])));
-  if (!streams) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory for this thread's streams");
-  cudaEvent_t handover;
-  BW_TRY(check(cudaEventCreateWithFlags(&handover, cudaEventDisableTiming), "create an event"));
-  cudaError_t error = cudaEventRecord(handover, scope.stream);
-  if (error == cudaSuccess) error = cudaStreamWaitEvent(next, handover, 0);
-  forgive(cudaEventDestroy(handover));
-  BW_TRY(check(error, "change streams"));
-  streams[device] = next;
-  return BW_OK;
-}
-
-bw_status bw_cuda_synchronize(int device) {
-  BW_TRY(bw_cuda_check_device(device));
-  device_scope scope(device);
-  BW_TRY(scope.status);
-  return wait_for(scope);
-}
-
-void bw_cuda_finish(int device) {
+void finish(int device) {
   device_scope scope(device);
   if (scope.status == BW_OK) forgive(cudaDeviceSynchronize());
 }
 
-bw_status bw_cuda_allocate(void **memory, int device, size_t bytes, bool zeroed) {
+bw_status allocate(void **memory, int device, size_t bytes, bool zeroed) {
   device_scope scope(device);
   BW_TRY(scope.status);
   void *allocated = nullptr;
@@ -164,13 +124,18 @@ bw_status bw_cuda_allocate(void **memory, int device, size_t bytes, bool zeroed)
   return check(error, "clear memory");
 }
 
-void bw_cuda_free(void *memory, int device) {
+void free_in_order(void *memory, int device) {
   device_scope scope(device);
   if (scope.status == BW_OK) forgive(cudaFreeAsync(memory, scope.stream));
 }
 
-bw_status bw_cuda_transfer(void *to, int to_device, const void *from, int from_device,
-                           size_t bytes) {
+bw_status clear(void *memory, int device, size_t bytes) {
+  device_scope scope(device);
+  BW_TRY(scope.status);
+  return check(cudaMemsetAsync(memory, 0, bytes, scope.stream), "clear memory");
+}
+
+bw_status transfer(void *to, int to_device, const void *from, int from_device, size_t bytes) {
   if (from_device == BW_CPU) return upload(to, to_device, from, bytes);
   if (to_device != BW_CPU) BW_TRY(bw_cuda_synchronize(to_device)); /* `to` exists from then on */
   device_scope scope(from_device);
@@ -179,5 +144,46 @@ bw_status bw_cuda_transfer(void *to, int to_device, const void *from, int from_d
                    ? cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, scope.stream)
                    : cudaMemcpyPeerAsync(to, to_device, from, from_device, bytes, scope.stream),
                "copy from the device"));
+  return wait_for(scope);
+}
+
+} // namespace
+} // namespace binwise
+
+using namespace binwise;
+
+const bw_device_memory bw_gpu = {check_device, allocate, free_in_order, clear, transfer, finish};
+
+int bw_cuda_devices(void) {
+  int devices = 0;
+  cudaError_t error = cudaGetDeviceCount(&devices);
+  forgive(error);
+  return error == cudaSuccess ? (int)bw_min(devices, MOST_DEVICES) : 0;
+}
+
+/* The new stream waits for the old, so that tensors can be used and freed on either. */
+bw_status bw_cuda_set_stream(int device, void *stream) {
+  BW_TRY(check_device(device));
+  device_scope scope(device);
+  BW_TRY(scope.status);
+  cudaStream_t next = static_cast<cudaStream_t>(stream);
+  if (next == scope.stream) return BW_OK;
+  auto *streams = static_cast<cudaStream_t *>(
+      bw_make_own_copy(&chosen_streams, sizeof(cudaStream_t[MOST_DEVICES])));
+  if (!streams) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory for this thread's streams");
+  cudaEvent_t handover;
+  BW_TRY(check(cudaEventCreateWithFlags(&handover, cudaEventDisableTiming), "create an event"));
+  cudaError_t error = cudaEventRecord(handover, scope.stream);
+  if (error == cudaSuccess) error = cudaStreamWaitEvent(next, handover, 0);
+  forgive(cudaEventDestroy(handover));
+  BW_TRY(check(error, "change streams"));
+  streams[device] = next;
+  return BW_OK;
+}
+
+bw_status bw_cuda_synchronize(int device) {
+  BW_TRY(check_device(device));
+  device_scope scope(device);
+  BW_TRY(scope.status);
   return wait_for(scope);
 }

@@ -41,14 +41,14 @@ class scratch {
 public:
   scratch() = default;
   ~scratch() {
-    if (memory) bw_cuda_free(memory, device);
+    if (memory) bw_gpu.free(memory, device);
   }
   scratch(const scratch &) = delete;
   scratch &operator=(const scratch &) = delete;
 
   template <typename T> bw_status allocate(T **array, int on, int64_t count, bool zeroed = false) {
     device = on;
-    BW_TRY(bw_cuda_allocate(&memory, device, (size_t)count * sizeof(T), zeroed));
+    BW_TRY(bw_gpu.allocate(&memory, device, (size_t)count * sizeof(T), zeroed));
     *array = static_cast<T *>(memory);
     return BW_OK;
   }

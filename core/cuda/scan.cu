@@ -5,7 +5,7 @@ namespace binwise {
 
 constexpr int64_t PIECE = 32;
 
-/* Sums along each run of `length` elements. A thread takes one piece of a run; what comes before
+/* Sums along each span of `length` elements. A thread takes one piece of a span; what comes before
  * its piece is a running sum of the pieces' totals, found the same way. */
 static bw_status scan(const bw_tensor &to, const bw_tensor &from, int64_t length) {
   bw_dtype type = bw_widest(from.dtype);
@@ -18,9 +18,9 @@ static bw_status scan(const bw_tensor &to, const bw_tensor &from, int64_t length
   }
   for (int pass = pieces > 1 ? 0 : 1; pass < 2; pass++) {
     BW_TRY(for_each(from.device, all_pieces, [=] __device__(int64_t i) {
-      int64_t run = i / pieces * length, first = i % pieces * PIECE;
+      int64_t span = i / pieces * length, first = i % pieces * PIECE;
       bw_wide total = pass == 1 && first > 0 ? ends[i - 1] : bw_wide{0};
-      for (int64_t position = run + first; position < run + bw_min(first + PIECE, length);
+      for (int64_t position = span + first; position < span + bw_min(first + PIECE, length);
            position++) {
         total = bw_apply(BW_ADD, type, total, read(from, position, type));
         if (pass == 1) write(to, position, type, total);

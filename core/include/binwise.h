@@ -17,6 +17,7 @@ extern "C" {
 
 enum {
   BW_MAX_DIMS = 16,
+  BW_REAL_TEXT_BYTES = 32,
   BW_CPU = -1, /* as a device; CUDA devices count from 0 */
   BW_ALL = -1, /* as a dimension: the flattened tensor */
 };
@@ -63,6 +64,10 @@ typedef struct {
 /* Why this thread's latest failed call failed. */
 const char *bw_error_message(void);
 const char *bw_version(void);
+/* The text of this header, for a foreign function interface. */
+const char *bw_header(void);
+/* Writes 15 significant digits, or as many more as it takes to read back exactly, in any locale. */
+void bw_format_real(char text[BW_REAL_TEXT_BYTES], double value);
 /* Reports a bad BINWISE_THREADS, BINWISE_ISA or BINWISE_AVX512, which are otherwise ignored. */
 bw_status bw_check_environment(void);
 int bw_threads(void);

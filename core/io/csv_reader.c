@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/inline.h"
-#include "cpu/threads.h"
+#include "base/threads.h"
 #include "io/csv_number.h"
 
 enum { LONGEST_FIELD = 1 << 20, BUFFER_STEP = 1 << 16, SPLIT_PIECE = 4096 };

@@ -75,6 +75,6 @@ bw_status bw_to_device(bw_tensor *out, const bw_tensor *t, int device) {
   BW_TRY(bw_empty(&moved, t->ndim, t->shape, t->dtype, device));
   BW_TRY(bw_contiguous(&packed, t));
   size_t bytes = (size_t)(bw_numel(t) * bw_size_of(t->dtype));
-  if (bytes > 0) BW_TRY(bw_cuda_transfer(moved.data, device, packed.data, t->device, bytes));
+  if (bytes > 0) BW_TRY(bw_gpu.transfer(moved.data, device, packed.data, t->device, bytes));
   return bw_give(out, &moved);
 }

@@ -1,6 +1,6 @@
 #include "ops/counting.h"
 
-#include "base/spares.h"
+#include "base/free_list.h"
 
 bw_status bw_check_counted(const bw_tensor *x, const bw_tensor *weights, int dim) {
   if (dim != BW_ALL) BW_TRY(bw_check_dim(x, dim));
@@ -35,7 +35,7 @@ bw_status bw_count(bw_tensor *table, const bw_axes *axes, const bw_tensor *x,
   }
   /* A table too large to be reused is in fresh pages, which the system clears as they are touched.
    */
-  bool overwrite = bw_numel(x) > 0 && bytes <= BW_LARGEST_SPARE;
+  bool overwrite = bw_numel(x) > 0 && bytes <= BW_LARGEST_REUSED;
   BW_LOCAL(result);
   BW_TRY((overwrite ? bw_empty : bw_zeros)(&result, line_dims + axes->count, shape,
                                            weights ? BW_FLOAT64 : BW_INT64, x->device));

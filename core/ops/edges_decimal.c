@@ -3,8 +3,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/decimal.h"
 #include "ops/counting.h"
-#include "ops/decimal.h"
 
 typedef struct {
   bw_decimal lo, hi;

@@ -3,8 +3,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/decimal.h"
 #include "ops/counting.h"
-#include "ops/decimal.h"
 
 /* rest * 2^twos * 5^fives, where neither 2 nor 5 divides `rest`. Floats and decimals both fit. */
 typedef struct {

@@ -19,7 +19,7 @@ bw_status bw_get(bw_scalar *value, const bw_tensor *t, const int64_t *position) 
   BW_TRY(locate(&address, t, position));
   bw_wide staged;
   if (t->device != BW_CPU) {
-    BW_TRY(bw_cuda_transfer(&staged, BW_CPU, address, t->device, (size_t)bw_size_of(t->dtype)));
+    BW_TRY(bw_gpu.transfer(&staged, BW_CPU, address, t->device, (size_t)bw_size_of(t->dtype)));
     address = &staged;
   }
   *value = bw_scalar_of(t->dtype, bw_load(t->dtype, address, 0));
@@ -42,7 +42,7 @@ bw_status bw_set(const bw_tensor *t, const int64_t *position, const bw_scalar *v
   else
     bw_store_real(t->dtype, host, 0, value->real);
   if (t->device == BW_CPU) return BW_OK;
-  return bw_cuda_transfer(address, t->device, host, BW_CPU, (size_t)bw_size_of(t->dtype));
+  return bw_gpu.transfer(address, t->device, host, BW_CPU, (size_t)bw_size_of(t->dtype));
 }
 
 bw_status bw_constant(bw_tensor *out, bw_scalar value, bw_dtype dtype, int device) {

@@ -29,7 +29,7 @@ static bw_status map(bw_tensor *out, bw_op op, const bw_tensor *a, const bw_tens
   BW_TRY(bw_broadcast(operands, 2));
   bw_dtype type = working_type(op, bw_promote(a->dtype, b->dtype));
   BW_REQUIRE(type != BW_BOOL || (op != BW_SUBTRACT && op != BW_NEGATE),
-             "bool has no minus; use logical_not or ne, or cast first");
+             "bool has no minus; use a logical operation, or cast first");
   if (op == BW_POWER && !bw_is_float(type)) BW_TRY(check_exponents(b));
 
   BW_LOCAL(result);
@@ -60,22 +60,5 @@ bw_status bw_where(bw_tensor *out, const bw_tensor *mask, const bw_tensor *a, co
                   mask->device));
   if (bw_numel(&result) > 0)
     BW_TRY(bw_backend_of(mask)->choose(&result, &operands[0], &operands[1], &operands[2]));
-  return bw_give(out, &result);
-}
-
-bw_status bw_masked_select(bw_tensor *out, const bw_tensor *t, const bw_tensor *mask) {
-  BW_REQUIRE(mask->dtype == BW_BOOL, "mask must have the dtype bool, got %s",
-             bw_dtype_name(mask->dtype));
-  BW_TRY(bw_check_device("mask", mask, t->device));
-  bw_tensor operands[] = {*t, *mask};
-  BW_TRY(bw_broadcast(operands, 2));
-
-  BW_LOCAL(total);
-  BW_LOCAL(result);
-  bw_scalar chosen;
-  BW_TRY(bw_reduce(&total, BW_SUM, &operands[1], BW_ALL));
-  BW_TRY(bw_get(&chosen, &total, NULL));
-  BW_TRY(bw_empty(&result, 1, &chosen.integer, t->dtype, t->device));
-  if (chosen.integer > 0) BW_TRY(bw_backend_of(t)->compress(&result, &operands[0], &operands[1]));
   return bw_give(out, &result);
 }

@@ -1,4 +1,4 @@
-/* Scatter, gather and search: the operations whose data are offsets. */
+/* Scatter, gather and search: the operations that pick elements by offsets or by a mask. */
 #include "ops/ops.h"
 
 static bw_status check_index(const bw_tensor *t, const bw_tensor *index, int dim) {
@@ -69,5 +69,22 @@ bw_status bw_searchsorted(bw_tensor *out, const bw_tensor *sorted, const bw_tens
   BW_TRY(bw_as_contiguous(&wide, sorted, bw_widest(sorted->dtype)));
   BW_TRY(bw_empty(&result, x->ndim, x->shape, BW_INT64, x->device));
   if (bw_numel(x) > 0) BW_TRY(bw_backend_of(x)->search(&result, &wide, x, right));
+  return bw_give(out, &result);
+}
+
+bw_status bw_masked_select(bw_tensor *out, const bw_tensor *t, const bw_tensor *mask) {
+  BW_REQUIRE(mask->dtype == BW_BOOL, "mask must have the dtype bool, got %s",
+             bw_dtype_name(mask->dtype));
+  BW_TRY(bw_check_device("mask", mask, t->device));
+  bw_tensor operands[] = {*t, *mask};
+  BW_TRY(bw_broadcast(operands, 2));
+
+  BW_LOCAL(total);
+  BW_LOCAL(result);
+  bw_scalar chosen;
+  BW_TRY(bw_reduce(&total, BW_SUM, &operands[1], BW_ALL));
+  BW_TRY(bw_get(&chosen, &total, NULL));
+  BW_TRY(bw_empty(&result, 1, &chosen.integer, t->dtype, t->device));
+  if (chosen.integer > 0) BW_TRY(bw_backend_of(t)->compress(&result, &operands[0], &operands[1]));
   return bw_give(out, &result);
 }

@@ -9,6 +9,8 @@
 bw_status bw_convert(bw_tensor *out, const bw_tensor *t, bw_dtype dtype);
 /* The same, but t itself where that already is contiguous and of that dtype. */
 bw_status bw_as_contiguous(bw_tensor *out, const bw_tensor *t, bw_dtype dtype);
+/* Leaves out the expanded dimensions from `first` on, which add nothing to an extreme. */
+void bw_drop_repeats(bw_tensor *view, int first);
 /* A tensor of no dimensions. */
 bw_status bw_constant(bw_tensor *out, bw_scalar value, bw_dtype dtype, int device);
 /* `source` in t's dtype and in memory that writing to t leaves alone. */

@@ -1,7 +1,7 @@
 /* Random tensors. Each value is a hash of the seed and its number, so threads cannot change it. */
 #include <math.h>
 
-#include "cpu/threads.h"
+#include "base/threads.h"
 #include "ops/ops.h"
 
 enum { VALUES_PER_TASK = 1 << 15 };

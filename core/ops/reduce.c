@@ -1,27 +1,6 @@
 /* Sums, means, extremes and running sums. */
 #include "ops/ops.h"
 
-/* Expanded dimensions, from `first` on, add nothing to an extreme. */
-static void drop_repeats(bw_tensor *view, int first) {
-  for (int d = first; d < view->ndim; d++)
-    if (view->strides[d] == 0) view->shape[d] = 1;
-}
-
-bw_status bw_bounds(bw_scalar *least, bw_scalar *greatest, bool *has_nan, const bw_tensor *t) {
-  bw_extremes found = bw_no_extremes(t->dtype);
-  if (bw_numel(t) > 0) {
-    bw_tensor distinct;
-    bw_borrow(&distinct, t);
-    drop_repeats(&distinct, 0);
-    bw_follow_memory(&distinct);
-    BW_TRY(bw_backend_of(t)->extremes(&found, &distinct));
-  }
-  *least = bw_scalar_of(t->dtype, found.least);
-  *greatest = bw_scalar_of(t->dtype, found.greatest);
-  *has_nan = found.has_nan;
-  return BW_OK;
-}
-
 static bw_dtype sum_dtype(bw_dtype dtype) { return bw_is_float(dtype) ? dtype : BW_INT64; }
 
 /* Reduces the dimensions of `lines` after the first `kept`. */
@@ -64,7 +43,7 @@ bw_status bw_reduce(bw_tensor *out, bw_reduction reduction, const bw_tensor *t, 
   if (reduction == BW_SUM) return reduce_lines(out, BW_SUM, type, &lines, kept, sum_dtype(dtype));
   BW_REQUIRE(length > 0, "there are no elements to choose from in the empty shape %s",
              bw_show_shape(t->ndim, t->shape).text);
-  if (reduction != BW_ARGMAX) drop_repeats(&lines, kept);
+  if (reduction != BW_ARGMAX) bw_drop_repeats(&lines, kept);
   return reduce_lines(out, reduction, type, &lines, kept,
                       reduction == BW_ARGMAX ? BW_INT64 : dtype);
 }

@@ -26,14 +26,14 @@ static bw_status resolve_shape(int64_t *resolved, int ndim, const int64_t *shape
 /* Finds strides for the view's shape. Possible if each of its dimensions lies within one of the
  * merged dimensions of t. */
 static bool restride(bw_tensor *view, const bw_tensor *t) {
-  bw_tensor runs = bw_merged(t);
-  int run = runs.ndim - 1;
-  int64_t left = runs.shape[run], stride = runs.strides[run];
+  bw_tensor spans = bw_merged(t);
+  int span = spans.ndim - 1;
+  int64_t left = spans.shape[span], stride = spans.strides[span];
   for (int d = view->ndim - 1; d >= 0 && left > 0; d--) {
-    if (left == 1 && run > 0) {
-      run--;
-      left = runs.shape[run];
-      stride = runs.strides[run];
+    if (left == 1 && span > 0) {
+      span--;
+      left = spans.shape[span];
+      stride = spans.strides[span];
     }
     if (left % view->shape[d] != 0) return false;
     view->strides[d] = stride;

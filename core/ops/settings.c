@@ -15,10 +15,10 @@ bw_status bw_set_max_bins(int64_t bins) {
 
 bw_status bw_check_bin_limit(const char *cause, double bins) {
   BW_REQUIRE(bins <= (double)bw_max_bins(),
-             "%s would need %s bins, past the limit of %s; raise it with bw.set_max_bins", cause,
+             "%s would need %s bins, past the limit of %s; raise it with bw_set_max_bins", cause,
              bw_show_real(bins).text, bw_show_integer(bw_max_bins()).text);
   BW_REQUIRE(bins <= (double)BW_MAX_CELLS,
-             "%s would need %s bins, past the most that bw.set_max_bins can allow, 2^31 - 64",
+             "%s would need %s bins, past the most that bw_set_max_bins can allow, 2^31 - 64",
              cause, bw_show_real(bins).text);
   return BW_OK;
 }

@@ -1,6 +1,6 @@
 /* DLPack in both directions. The layouts are those of its unversioned DLManagedTensor. */
-#include "backend/backend.h"
 #include "base/memory.h"
+#include "device/device.h"
 #include "tensor/tensor.h"
 
 enum { DL_CPU = 1, DL_CUDA = 2, DL_CUDA_HOST = 3, DL_CUDA_MANAGED = 13 };
@@ -64,7 +64,7 @@ typedef struct {
 static void delete_exported(dl_managed *managed) {
   exported *own = managed->manager;
   /* The consumer may have work in flight on any stream, and may call from any thread. */
-  if (own->tensor.device != BW_CPU) bw_cuda_finish(own->tensor.device);
+  if (own->tensor.device != BW_CPU) bw_gpu.finish(own->tensor.device);
   bw_release(&own->tensor);
   bw_free(own);
 }

@@ -2,8 +2,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "backend/backend.h"
 #include "base/memory.h"
+#include "device/device.h"
 #include "tensor/tensor.h"
 
 struct bw_storage {
@@ -21,7 +21,7 @@ _Static_assert(sizeof(bw_storage) <= HEADER_BYTES, "elements start on the next c
 static bw_status check_request(int ndim, const int64_t *shape, bw_dtype dtype, int device) {
   BW_TRY(bw_check_shape(ndim, shape));
   BW_TRY(bw_check_dtype(dtype));
-  return device == BW_CPU ? BW_OK : bw_cuda_check_device(device);
+  return device == BW_CPU ? BW_OK : bw_gpu.check(device);
 }
 
 static void describe(bw_tensor *t, int ndim, const int64_t *shape, bw_dtype dtype, int device) {
@@ -53,7 +53,7 @@ static bw_status make(bw_tensor *out, int ndim, const int64_t *shape, bw_dtype d
     t.data = (char *)t.storage + HEADER_BYTES;
   } else {
     BW_TRY(attach_storage(&t, 0, false, bytes));
-    BW_TRY(bw_cuda_allocate(&t.data, device, (size_t)bytes, zeroed));
+    BW_TRY(bw_gpu.allocate(&t.data, device, (size_t)bytes, zeroed));
     t.storage->device_memory = t.data;
   }
   return bw_give(out, &t);
@@ -112,10 +112,10 @@ static void release_storage(bw_storage *storage) {
   /* The only owner has nobody to race with, and spares the locked subtraction. */
   if (storage->references > 1 && atomic_fetch_sub(&storage->references, 1) > 1) return;
 
-  if (storage->device_memory) bw_cuda_free(storage->device_memory, storage->device);
+  if (storage->device_memory) bw_gpu.free(storage->device_memory, storage->device);
   if (storage->release) {
     /* The lender may reuse the memory at once, on any stream. */
-    if (storage->device != BW_CPU) bw_cuda_finish(storage->device);
+    if (storage->device != BW_CPU) bw_gpu.finish(storage->device);
     storage->release(storage->context);
   }
   if (storage->outside_bytes > 0) bw_count_outside_bytes(-storage->outside_bytes);

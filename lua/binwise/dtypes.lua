@@ -1,4 +1,5 @@
 -- The twelve dtypes, by name and by their number in C.
+local C = require("binwise.native").C
 
 ---@alias binwise.DtypeName "bool"|"uint8"|"int8"|"uint16"|"int16"|"uint32"|"int32"|"int64"|"float16"|"bfloat16"|"float32"|"float64"
 
@@ -14,7 +15,7 @@
 ---@type table<string|integer, binwise.Dtype>
 local dtypes = {}
 
-for position, dtype in ipairs({
+for _, dtype in ipairs({
   { name = "bool", size = 1, pointer = "uint8_t *" },
   { name = "uint8", size = 1, pointer = "uint8_t *", least = 0, limit = 2 ^ 8 },
   { name = "int8", size = 1, pointer = "int8_t *", least = -2 ^ 7, limit = 2 ^ 7 },
@@ -28,7 +29,7 @@ for position, dtype in ipairs({
   { name = "float32", size = 4, pointer = "float *", is_float = true },
   { name = "float64", size = 8, pointer = "double *", is_float = true },
 }) do
-  dtype.code = position - 1
+  dtype.code = C["BW_" .. dtype.name:upper()]
   dtypes[dtype.name], dtypes[dtype.code] = dtype, dtype
 end
 

@@ -1,7 +1,10 @@
 -- How errors read: "script.lua:7: binwise.histogram: bins must be at least 1, got 0".
 local ffi = require("ffi")
 local keys = require("binwise.keys")
+local native = require("binwise.native")
 
+local C = native.C
+local NumberText = ffi.typeof("char[$]", C.BW_REAL_TEXT_BYTES)
 local errors = {}
 
 local Failure = {
@@ -36,11 +39,9 @@ function errors.is_own(problem) return type(problem) == "string" or getmetatable
 ---@param number number
 ---@return string
 function errors.exact(number)
-  for digits = 15, 16 do
-    local text = ("%." .. digits .. "g"):format(number)
-    if tonumber(text) == number then return text end
-  end
-  return ("%.17g"):format(number)
+  local text = NumberText()
+  C.bw_format_real(text, number)
+  return ffi.string(text)
 end
 
 ---The same for files: a whole number, boxed or not, is written out in plain digits.

@@ -4,22 +4,6 @@ local h = require("spec.support.helpers")
 local PEAK =
   'local function peak_mb() return io.open("/proc/self/status"):read("*a"):match("VmHWM:%s*(%d+)") / 1000 end\n'
 
-describe("the declarations in native.lua", function()
-  it("match binwise.h", function()
-    local function squeezed(text) return (text:gsub("%s+", "")) end
-    local declared, count = squeezed(h.read("lua/binwise/native.lua")), 0
-    for head, parameters in
-      h.read("core/include/binwise.h"):gsub("/%*.-%*/", ""):gmatch("\n([%w_ *]+bw_[%w_]+)(%b());")
-    do
-      local types = parameters == "(void)" and parameters
-        or parameters:gsub("([ *])[%w_]+([,)])", "%1%2")
-      assert.matches(squeezed(head .. types), declared, 1, true)
-      count = count + 1
-    end
-    assert.is_true(count > 50)
-  end)
-end)
-
 describe("a process #process", function()
   it("stays small through 10,000 temporaries of 1 MiB, its own or wrapped", function()
     local output = h.output_of_lua(PEAK .. [[
@@ -157,7 +141,7 @@ describe("a process #process", function()
   it("finds its container's CPU quota", function()
     local program = h.path("quota")
     h.output_of(
-      "cc -D_GNU_SOURCE -Icore core/cpu/quota.c spec/support/c/print_quota.c -o " .. program
+      "cc -D_GNU_SOURCE -Icore core/base/quota.c spec/support/c/print_quota.c -o " .. program
     )
     local function quota(groups, files)
       local root, steps = h.path("root"), {}

@@ -1,4 +1,4 @@
-/* The extremes of a run, compared in the elements' own C type. reduce.h includes this once for
+/* The extremes of a span, compared in the elements' own C type. reduce.h includes this once for
  * each, with NAME, TYPE and DTYPE defined. */
 #ifdef NAME
 

@@ -1,9 +1,14 @@
 -- The terminal: its width, results, complaints and progress.
 local ffi = require("ffi")
 local errors = require("binwise.errors")
-local libc = require("binwise.native").libc
 local text = require("binwise.text")
 
+-- Under names of their own, which cannot clash with another module's declarations.
+ffi.cdef([[
+int bw_libc_isatty(int) __asm__("isatty");
+int bw_libc_ioctl(int, unsigned long, ...) __asm__("ioctl");
+]])
+local libc = ffi.C --[[@as table<string, any>]]
 local console = {}
 
 local STDOUT, STDERR, TIOCGWINSZ = 1, 2, 0x5413

@@ -7,7 +7,8 @@ local make = require("binwise.tensor.make")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
 
-local C, pow = native.C, native.libc.bw_libm_pow
+ffi.cdef('double bw_libm_pow(double, double) __asm__("pow");')
+local C, pow = native.C, (ffi.C --[[@as table<string, any>]]).bw_libm_pow
 
 ---@alias binwise.Estimator "auto"|"fd"|"doane"|"scott"|"stone"|"rice"|"sturges"|"sqrt"
 

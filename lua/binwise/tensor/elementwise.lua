@@ -13,15 +13,14 @@ local Tensor = core.Tensor
 ---@class binwise.elementwise
 local bw = {}
 
--- The values of bw_op.
-local OP = {}
 -- stylua: ignore
-for position, name in ipairs({
-  "add", "sub", "mul", "div", "mod", "pow", "min", "max", "eq", "ne", "lt", "le", "and", "or",
-  "not", "isnan", "unm", "abs", "floor", "sqrt", "exp", "log",
-}) do
-  OP[name] = position - 1
-end
+local OP = {
+  add = C.BW_ADD, sub = C.BW_SUBTRACT, mul = C.BW_MULTIPLY, div = C.BW_DIVIDE, mod = C.BW_REMAINDER,
+  pow = C.BW_POWER, min = C.BW_MINIMUM, max = C.BW_MAXIMUM, eq = C.BW_EQUAL, ne = C.BW_NOT_EQUAL,
+  lt = C.BW_LESS, le = C.BW_LESS_EQUAL, ["and"] = C.BW_AND, ["or"] = C.BW_OR, ["not"] = C.BW_NOT,
+  isnan = C.BW_IS_NAN, unm = C.BW_NEGATE, abs = C.BW_ABS, floor = C.BW_FLOOR, sqrt = C.BW_SQRT,
+  exp = C.BW_EXP, log = C.BW_LOG,
+}
 
 -- A Lua number takes its partner's dtype, as a Python number does in NumPy. Where the result is
 -- not of that dtype anyway (`widens`), a number that does not fit is no error.

@@ -12,8 +12,8 @@ local Tensor = core.Tensor
 ---@class binwise.index
 local bw = {}
 
--- The values of bw_put.
-local PUTS = { assign = 0, add = 1, min = 2, max = 3 }
+local PUTS =
+  { assign = C.BW_PUT_ASSIGN, add = C.BW_PUT_ADD, min = C.BW_PUT_MIN, max = C.BW_PUT_MAX }
 
 local function index_for(t, index) return from_lua.argument("index", index, t._device, true) end
 

@@ -9,8 +9,7 @@ local C = native.C
 ---@class binwise.Tensor
 local Tensor = core.Tensor
 
--- The values of bw_reduction.
-local SUM, MEAN, MIN, MAX, ARGMAX = 0, 1, 2, 3, 4
+local SUM, MEAN, MIN, MAX, ARGMAX = C.BW_SUM, C.BW_MEAN, C.BW_MIN, C.BW_MAX, C.BW_ARGMAX
 
 local function reduce(t, reduction, dim)
   local result = core.make(C.bw_reduce, reduction, t, check.optional_dim(t, dim))

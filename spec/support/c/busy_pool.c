@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "cpu/threads.h"
+#include "base/threads.h"
 
 static atomic_int pieces, items;
 

@@ -1,0 +1,114 @@
+/* The C library does all the rounding, between text and floats. The text that it is given has no
+ * decimal point, and so means the same in every locale. */
+#include "base/decimal.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Places from the last digit of the least float64 to the first of the greatest, and carries. */
+enum { MOST_PLACES = 700 };
+/* A point halfway between two floats has at most 768 significant digits. */
+enum { DECIDING_DIGITS = 770 };
+
+typedef struct {
+  char text[48];
+} decimal_text;
+
+static decimal_text text_of(bw_decimal number) {
+  decimal_text written;
+  snprintf(written.text, sizeof written.text, "%" PRId64 "e%d", number.digits, number.exponent);
+  return written;
+}
+
+static double round_text(const char *text, bw_dtype dtype) {
+  return dtype == BW_FLOAT32 ? strtof(text, NULL) : strtod(text, NULL);
+}
+
+double bw_round_decimal(bw_decimal number, bw_dtype dtype) {
+  return round_text(text_of(number).text, dtype);
+}
+
+long double bw_decimal_as_long_double(bw_decimal number) {
+  return strtold(text_of(number).text, NULL);
+}
+
+static bw_decimal nearest_decimal(double size, int digits) {
+  char text[48];
+  snprintf(text, sizeof text, "%.*e", digits - 1, size);
+  bw_decimal number = {0, 0};
+  const char *next = text;
+  for (; *next != 'e'; next++)
+    if (*next >= '0' && *next <= '9') number.digits = 10 * number.digits + (*next - '0');
+  number.exponent = (int)strtol(next + 1, NULL, 10) - (digits - 1);
+  return number;
+}
+
+bw_decimal bw_shortest_decimal(double value, bw_dtype dtype) {
+  double size = fabs(value);
+  bw_decimal number;
+  for (int digits = 1; digits <= 17; digits++) {
+    number = nearest_decimal(size, digits);
+    if (bw_round_decimal(number, dtype) == size) break;
+    /* The gap above a power of two is twice that below, so the farther decimal may still do. */
+    number.digits++;
+    if (bw_round_decimal(number, dtype) == size) break;
+  }
+  if (value < 0) number.digits = -number.digits;
+  return number;
+}
+
+/* A whole number in units of 10^exponent, as one entry for each place, the lowest first. */
+typedef struct {
+  int64_t places[MOST_PLACES];
+  int length, exponent;
+} long_decimal;
+
+static void add_multiple(long_decimal *sum, bw_decimal term, int64_t times) {
+  int place = term.exponent - sum->exponent;
+  for (; term.digits != 0; term.digits /= 10, place++) {
+    while (sum->length <= place) sum->places[sum->length++] = 0;
+    sum->places[place] += term.digits % 10 * times;
+  }
+}
+
+/* Brings each place into 0 to 9. Returns false, and leaves no number, if the sum is negative. */
+static bool carry(long_decimal *sum) {
+  int64_t carried = 0;
+  for (int place = 0; place < sum->length; place++) {
+    int64_t total = sum->places[place] + carried;
+    sum->places[place] = (total % 10 + 10) % 10;
+    carried = (total - sum->places[place]) / 10;
+  }
+  for (; carried > 0; carried /= 10) sum->places[sum->length++] = carried % 10;
+  return carried == 0;
+}
+
+/* Long division, for as many digits as can decide the rounding. */
+static double round_quotient(const long_decimal *dividend, int64_t divisor, bw_dtype dtype) {
+  char text[DECIDING_DIGITS + 16] = "0";
+  int length = 1, place = dividend->length;
+  int64_t remainder = 0;
+  while (place > 0 || (remainder != 0 && length <= DECIDING_DIGITS)) {
+    place--;
+    remainder = 10 * remainder + (place >= 0 ? dividend->places[place] : 0);
+    if (length > 1 || remainder >= divisor) text[length++] = (char)('0' + remainder / divisor);
+    remainder %= divisor;
+  }
+  /* A last digit stands for whatever is left, which breaks a tie. */
+  snprintf(text + length, sizeof text - (size_t)length, "%de%d", remainder != 0,
+           dividend->exponent + place - 1);
+  return round_text(text, dtype);
+}
+
+double bw_round_decimal_sum(bw_decimal a, int64_t a_times, bw_decimal b, int64_t b_times,
+                            int64_t divisor, bw_dtype dtype) {
+  long_decimal sum;
+  sum.length = 0;
+  sum.exponent = a.exponent < b.exponent ? a.exponent : b.exponent;
+  add_multiple(&sum, a, a_times);
+  add_multiple(&sum, b, b_times);
+  if (!carry(&sum)) return -bw_round_decimal_sum(a, -a_times, b, -b_times, divisor, dtype);
+  return round_quotient(&sum, divisor, dtype);
+}

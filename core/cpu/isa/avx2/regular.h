@@ -1,0 +1,162 @@
+/* Slots on a regular axis, eight values at a time. backend/axis.h has the scalar form.
+ * The constants are spread into vectors once, because compilers redo that inside branching loops.
+ */
+#pragma once
+
+#include "cpu/isa/avx2/avx2.h"
+
+/* ---- Estimating ---- */
+
+typedef struct {
+  either scale, offset;
+  __m256d least, greatest; /* for float64 */
+  __m256i bound;           /* for float32 */
+  __m256i sure_mask, fraction_bits;
+} estimator;
+
+BW_INLINE __m256d doubles_by_lane(double even, double odd) {
+  return _mm256_setr_pd(even, odd, even, odd);
+}
+
+BW_INLINE either by_lane(bw_dtype type, double even, double odd) {
+  if (type == BW_FLOAT64) return (either){.doubles = doubles_by_lane(even, odd)};
+  return (either){.floats =
+                      _mm256_unpacklo_ps(_mm256_set1_ps((float)even), _mm256_set1_ps((float)odd))};
+}
+
+BW_INLINE __m256i integers_by_lane(int32_t even, int32_t odd) {
+  return _mm256_unpacklo_epi32(_mm256_set1_epi32(even), _mm256_set1_epi32(odd));
+}
+
+/* Values in even lanes are on one axis, and the others on another, which may be the same. */
+BW_INLINE estimator make_estimator(bw_dtype type, const bw_regular_axis *even,
+                                   const bw_regular_axis *odd) {
+  double rounder = type == BW_FLOAT64 ? BW_DOUBLE_ROUNDER : 0;
+  return (estimator){by_lane(type, even->quick_scale, odd->quick_scale),
+                     by_lane(type, even->quick_offset + rounder, odd->quick_offset + rounder),
+                     doubles_by_lane(even->quick_least + rounder, odd->quick_least + rounder),
+                     doubles_by_lane(even->quick_greatest + rounder, odd->quick_greatest + rounder),
+                     integers_by_lane((int32_t)even->quick_greatest, (int32_t)odd->quick_greatest),
+                     integers_by_lane(even->sure_mask, odd->sure_mask),
+                     integers_by_lane(even->fraction_bits, odd->fraction_bits)};
+}
+
+BW_INLINE __m256d estimate_four(const estimator *by, __m256d x) {
+  return clamp_doubles(_mm256_fmadd_pd(x, by->scale.doubles, by->offset.doubles), by->least,
+                       by->greatest);
+}
+
+/* Negative estimates and NaN convert to large unsigned numbers, so one bound serves both ends. */
+BW_INLINE __m256i estimate_floats(const estimator *by, __m256 x) {
+  __m256 fixed = _mm256_fmadd_ps(x, by->scale.floats, by->offset.floats);
+  return _mm256_min_epu32(_mm256_cvttps_epi32(fixed), by->bound);
+}
+
+/* Clears the lanes of `certainty` whose slots are in doubt. Those of float64 come out mixed. */
+BW_INLINE __m256i estimated_slots(const estimator *by, bw_dtype type, eight x, __m256i *certainty) {
+  __m256i fixed = type == BW_FLOAT32
+                      ? estimate_floats(by, x.narrow)
+                      : mixed_lower_halves(estimate_four(by, x.low), estimate_four(by, x.high));
+  *certainty = _mm256_min_epu32(*certainty, fixed & by->sure_mask);
+  return _mm256_srlv_epi32(fixed, by->fraction_bits);
+}
+
+BW_INLINE __m256i no_doubts(void) { return _mm256_set1_epi32(1); }
+
+/* Never true on an axis without a quick estimate, whose mask is 0. */
+BW_INLINE bool is_sure(__m256i certainty) {
+  return !lane_bits(_mm256_cmpeq_epi32(certainty, _mm256_setzero_si256()));
+}
+
+/* ---- Comparing with the edges ---- */
+
+/* How to find a value's bin or the one after, and that bin's left edge. */
+typedef enum { ALL_IN_FLOATS, EDGES_IN_DOUBLES, ALL_IN_DOUBLES } precision;
+
+typedef struct {
+  precision precision;
+  struct {
+    __m256d lo, step, scale, lift, last_bin, greatest;
+  } wide;
+  struct {
+    __m256 lo, scale, last_bin, greatest, middle, coarse_step, coarse_start, fine_step, fine_start;
+  } narrow;
+} checker;
+
+BW_INLINE checker make_checker(bw_dtype type, const bw_regular_axis *axis) {
+  const bw_split_edges *split = &axis->split;
+  bool is_wide = type == BW_FLOAT64; /* whose lift of a half is that of rounding */
+  return (checker){
+      .precision = is_wide || !axis->has_quick ? ALL_IN_DOUBLES
+                   : axis->has_split           ? ALL_IN_FLOATS
+                                               : EDGES_IN_DOUBLES,
+      .wide = {_mm256_set1_pd(axis->lo), _mm256_set1_pd(axis->step), _mm256_set1_pd(axis->scale),
+               _mm256_set1_pd(is_wide ? BW_DOUBLE_ROUNDER : axis->lift),
+               _mm256_set1_pd((is_wide ? BW_DOUBLE_ROUNDER : 0) + (axis->bins - 1)),
+               _mm256_set1_pd(axis->greatest)},
+      .narrow = {_mm256_set1_ps((float)axis->lo), _mm256_set1_ps((float)axis->scale),
+                 _mm256_set1_ps(BW_FLOAT_ROUNDER + (float)(axis->bins - 1)),
+                 _mm256_set1_ps((float)axis->greatest),
+                 _mm256_set1_ps(BW_FLOAT_ROUNDER + (float)split->middle),
+                 _mm256_set1_ps(split->coarse_step), _mm256_set1_ps(split->coarse_start),
+                 _mm256_set1_ps(split->fine_step), _mm256_set1_ps(split->fine_start)}};
+}
+
+BW_INLINE __m256d lifted_bins(const checker *by, __m256d x, __m256d first_bin) {
+  return clamp_doubles(_mm256_fmadd_pd(x - by->wide.lo, by->wide.scale, by->wide.lift), first_bin,
+                       by->wide.last_bin);
+}
+
+BW_INLINE __m256d edges_of_four(const checker *by, __m256d bins) {
+  return by->wide.lo + bins * by->wide.step;
+}
+
+/* Each slot is in the lower half of its lane. */
+BW_INLINE __m256d slots_of_four_doubles(const checker *by, __m256d x) {
+  __m256d bins = lifted_bins(by, x, _mm256_set1_pd(BW_DOUBLE_ROUNDER));
+  __m256d reached = _mm256_cmp_pd(x, edges_of_four(by, bins - BW_DOUBLE_ROUNDER), _CMP_GE_OQ);
+  __m256d beyond = _mm256_cmp_pd(x, by->wide.greatest, _CMP_GT_OQ);
+  __m256i passes = _mm256_add_epi64(_mm256_castpd_si256(reached), _mm256_castpd_si256(beyond));
+  return _mm256_castsi256_pd(_mm256_sub_epi64(_mm256_castpd_si256(bins), passes));
+}
+
+BW_INLINE __m128i bins_of_four_floats(const checker *by, __m128 x) {
+  return _mm256_cvttpd_epi32(lifted_bins(by, _mm256_cvtps_pd(x), _mm256_setzero_pd()));
+}
+
+BW_INLINE __m256 rounded_edges(const checker *by, __m128i low_bins, __m128i high_bins) {
+  return _mm256_setr_m128(_mm256_cvtpd_ps(edges_of_four(by, _mm256_cvtepi32_pd(low_bins))),
+                          _mm256_cvtpd_ps(edges_of_four(by, _mm256_cvtepi32_pd(high_bins))));
+}
+
+BW_INLINE __m256 split_edges(const checker *by, __m256 j) {
+  return _mm256_fmadd_ps(j, by->narrow.coarse_step, by->narrow.coarse_start) +
+         _mm256_fmadd_ps(j, by->narrow.fine_step, by->narrow.fine_start);
+}
+
+BW_INLINE __m256i slots_of_floats(const checker *by, precision how, __m256 x) {
+  __m256i bins;
+  __m256 edges;
+  if (how == ALL_IN_DOUBLES) {
+    __m128i low = bins_of_four_floats(by, _mm256_castps256_ps128(x));
+    __m128i high = bins_of_four_floats(by, _mm256_extractf128_ps(x, 1));
+    bins = _mm256_setr_m128i(low, high);
+    edges = rounded_edges(by, low, high);
+  } else { /* the nearest edge: an axis with a quick estimate errs by well under half a bin */
+    __m256 rounder = _mm256_set1_ps(BW_FLOAT_ROUNDER);
+    __m256 nearest = clamp_floats(_mm256_fmadd_ps(x - by->narrow.lo, by->narrow.scale, rounder),
+                                  rounder, by->narrow.last_bin);
+    bins = _mm256_castps_si256(_mm256_xor_ps(nearest, rounder));
+    edges = how == ALL_IN_FLOATS ? split_edges(by, nearest - by->narrow.middle)
+                                 : rounded_edges(by, _mm256_castsi256_si128(bins),
+                                                 _mm256_extracti128_si256(bins, 1));
+  }
+  __m256i reached = _mm256_castps_si256(_mm256_cmp_ps(x, edges, _CMP_GE_OQ));
+  __m256i beyond = _mm256_castps_si256(_mm256_cmp_ps(x, by->narrow.greatest, _CMP_GT_OQ));
+  return _mm256_sub_epi32(_mm256_sub_epi32(bins, beyond), reached);
+}
+
+BW_INLINE __m256i checked_slots(const checker *by, bw_dtype type, precision how, eight x) {
+  if (type == BW_FLOAT32) return slots_of_floats(by, how, x.narrow);
+  return lower_halves(slots_of_four_doubles(by, x.low), slots_of_four_doubles(by, x.high));
+}
