@@ -20,13 +20,18 @@ class LuaError(Exception):
 
 
 class Lua:
-    def __init__(self) -> None:
+    def __init__(self, build: str | None = None) -> None:
+        """With the binwise of another `build` folder, if that is given."""
         self.library = ctypes.CDLL("libluajit-5.1.so.2", ctypes.RTLD_GLOBAL)
         self.library.luaL_newstate.restype = ctypes.c_void_p
         self.library.lua_tolstring.restype = ctypes.c_void_p
         self.state = ctypes.c_void_p(self.library.luaL_newstate())
         self.library.luaL_openlibs(self.state)
         self.lent: dict[str, np.ndarray] = {}
+        if build:
+            self.run(f"""
+                package.path = "{build}/share/lua/5.1/?.lua;{build}/share/lua/5.1/?/init.lua;" .. package.path
+                package.cpath = "{build}/lib/lua/5.1/?.so;" .. package.cpath""")
         self.run(PRELUDE)
 
     def run(self, code: str) -> bytes:

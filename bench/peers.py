@@ -5,7 +5,9 @@ from collections.abc import Callable
 from functools import partial
 
 import boost_histogram as bh
+import cv2
 import fast_histogram
+import ihist
 import numpy as np
 import pygram11
 import torch
@@ -53,6 +55,32 @@ def pygram11_variants(call: Callable[[], object]) -> Peers:
     }
 
 
+def as_image(x: np.ndarray) -> np.ndarray:
+    """The image libraries share rows among their threads."""
+    return x.reshape(-1, 1000 if len(x) % 1000 == 0 else len(x))
+
+
+def opencv_variants(x: np.ndarray, bins: int, limits: Callable[[], tuple]) -> Peers:
+    if x.dtype not in ("uint8", "uint16", "float32"):
+        return {}
+    image = as_image(x)
+
+    def count(threads: int) -> object:
+        if cv2.getNumThreads() != threads:
+            cv2.setNumThreads(threads)
+        return cv2.calcHist([image], [0], None, [bins], limits())
+
+    return {f"OpenCV x{n}": partial(count, n) for n in THREAD_COUNTS}
+
+
+def ihist_variants(x: np.ndarray, count: int) -> Peers:
+    bits = count.bit_length() - 1
+    if x.dtype not in ("uint8", "uint16") or count != 2**bits:
+        return {}
+    call = partial(ihist.histogram, as_image(x), bits=bits)
+    return {"ihist x1": partial(call, parallel=False), f"ihist x{CORES}": call}
+
+
 def regular(x: np.ndarray, bins: int, limits: tuple | None, weights=None) -> Peers:
     def own_limits() -> tuple:
         # These peers leave out the right edge, so the maximum needs a little room.
@@ -70,6 +98,7 @@ def regular(x: np.ndarray, bins: int, limits: tuple | None, weights=None) -> Pee
     }
     if weights is None:
         peers |= torch_variants("torch.histc", lambda: torch.histc(t, bins, *(limits or (0, 0))))
+        peers |= opencv_variants(x, bins, own_limits)
     return peers
 
 
@@ -115,6 +144,8 @@ def ids(x: np.ndarray, count: int) -> Peers:
         "fast-histogram": lambda: fast_histogram.histogram1d(x, count, (0, count)),
         **boost_variants(lambda: [bh.axis.Integer(0, count)], x),
         **torch_variants("torch.bincount", lambda: torch.bincount(t, minlength=count)),
+        **opencv_variants(x, count, lambda: (0, count)),
+        **ihist_variants(x, count),
     }
     if x.itemsize >= 4:
         peers |= pygram11_variants(lambda: pygram11.fix1d(x, count, (0, count))[0])

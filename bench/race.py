@@ -14,7 +14,15 @@ from lua_host import Lua
 
 Peers = dict[str, Callable[[], object]]
 
-PEER_PACKAGES = ("numpy", "torch", "boost-histogram", "fast-histogram", "pygram11")
+PEER_PACKAGES = (
+    "numpy",
+    "torch",
+    "boost-histogram",
+    "fast-histogram",
+    "pygram11",
+    "ihist",
+    "opencv-python-headless",
+)
 SHORTEST_TIMING = 0.004
 # Long enough for a peer's idle threads to stop spinning.
 PAUSE = 0.02
@@ -111,6 +119,14 @@ def race(
         seconds = take_turn(partial(lua.seconds, expression), seconds)
     fastest = min(best, key=best.get)
     return Outcome(seconds, fastest, best[fastest], wrong[fastest])
+
+
+def side_by_side(timers: list[Callable[[int], float]], rounds: int = 25) -> list[float]:
+    """The best time of each of binwise's own ways to do a job, taken in turns."""
+    best = [first_timing(timer) for timer in timers]
+    for _ in range(rounds):
+        best = [take_turn(timer, seconds) for timer, seconds in zip(timers, best, strict=True)]
+    return best
 
 
 def show_time(seconds: float) -> str:

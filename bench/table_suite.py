@@ -40,6 +40,14 @@ def on_edges() -> tuple:
     )
 
 
+def decimal() -> tuple:
+    """Values that were written with two decimals, so that one in ten is on an edge."""
+    hundredths = random.integers(-1000, 4000, N)
+    x, exact = hundredths / 100, np.bincount((hundredths + 1000) // 10)
+    call = "bw.histogram(x, {bins = 500, range = {-10, 40}, decimal_edges = true})"
+    return {"x": x}, call, peers.regular(x, 500, (-10, 40)), exact
+
+
 def own_range() -> tuple:
     x = uniform("float64")
     exact = reference.counts(x, reference.regular_edges(x, 256, (x.min(), x.max())))
@@ -95,14 +103,17 @@ def workloads() -> Iterator[tuple]:
     integers = random.integers
     yield "float32, 256 regular bins", 5, lambda: regular(uniform("float32"), 256)
     yield "float32, every value on an edge", 3.5, on_edges
+    yield "float32, 1 million values", 3, lambda: regular(uniform("float32", 1_000_000), 256)
     yield "float64, 256 regular bins", 3.5, lambda: regular(uniform("float64"), 256)
+    yield "float64, 500 decimal bins", 3, decimal
     yield "float64, range from the data", 3, own_range
     yield "float64, float64 weights", 2.5, weighted
     yield "float64, 256 uneven edges", 6, partial(by_edges, False)
     yield "float64, 256 logarithmic edges", 6, partial(by_edges, True)
     yield "float32, 1 million bins", 2, lambda: regular(uniform("float32"), 1_000_000)
     yield "float64, 128 x 128 histogramdd", 2, grid
-    yield "bincount uint8, 256 ids", 4, lambda: ids(integers(0, 256, N, "uint8"))
+    yield "bincount uint8, 256 ids", 1, lambda: ids(integers(0, 256, N, "uint8"))
+    yield "bincount uint16, 12 bits", 1, lambda: ids(integers(0, 4096, N, "uint16"))
     yield "bincount int32, 256 ids", 4, lambda: ids(integers(0, 256, N, "int32"))
     yield "bincount int64, 256 ids", 2.5, lambda: ids(integers(0, 256, N))
     yield "bincount int32, all equal", 4, lambda: ids(np.full(N, 7, "int32"))
@@ -145,7 +156,7 @@ def main() -> None:
             continue
         arrays, call, rivals, exact = set_up()
         rivals = {peer: run for peer, run in rivals.items() if peer.split()[0] != given.without}
-        tolerant = "on an edge" in name or "million bins" in name
+        tolerant = any(words in name for words in ("on an edge", "million bins", "decimal"))
         runs = []
         for _ in range(given.runs):
             for lua_name, array in arrays.items():

@@ -45,6 +45,16 @@ build() {
   fi
 }
 
+# build_release COMMIT  Builds an earlier commit without CUDA, and sets $release to its build folder.
+build_release() {
+  need git:git
+  local tree
+  tree=$cache_dir/releases/$(git rev-parse --verify "$1^{commit}")
+  [[ -d $tree ]] || { mkdir -p "$tree" && git archive "$1" | tar -x -C "$tree"; }
+  (cd "$tree" && build build -DBINWISE_CUDA=OFF)
+  release=$tree/build
+}
+
 # unpack_debs FOLDER ARCHITECTURE PACKAGE...  Unpacks Debian packages there, unless that has been done.
 # Nothing is installed, so they can be for another machine or conflict with what this one has.
 unpack_debs() {
@@ -77,5 +87,5 @@ need_peers() {
   conda_tools peers python=3.13 'numpy>=2.5' pytorch-cpu pip
   python=$cache_dir/peers/bin/python
   "$python" -m pip install -q --root-user-action=ignore \
-    boost-histogram fast-histogram pygram11 paddlepaddle 'uhi[schema]' >&2
+    boost-histogram fast-histogram pygram11 ihist opencv-python-headless paddlepaddle 'uhi[schema]' >&2
 }

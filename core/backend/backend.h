@@ -1,8 +1,10 @@
-/* What ops/ asks of a device. The arguments are already checked, broadcast and on that device, any
- * strides are allowed unless an entry says otherwise, and no input is empty. */
+/* What the core asks of a device. The arguments are already checked, broadcast and on that device,
+ * any strides are allowed unless an entry says otherwise, and no input is empty. */
 #pragma once
 
-#include "backend/axis.h"
+#include "axis/axis.h"
+#include "axis/spacing.h"
+#include "cell/cell.h"
 #include "device/device.h"
 #include "tensor/arithmetic.h"
 
@@ -14,19 +16,26 @@ typedef struct {
   int64_t count; /* above `capacity` if some were not kept */
 } bw_spill;
 
-/* One counting job: every histogram, bincount and accumulator becomes one of these. */
+/* One counting job, as a bw_hist hands it over. */
 typedef struct {
   int axis_count;
-  const bw_axis *axes;
+  const bw_prepared_axis *axes;
   const bw_tensor *x;       /* one for each axis, all of one shape */
-  const bw_tensor *weights; /* of that shape, or NULL */
-  int line_dims;            /* 0, or all but the last, which needs one axis and no squares */
+  const bw_tensor *weights; /* of that shape, if the cells take weights, and otherwise NULL */
+  const bw_tensor *samples; /* likewise */
+  int line_dims; /* 0, or all but the last, which needs one axis, no flow and no samples */
   bool flow;
-  bool overwrite;           /* `table` comes uncleared, so that the back end can clear it its way */
-  const bw_tensor *table;   /* contiguous [lines..., cells...]; int64, or float64 with weights */
-  const bw_tensor *squares; /* a second table, for squared weights, or NULL */
-  bw_spill *spill;          /* or NULL */
+  bool overwrite;        /* `table` is one field that comes uncleared, for the back end to clear */
+  const bw_table *table; /* contiguous [lines..., cells...] */
+  bw_spill *spill;       /* or NULL */
 } bw_plan;
+
+/* The numbers by which the layers above suit their work to a back end. */
+typedef struct {
+  bw_axis_tuning axes;
+  /* From this many ids, bincount guesses its length from a sample, and spills the ids beyond it. */
+  int64_t ids_for_a_guess, sampled_ids, ids_per_spilled_id, most_spilled_ids;
+} bw_tuning;
 
 typedef struct {
   /* Casts x into `out`. Integers wrap; floats are known to fit. */
@@ -58,8 +67,10 @@ typedef struct {
   /* `sorted` is contiguous int64 or float64, and may be empty. */
   bw_status (*search)(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
                       bool right);
-  /* Adds into the plan's tables, and leaves them alone if it fails. */
+  /* Adds into the plan's table, and leaves it alone if it fails. It may refuse an axis or a cell.
+   */
   bw_status (*count)(const bw_plan *plan);
+  const bw_tuning *(*tuning)(void);
 } bw_backend;
 
 extern const bw_backend bw_cpu_backend, bw_cuda_backend;

@@ -1,5 +1,7 @@
 #include "cpu/cpu.h"
 
+static const bw_tuning *tuning(void) { return &bw_cpu_kernels()->tuning.shared; }
+
 const bw_backend bw_cpu_backend = {
     .convert = bw_cpu_convert,
     .convert_if_fits = bw_cpu_convert_if_fits,
@@ -14,4 +16,5 @@ const bw_backend bw_cpu_backend = {
     .compress = bw_cpu_compress,
     .search = bw_cpu_search,
     .count = bw_cpu_count,
+    .tuning = tuning,
 };

@@ -1,6 +1,6 @@
 /* The GPU's counting entry: locating and adding are fused in one kernel, with one large block on
  * each multiprocessor. Nothing here waits for the device. */
-#include "cuda/tally.cuh"
+#include "cuda/private_histogram.cuh"
 
 namespace binwise {
 namespace {
@@ -10,18 +10,19 @@ constexpr int64_t POINTS_PER_BLOCK = (int64_t)8 * THREADS;
 constexpr int64_t MOST_POINTS_PER_BLOCK = (int64_t)1 << 31; /* so that no uint32 wraps */
 
 /* A value's position along an axis of the table. Outside, it is past the axis's extent. */
-__device__ __forceinline__ uint32_t position_of(const bw_axis &axis, bw_axis_kind kind,
+__device__ __forceinline__ uint32_t position_of(const bw_prepared_axis &axis, bw_method method,
                                                 bw_dtype type, bool flow, bw_wide x) {
-  if (kind == BW_AXIS_IDS && type == BW_INT32) return (uint32_t)x.integer - (uint32_t)axis.low;
-  uint32_t slot = bw_slot(&axis, kind, type, x);
+  if (method == BW_METHOD_IDS && type == BW_INT32 && !flow)
+    return (uint32_t)x.integer - (uint32_t)axis.low;
+  uint32_t slot = bw_slot(&axis, method, type, x);
   if (!flow) return slot - 1;
   return bw_test(BW_IS_NAN, type, x, x) ? bw_nan_slot(axis.bins) : slot;
 }
 
 /* ---- The common case: one axis, no weights, contiguous values ---- */
 
-struct run {
-  bw_axis axis;
+struct contiguous_values {
+  bw_prepared_axis axis;
   const void *data;
   int64_t length, head; /* `head` values come before the first 16-byte boundary */
   bool flow;
@@ -41,15 +42,16 @@ template <bw_dtype DTYPE> __device__ __forceinline__ bw_wide value_in(const uint
   return value;
 }
 
-template <typename Tally, bw_dtype DTYPE, bw_axis_kind KIND, bw_dtype TYPE>
+template <typename Histogram, bw_dtype DTYPE, bw_method METHOD, bw_dtype TYPE>
 __global__ void __launch_bounds__(THREADS, 1)
-    count_run(const __grid_constant__ tally_layout layout, const __grid_constant__ run x) {
-  Tally tally(layout);
+    count_contiguous(const __grid_constant__ histogram_layout layout,
+                     const __grid_constant__ contiguous_values x) {
+  Histogram histogram(layout);
   __syncthreads();
   const int per_vector = 16 / (int)bw_size_of(DTYPE);
   auto add = [&](bw_wide value) {
-    uint32_t cell = position_of(x.axis, KIND, TYPE, x.flow, value);
-    if (cell < layout.cells) tally.add(cell, 1);
+    uint32_t cell = position_of(x.axis, METHOD, TYPE, x.flow, value);
+    if (cell < layout.cells) histogram.add(cell, 1);
   };
   auto add_vector = [&](const uint4 &vector) {
 #pragma unroll
@@ -73,33 +75,35 @@ __global__ void __launch_bounds__(THREADS, 1)
   if (odd < x.length - in_vectors)
     add(bw_load(DTYPE, x.data, odd < x.head ? odd : odd + in_vectors));
   __syncthreads();
-  tally.merge();
+  histogram.merge();
 }
 
-using run_kernel = void (*)(tally_layout, run);
+using contiguous_kernel = void (*)(histogram_layout, contiguous_values);
 
 /* Null where the general kernel has to serve. */
-template <typename Tally> run_kernel kernel_for_run(const bw_axis &axis, bw_dtype dtype) {
+template <typename Histogram>
+contiguous_kernel kernel_for(const bw_prepared_axis &axis, bw_dtype dtype) {
   const struct {
     bw_dtype dtype;
-    bw_axis_kind kind;
+    bw_method method;
     bw_dtype type;
-    run_kernel kernel;
+    contiguous_kernel kernel;
   } kernels[] = {
-#define KERNEL(dtype, kind, type) {dtype, kind, type, count_run<Tally, dtype, kind, type>}
-      KERNEL(BW_UINT8, BW_AXIS_IDS, BW_INT32),
-      KERNEL(BW_INT32, BW_AXIS_IDS, BW_INT32),
-      KERNEL(BW_INT64, BW_AXIS_IDS, BW_INT64),
-      KERNEL(BW_FLOAT16, BW_AXIS_REGULAR, BW_FLOAT32),
-      KERNEL(BW_BFLOAT16, BW_AXIS_REGULAR, BW_FLOAT32),
-      KERNEL(BW_FLOAT32, BW_AXIS_REGULAR, BW_FLOAT32),
-      KERNEL(BW_FLOAT64, BW_AXIS_REGULAR, BW_FLOAT64),
-      KERNEL(BW_FLOAT32, BW_AXIS_GRID, BW_FLOAT32),
-      KERNEL(BW_FLOAT64, BW_AXIS_GRID, BW_FLOAT64),
+#define KERNEL(dtype, method, type)                                                                \
+  {dtype, method, type, count_contiguous<Histogram, dtype, method, type>}
+      KERNEL(BW_UINT8, BW_METHOD_IDS, BW_INT32),
+      KERNEL(BW_INT32, BW_METHOD_IDS, BW_INT32),
+      KERNEL(BW_INT64, BW_METHOD_IDS, BW_INT64),
+      KERNEL(BW_FLOAT16, BW_METHOD_REGULAR, BW_FLOAT32),
+      KERNEL(BW_BFLOAT16, BW_METHOD_REGULAR, BW_FLOAT32),
+      KERNEL(BW_FLOAT32, BW_METHOD_REGULAR, BW_FLOAT32),
+      KERNEL(BW_FLOAT64, BW_METHOD_REGULAR, BW_FLOAT64),
+      KERNEL(BW_FLOAT32, BW_METHOD_LOOKUP, BW_FLOAT32),
+      KERNEL(BW_FLOAT64, BW_METHOD_LOOKUP, BW_FLOAT64),
 #undef KERNEL
   };
   for (const auto &entry : kernels)
-    if (entry.dtype == dtype && entry.kind == axis.kind && entry.type == axis.type)
+    if (entry.dtype == dtype && entry.method == axis.method && entry.type == axis.type)
       return entry.kernel;
   return nullptr;
 }
@@ -113,14 +117,15 @@ struct points {
   bool flow;
   int axis_count;
   bw_tensor weights, x[BW_MAX_DIMS];
-  bw_axis axes[BW_MAX_DIMS];
+  bw_prepared_axis axes[BW_MAX_DIMS];
 };
 
-template <typename Tally>
+template <typename Histogram>
 __global__ void __launch_bounds__(THREADS, 1)
-    count_points(const __grid_constant__ tally_layout layout, const __grid_constant__ points all) {
-  using amount = typename Tally::amount;
-  Tally tally(layout);
+    count_points(const __grid_constant__ histogram_layout layout,
+                 const __grid_constant__ points all) {
+  using amount = typename Histogram::amount;
+  Histogram histogram(layout);
   __syncthreads();
   for (int64_t i = thread_number(); i < all.count; i += thread_count()) {
     int64_t line = all.lines == 1           ? 0
@@ -130,33 +135,34 @@ __global__ void __launch_bounds__(THREADS, 1)
     uint32_t cell = (uint32_t)line;
     bool inside = true;
     for (int k = 0; k < all.axis_count && inside; k++) {
-      const bw_axis &axis = all.axes[k];
-      uint32_t extent = bw_axis_extent(&axis, all.flow);
+      const bw_prepared_axis &axis = all.axes[k];
+      uint32_t extent = bw_extent(&axis, all.flow);
       uint32_t position =
-          position_of(axis, axis.kind, axis.type, all.flow, read(all.x[k], point, axis.type));
+          position_of(axis, axis.method, axis.type, all.flow, read(all.x[k], point, axis.type));
       inside = position < extent;
       cell = cell * extent + position;
     }
     if (inside)
-      tally.add(cell, sizeof(amount) == sizeof(double)
-                          ? (amount)read(all.weights, point, BW_FLOAT64).real
-                          : 1);
+      histogram.add(cell, sizeof(amount) == sizeof(double)
+                              ? (amount)read(all.weights, point, BW_FLOAT64).real
+                              : 1);
   }
   __syncthreads();
-  tally.merge();
+  histogram.merge();
 }
 
 /* ---- Launching ---- */
 
 struct sizes {
-  tally_layout layout;
+  histogram_layout layout;
   int64_t blocks, shared_bytes;
   bool whole;
 };
 
 sizes choose_sizes(const bw_plan *plan, const device_facts &facts) {
-  int64_t length = bw_numel(plan->x), cells = bw_numel(plan->table);
-  int64_t entry_bytes = !plan->weights ? 4 : plan->squares ? 16 : 8;
+  int64_t length = bw_numel(plan->x), cells = bw_numel(&plan->table->first);
+  bool has_squares = plan->table->cell == &bw_weighted_cell;
+  int64_t entry_bytes = !plan->weights ? 4 : has_squares ? 16 : 8;
   sizes chosen = {};
   chosen.blocks = bw_clamp(length / POINTS_PER_BLOCK, 1, facts.multiprocessors);
   chosen.blocks = bw_max(chosen.blocks, bw_divide_up(length, MOST_POINTS_PER_BLOCK));
@@ -168,47 +174,51 @@ sizes choose_sizes(const bw_plan *plan, const device_facts &facts) {
   while (copy_bits < 5 && cells << (copy_bits + 1) <= room) copy_bits++;
   uint32_t entries = chosen.whole ? (uint32_t)cells << copy_bits : 1u << CACHE_BITS;
   chosen.shared_bytes = entries * (entry_bytes + (chosen.whole ? 0 : 4));
-  auto *squares = static_cast<double *>(plan->squares ? plan->squares->data : nullptr);
-  chosen.layout = {plan->table->data, squares, (uint32_t)cells, entries, copy_bits};
+  auto *squares = static_cast<double *>(has_squares ? bw_field(plan->table, 1).data : nullptr);
+  chosen.layout = {plan->table->first.data, squares, (uint32_t)cells, entries, copy_bits};
   return chosen;
 }
 
-bw_status upload_grid(bw_grid_axis *grid, scratch *owner, int device) {
-  const auto *host = static_cast<const char *>(grid->thresholds);
+bw_status upload_lookup(bw_lookup_table *lookup, scratch *owner, int device) {
+  const auto *host = static_cast<const char *>(lookup->thresholds);
   char *copy = nullptr;
-  BW_TRY(owner->allocate(&copy, device, (int64_t)grid->bytes));
-  grid->buckets = reinterpret_cast<const uint32_t *>(
-      copy + (reinterpret_cast<const char *>(grid->buckets) - host));
-  grid->thresholds = copy;
-  return bw_gpu.transfer(copy, device, host, BW_CPU, grid->bytes);
+  BW_TRY(owner->allocate(&copy, device, (int64_t)lookup->bytes));
+  lookup->buckets = reinterpret_cast<const uint32_t *>(
+      copy + (reinterpret_cast<const char *>(lookup->buckets) - host));
+  lookup->thresholds = copy;
+  return bw_gpu.transfer(copy, device, host, BW_CPU, lookup->bytes);
 }
 
-template <typename Tally>
+template <typename Histogram>
 bw_status launch_count(const device_scope &scope, const sizes &size, const points &all) {
   const bw_tensor &x = all.x[0];
-  if constexpr (sizeof(typename Tally::amount) == sizeof(unsigned)) {
-    bool is_run = all.axis_count == 1 && all.lines == 1 && x.ndim == 1 && x.strides[0] == 1;
-    if (run_kernel kernel = is_run ? kernel_for_run<Tally>(all.axes[0], x.dtype) : nullptr) {
+  if constexpr (sizeof(typename Histogram::amount) == sizeof(unsigned)) {
+    bool is_contiguous = all.axis_count == 1 && all.lines == 1 && x.ndim == 1 && x.strides[0] == 1;
+    if (contiguous_kernel kernel =
+            is_contiguous ? kernel_for<Histogram>(all.axes[0], x.dtype) : nullptr) {
       int64_t head = (int64_t)(-reinterpret_cast<uintptr_t>(x.data) % 16) / bw_size_of(x.dtype);
-      run values = {all.axes[0], x.data, all.count, bw_min(head, all.count), all.flow};
+      contiguous_values values = {all.axes[0], x.data, all.count, bw_min(head, all.count),
+                                  all.flow};
       return launch(scope, kernel, size.blocks, THREADS, size.shared_bytes, size.layout, values);
     }
   }
-  return launch(scope, count_points<Tally>, size.blocks, THREADS, size.shared_bytes, size.layout,
-                all);
+  return launch(scope, count_points<Histogram>, size.blocks, THREADS, size.shared_bytes,
+                size.layout, all);
 }
 
 } // namespace
 
 bw_status count(const bw_plan *plan) {
   const bw_tensor *x = plan->x;
+  const bw_cell_kind *cell = plan->table->cell;
+  BW_REQUIRE(cell == &bw_count_cell || cell == &bw_sum_cell || cell == &bw_weighted_cell,
+             "%s cells can be filled only on the CPU", cell->name);
   device_scope scope(x->device);
   BW_TRY(scope.status);
 
+  const bw_tensor *table = &plan->table->first;
   if (plan->overwrite)
-    BW_TRY(check(cudaMemsetAsync(plan->table->data, 0, bw_numel(plan->table) * sizeof(bw_wide),
-                                 scope.stream),
-                 "clear memory"));
+    BW_TRY(bw_gpu.clear(table->data, x->device, bw_numel(table) * sizeof(bw_wide)));
 
   points all = {};
   all.count = bw_numel(x);
@@ -219,20 +229,20 @@ bw_status count(const bw_plan *plan) {
   all.flow = plan->flow;
   all.axis_count = plan->axis_count;
   if (plan->weights) all.weights = bw_merged(plan->weights);
-  scratch grids[BW_MAX_DIMS];
+  scratch lookups[BW_MAX_DIMS];
   for (int k = 0; k < plan->axis_count; k++) {
     all.x[k] = bw_merged(&x[k]);
     all.axes[k] = plan->axes[k];
-    if (all.axes[k].kind == BW_AXIS_GRID)
-      BW_TRY(upload_grid(&all.axes[k].grid, &grids[k], x->device));
+    if (all.axes[k].method == BW_METHOD_LOOKUP)
+      BW_TRY(upload_lookup(&all.axes[k].lookup, &lookups[k], x->device));
   }
 
   sizes size = choose_sizes(plan, scope.facts);
   if (plan->weights)
-    return (size.whole ? launch_count<whole_tally<double>>
-                       : launch_count<cached_tally<double>>)(scope, size, all);
-  return (size.whole ? launch_count<whole_tally<unsigned>>
-                     : launch_count<cached_tally<unsigned>>)(scope, size, all);
+    return (size.whole ? launch_count<whole_histogram<double>>
+                       : launch_count<cached_histogram<double>>)(scope, size, all);
+  return (size.whole ? launch_count<whole_histogram<unsigned>>
+                     : launch_count<cached_histogram<unsigned>>)(scope, size, all);
 }
 
 } // namespace binwise

@@ -244,6 +244,84 @@ bw_status bw_bincount(bw_tensor *counts, const bw_tensor *x, const bw_tensor *we
 bw_status bw_int_bincount(bw_tensor *counts, const bw_tensor *x, int64_t low, int64_t high,
                           bw_dtype dtype, const bw_tensor *weights, int dim);
 
+/* ---- Axes. One never changes, so histograms and threads can share it. ---- */
+
+typedef struct bw_axis bw_axis;
+
+/* Flags. Without them a bin holds its left edge, and the last bin its right edge too. */
+enum {
+  BW_CLOSED_RIGHT = 1, /* a bin holds its right edge, and the first bin its left edge too */
+  BW_OPEN_END = 2,     /* the outer bin does not hold that further edge */
+};
+
+/* Equal bins, on bw_linspace's edges. */
+bw_status bw_regular_axis(const bw_axis **out, int64_t bins, double lo, double hi, int flags);
+/* Copies bins + 1 increasing edges, such as bw_decimal_edges and bw_log_edges make. */
+bw_status bw_variable_axis(const bw_axis **out, const double *edges, int64_t bins, int flags);
+/* One bin for each of low to high - 1. */
+bw_status bw_integer_axis(const bw_axis **out, int64_t low, int64_t high);
+/* Another reference to the same axis. */
+const bw_axis *bw_axis_share(const bw_axis *axis);
+/* Call this once for each reference. NULL is allowed. */
+void bw_axis_release(const bw_axis *axis);
+int64_t bw_axis_bins(const bw_axis *axis);
+/* As float64, in host memory. */
+bw_status bw_axis_edges(bw_tensor *edges, const bw_axis *axis);
+
+/* ---- Histograms that are filled in pieces. Nobody else may use one while it is changed. ---- */
+
+typedef struct bw_hist bw_hist;
+
+/* An empty histogram, which takes references of its own to the axes. `cell` is one of
+ *   "count", whose field "counts" is int64, and which becomes "weighted" at its first weight;
+ *   "weighted", with the float64 sums of weights and of their squares, "counts" and "variances";
+ *   "sum", with the first of those alone. */
+bw_status bw_hist_new(bw_hist **out, int axis_count, const bw_axis *const *axes, const char *cell);
+bw_status bw_hist_clone(bw_hist **out, const bw_hist *h);
+/* NULL is allowed. */
+void bw_hist_free(bw_hist *h);
+/* h keeps the reference. NULL if there is no such axis. */
+const bw_axis *bw_hist_axis(const bw_hist *h, int k);
+const char *bw_hist_cell(const bw_hist *h);
+int bw_hist_device(const bw_hist *h);
+
+/* x has a tensor for each axis, and h moves to their device. `weights` may be NULL. Here and below,
+ * a count that would pass int64 is an error. */
+bw_status bw_hist_fill(bw_hist *h, const bw_tensor *x, const bw_tensor *weights);
+/* The same for one point, on the CPU. */
+bw_status bw_hist_add(bw_hist *h, const bw_scalar *point, const double *weight);
+/* Adds a histogram with the same bins. Edges may differ by rounding, and BW_OPEN_END may differ. */
+bw_status bw_hist_merge(bw_hist *h, const bw_hist *other);
+/* Empties it, and gives it back the kind of cell that it was made with. */
+bw_status bw_hist_reset(bw_hist *h);
+
+/* Keeps `count` axes, in the given order, and merges the cells along the others, flow included. */
+bw_status bw_hist_project(bw_hist **out, const bw_hist *h, int count, const int *kept);
+/* Joins every `factor` neighbouring bins of axis k. */
+bw_status bw_hist_rebin(bw_hist **out, const bw_hist *h, int k, int64_t factor);
+
+/* Which cells are meant, along each axis. */
+typedef enum {
+  BW_BINS,
+  BW_WITH_FLOW, /* underflow, the bins, and overflow together with NaN */
+  BW_ALL_SLOTS, /* underflow, the bins, overflow and NaN */
+} bw_slots;
+
+/* A copy of one field. */
+bw_status bw_hist_read(bw_tensor *out, const bw_hist *h, const char *field, bw_slots slots);
+/* Replaces all cells. `fields` has a tensor of all slots for each field of `cell`, which is the
+ * kind that h was made with, or what that becomes at a weight. */
+bw_status bw_hist_write(bw_hist *h, const char *cell, const bw_tensor *fields);
+bw_status bw_hist_total(bw_scalar *total, const bw_hist *h, bw_slots slots);
+/* How much came with a NaN on any axis. */
+bw_status bw_hist_nans(bw_scalar *total, const bw_hist *h);
+/* Each bin's share of the total inside the axes, divided by its size. */
+bw_status bw_hist_density(bw_tensor *out, const bw_hist *h);
+/* For one axis. It is linear inside a bin, infinite in the flow, and NaN if h is empty. */
+bw_status bw_hist_quantile(double *value, const bw_hist *h, double q);
+
+/* ---- Filling tables that the caller keeps ---- */
+
 /* One axis of a table that is filled in pieces. It has bins + 3 slots: underflow, the bins,
  * overflow and NaN. */
 typedef struct {
@@ -261,9 +339,6 @@ bw_status bw_accumulate(const bw_tensor *table, const bw_tensor *squares, int ax
                         const bw_flow_axis *axes, const bw_tensor *x, const bw_tensor *weights);
 /* The slot of one value. */
 int32_t bw_flow_slot(const bw_flow_axis *axis, double value);
-int32_t bw_flow_slot_of_integer(const bw_flow_axis *axis, int64_t value);
-/* Adds one weight to a cell of bw_accumulate's tables, in host memory. Nothing is checked. */
-void bw_add_weight(const bw_tensor *table, const bw_tensor *squares, int32_t cell, double weight);
 
 /* ---- Files ---- */
 

@@ -15,7 +15,3 @@ void bw_drop_repeats(bw_tensor *view, int first);
 bw_status bw_constant(bw_tensor *out, bw_scalar value, bw_dtype dtype, int device);
 /* `source` in t's dtype and in memory that writing to t leaves alone. */
 bw_status bw_prepare_source(bw_tensor *out, const bw_tensor *source, const bw_tensor *t);
-/* bw_spacing for `bins` equal steps from lo to hi. */
-bw_spacing bw_space(double lo, double hi, int64_t bins);
-/* Refuses a result of more than bw_max_bins(). A double, so that products cannot overflow. */
-bw_status bw_check_bin_limit(const char *cause, double bins);

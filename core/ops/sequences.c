@@ -3,12 +3,6 @@
 
 #include "ops/ops.h"
 
-bw_spacing bw_space(double lo, double hi, int64_t bins) {
-  double factor = isinf(hi - lo) ? 2 : 1;
-  double step = (hi / factor - lo / factor) / (double)bins;
-  return (bw_spacing){.bins = bins, .lo = lo / factor, .step = step, .factor = factor, .hi = hi};
-}
-
 static bw_status make_spaced(bw_tensor *out, int64_t count, bw_spacing spacing) {
   BW_TRY(bw_empty(out, 1, &count, BW_FLOAT64, BW_CPU));
   return count == 0 ? BW_OK : bw_cpu_backend.space(out, &spacing);

@@ -22,9 +22,8 @@ local live_bytes, live_host_bytes, heap_bytes = 0, 0, 2 ^ 19
 -- Since memory last grew past its allowance.
 local paid_bytes, cycles = 0, 0
 
-local function is_running()
-  return collectgarbage("isrunning" --[[@as any]]) -- LuaJIT has this option, and Lua 5.1 does not
-end
+---@diagnostic disable-next-line: param-type-mismatch -- LuaJIT has this option, and Lua 5.1 does not
+local function is_running() return collectgarbage("isrunning") end
 
 local function count_bytes()
   local bytes = tonumber(C.bw_bytes_in_use()) --[[@as integer]]

@@ -1,37 +1,8 @@
 -- binwise: exact, fast histograms, and the tensor operations to compose more.
-local errors = require("binwise.errors")
-local memory = require("binwise.memory")
-local native = require("binwise.native")
 
-errors.public("require", memory.call)(native.C.bw_check_environment)
+---@class binwise
+local bw = require("binwise.calls")
 
-require("binwise.tensor")
-
----@class binwise: binwise.make, binwise.elementwise, binwise.index, binwise.exchange, binwise.random, binwise.settings, binwise.histogram, binwise.bincount, binwise.math_int_bincount, binwise.accumulator, binwise.uhi_read, binwise.npy, binwise.csv
-local bw = {}
-
-for _, module in ipairs({
-  "tensor.make",
-  "tensor.elementwise",
-  "tensor.index",
-  "tensor.exchange",
-  "random",
-  "settings",
-  "counting.histogram",
-  "counting.bincount",
-  "counting.math_int_bincount",
-  "accumulator",
-  "accumulator.uhi_read",
-  "io.npy",
-  "io.csv",
-}) do
-  errors.publish(bw, "", require("binwise." .. module))
-end
-
----@type binwise.cuda
-bw.cuda = errors.publish({}, "cuda.", (require("binwise.cuda")))
----@type binwise.axis
-bw.axis = errors.publish({}, "axis.", require("binwise.accumulator.axis").constructors)
 bw.plot = require("binwise.plot")
 
 return bw

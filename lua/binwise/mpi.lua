@@ -3,11 +3,8 @@ local ffi = require("ffi")
 local bw = require("binwise")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
-local from_lua = require("binwise.tensor.from_lua")
-local memory = require("binwise.memory")
 local native = require("binwise.native")
-local overflow = require("binwise.accumulator.overflow")
-local state = require("binwise.accumulator.state")
+local overflow = require("binwise.overflow")
 
 local fail = errors.fail
 
@@ -37,7 +34,6 @@ local function reduce(t, maximum)
   local is_float = t:dtype():find("float") ~= nil
   local wide = t:to("cpu"):cast(is_float and "float64" or "int64")
   library.bw_mpi_reduce(wide:data(), wide:numel(), is_float, maximum)
-  memory.keep_until_here(wide)
   return wide:to(t:device())
 end
 
@@ -53,7 +49,7 @@ local function require_agreement(what, description)
 end
 
 local function reduce_tensor(x, maximum)
-  local t = from_lua.argument("x", x)
+  local t = bw.is_tensor(x) and x or bw.tensor(x)
   require_agreement("the dtype and shape of x", t:dtype() .. table.concat(t:shape(), ","))
   local result = reduce(t, maximum)
   return (maximum or t:dtype():find("float")) and result:cast(t:dtype()) or result
@@ -68,20 +64,16 @@ local function sum_accumulator(h)
       axis.bins,
       axis.closed,
       axis.include_end,
-      (axis._edges + 0):bytes()
+      (h:edges(k) + 0):bytes()
     )
   end
   require_agreement("the axes", table.concat(described))
-  local weighted = reduce(bw.tensor(bw.is_tensor(h._squares)), true):item() == 1
-  local sums, squares = state.tables_for(h, h._sums._device, weighted)
-  if squares then return state.set_tables(h:clone(), sum(sums), sum(squares)) end
-  local is_huge = sum(bw.tensor(overflow.rough_total(sums))):item() >= overflow.HUGE_TOTAL
-  return state.set_tables(
-    h:clone(),
-    is_huge and overflow.checked(sum, sums) or sum(sums),
-    nil,
-    is_huge
-  )
+  local slots = h:slots()
+  if reduce(bw.tensor(bw.is_tensor(slots.variances)), true):item() == 0 then
+    return h:clone():set_slots({ counts = overflow.checked(sum, slots.counts) })
+  end
+  local counts = slots.counts:cast("float64")
+  return h:clone():set_slots({ counts = sum(counts), variances = sum(slots.variances or counts) })
 end
 
 ---This process's number, from 0.
@@ -95,7 +87,10 @@ function mpi.size() return (select(2, start())) end
 ---@generic T: binwise.Accumulator|binwise.Tensor
 ---@param x T
 ---@return T
-function mpi.sum(x) return state.is_accumulator(x) and sum_accumulator(x) or reduce_tensor(x, false) end
+function mpi.sum(x)
+  local is_accumulator = type(x) == "table" and x.slots ~= nil
+  return is_accumulator and sum_accumulator(x) or reduce_tensor(x, false)
+end
 
 ---The elementwise maximum over all ranks: for agreeing on a range.
 ---@param x binwise.TensorLike with no NaN

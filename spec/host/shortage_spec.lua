@@ -11,10 +11,11 @@ describe("a shortage #process", function()
         ("LD_PRELOAD=%s luajit spec/support/fail_in_turn.lua %s"):format(failing, h.path(""))
       )
       for name in
-        ("histogram,weights,many bins,rows,columns,bincount,bytes,histogramdd,fill"):gmatch("[^,]+")
+        ("histogram,weights,many bins,rows,columns,bincount,bytes,histogramdd"):gmatch("[^,]+")
       do
         assert.matches("%f[%C]" .. name .. "\t[1-9]%d*\t[1-9]", output) -- it did without scratch
       end
+      assert.matches("\nfill\t[1-9]%d*\t0\n.*\nmerge\t0\t0\n", output) -- they need no memory
       assert.matches("\nread_csv\t%d+\t[1-9]", output)
     end
   )

@@ -128,6 +128,7 @@ local function method_calls()
     take_along_axis = { matrix(), 2 },
     add = { 1, 2 },
     merge = { filled() },
+    set_slots = { filled():slots() },
     quantile = { 0.5 },
     rebin = { 2, 1 },
     save = { "out.json" },

@@ -1,5 +1,5 @@
 /* Clearing a result, on several threads if it is large. */
-#include "cpu/count/counter.h"
+#include "cpu/count/strategy.h"
 
 enum { GRAIN = 1 << 17 };
 

@@ -1,7 +1,7 @@
-/* The first half of counting: points to cells, a block at a time.
+/* The first half of counting: from points to cells, a block at a time.
  *
- * A stream is the points of one line, or of a bundle of neighbouring lines. Its cells are numbered
- * from 1, in the order of the table. 0 and `cells` + 1 mean outside, so that a counter can add
+ * A stream is the points of one line, or of a batch of neighbouring lines. Its cells are numbered
+ * from 1, in the order of the table. 0 and `cells` + 1 mean outside, so that a strategy can add
  * every point to a slightly larger table without a branch. */
 #pragma once
 
@@ -12,13 +12,13 @@ typedef struct {
   const bw_kernels *kernels;
   int64_t length;
   uint32_t cells;
-  void *table; /* this stream's part of the plan's tables */
-  double *squares;
+  bw_cells table; /* this stream's part of the plan's, from cell 1 */
 
   int32_t lines;
-  bool interleaved; /* the lines take turns, rather than follow one another */
+  int64_t row_length; /* how many equally spaced lines it could be given; 0 without lines */
+  bool interleaved;   /* the lines alternate in memory, rather than follow one another */
 
-  bw_tensor weights, x[BW_MAX_DIMS];
+  bw_tensor weights, samples, x[BW_MAX_DIMS];
 } bw_stream;
 
 typedef struct {
@@ -28,18 +28,22 @@ typedef struct {
 /* The cells of one line of the plan. */
 uint32_t bw_line_cells(const bw_plan *plan);
 /* The stream of all the points of a plan without lines. */
-void bw_open_stream(bw_stream *stream, const bw_plan *plan);
+void bw_open_stream(bw_stream *stream, const bw_plan *plan, const bw_kernels *kernels);
 /* Ids outside their axis go to `spill`, unless it is NULL. */
 void bw_locate(const bw_stream *stream, int64_t start, int n, uint32_t *cells, bw_spill *spill);
+void bw_spill_id(bw_spill *spill, int64_t id, int64_t times);
 
-/* Adds points from `start` to a private table in one fused loop, where there is one for them.
- * Returns where it stopped. */
-int64_t bw_add_run(const bw_stream *stream, int64_t start, int64_t end, void *table,
-                   int64_t lane_gap);
+static inline bool bw_is_inside(const bw_stream *stream, uint32_t cell) {
+  return cell - 1 < stream->cells;
+}
 
-/* How many points to locate before adding them. Wide values, which memory holds back, take short
- * turns: the prefetches of one then finish during the next. */
-static inline int64_t bw_turn(const bw_stream *stream) {
+static inline bool bw_counts_points(const bw_stream *stream) {
+  return stream->plan->table->cell == &bw_count_cell;
+}
+
+/* How many points to locate before adding them. Wide values, which memory holds back, come in short
+ * blocks: the prefetches of one then finish during the next. */
+static inline int64_t bw_block_for(const bw_stream *stream) {
   return bw_size_of(stream->x->dtype) == 8 ? BW_BLOCK / 4 : BW_BLOCK;
 }
 

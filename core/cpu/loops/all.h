@@ -4,10 +4,13 @@
 #include "cpu/loops/cells.h"
 #include "cpu/loops/convert.h"
 #include "cpu/loops/elementwise.h"
+#include "cpu/loops/patterns.h"
 #include "cpu/loops/reduce.h"
 #include "cpu/loops/slots.h"
 
-static bw_run_kernel *no_run_kernel(const bw_axis *axes, int axis_count) { return NULL; }
+static bw_fused_kernel *no_fused_kernel(const bw_prepared_axis *axes, int axis_count) {
+  return NULL;
+}
 
 static const bw_kernels plain_loops = {
     .convert = convert,
@@ -18,7 +21,7 @@ static const bw_kernels plain_loops = {
     .extremes = extremes,
     .sum = sum,
     .regular_slots = regular_slots,
-    .grid_slots = grid_slots,
+    .lookup_slots = lookup_slots,
     .id_slots = id_slots,
     .add_flow = add_flow,
     .count_nans = count_nans,
@@ -28,6 +31,7 @@ static const bw_kernels plain_loops = {
     .any_outside = any_outside,
     .drop_outside = drop_outside,
     .count_bytes = count_bytes,
+    .count_halfwords = count_halfwords,
     .merge = merge,
-    .run_kernel = no_run_kernel,
+    .fused_kernel = no_fused_kernel,
 };

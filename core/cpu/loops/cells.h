@@ -1,9 +1,10 @@
-/* From slots to cells, and from private tables to the result. */
+/* Plain loops that combine the slots of several axes into cells, deal with the points that are
+ * outside, and merge private histograms into the result. */
 #pragma once
 
 #include "cpu/kernels.h"
 
-static void add_flow(const bw_axis *axis, const void *x, int n, uint32_t *restrict slots) {
+static void add_flow(const bw_prepared_axis *axis, const void *x, int n, uint32_t *restrict slots) {
   uint32_t nan_slot = bw_nan_slot(axis->bins);
   if (axis->type == BW_FLOAT32)
     for (int i = 0; i < n; i++) slots[i] = 1 + (isnan(((const float *)x)[i]) ? nan_slot : slots[i]);
@@ -30,8 +31,8 @@ static void number_lines(uint32_t *cells, int n, int64_t start, int32_t period, 
   int32_t phase = (int32_t)(start % period);
   float reciprocal = 1 / (float)period;
   for (int i = 0; i < n; i++) {
-    int32_t turns = (int32_t)(((float)(phase + i) + 0.5f) * reciprocal);
-    cells[i] = 1 + (uint32_t)(interleaved ? phase + i - turns * period : lines_before + turns);
+    int32_t periods = (int32_t)(((float)(phase + i) + 0.5f) * reciprocal);
+    cells[i] = 1 + (uint32_t)(interleaved ? phase + i - periods * period : lines_before + periods);
   }
 }
 
@@ -64,24 +65,6 @@ static int drop_outside(uint32_t *cells, int n, uint32_t cell_count) {
     kept += cell - 1 < cell_count;
   }
   return kept;
-}
-
-static void count_bytes(uint32_t *counts, int64_t lane_gap, const uint8_t *bytes, int n) {
-  uint32_t *lanes[BW_LANES] = {counts, counts + lane_gap, counts + 2 * lane_gap,
-                               counts + 3 * lane_gap};
-  int i = 0;
-#pragma GCC unroll 4
-  for (; i + 8 <= n; i += 8) {
-    uint64_t word;
-    memcpy(&word, bytes + i, sizeof word);
-#pragma GCC unroll 4
-    for (int j = 0; j < 8; j += 2, word >>= 16) {
-      __asm__("" : "+r"(word)); /* or the compiler makes a shift for each byte */
-      lanes[j % BW_LANES][word & 0xff]++;
-      lanes[(j + 1) % BW_LANES][word >> 8 & 0xff]++;
-    }
-  }
-  for (; i < n; i++) counts[bytes[i]]++;
 }
 
 enum { MERGE_WIDTH = 32 };

@@ -1,71 +1,52 @@
--- h:add, the hot path: numbers go straight into the tables, with no pcall and no allocation.
+-- h:add, the hot path: numbers go straight to C, with no pcall and no allocation.
+local ffi = require("ffi")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
 local native = require("binwise.native")
 local registry = require("binwise.tensor.registry")
 local state = require("binwise.accumulator.state")
 
-local C, floor, log, tobit, type, tonumber =
-  native.C, math.floor, math.log, require("bit").tobit, type, tonumber
-local getmetatable, metatable, FLOW_SLOTS = getmetatable, state.metatable, state.FLOW_SLOTS
-local is_boxed = check.is_boxed
+local bw_hist_add, type, getmetatable = native.C.bw_hist_add, type, getmetatable
+local metatable, is_boxed = state.metatable, check.is_boxed
 
--- An estimate is believed only if the edges confirm it.
-local function slot_of_number(axis, value)
-  local estimate = ((axis.kind == "log" and log(value) or value) - axis._origin) * axis._scale
-  if estimate >= 0 and estimate < axis.bins then
-    local bin, edges = floor(estimate), axis._values
-    if
-      value < edges[bin + 1]
-      and (value > edges[bin] or value == edges[bin] and axis.closed == "left")
-    then
-      return bin + 1
-    end
-  end
-  return C.bw_flow_slot(axis._spec, value)
+-- One point and one weight serve all calls. Nothing is allocated between writing them and C's reading
+-- them, so no finalizer can come in between. Indexing an array of structs would allocate.
+local point, weight_of_point = ffi.new("bw_scalar[?]", native.MAX_DIMS), ffi.new("double[1]")
+---@type any[]
+local coordinates = {}
+for k = 1, native.MAX_DIMS do
+  coordinates[k] = point[k - 1]
 end
 
--- nil for what is no number.
-local function slot_of(axis, value)
-  if type(value) == "number" then return slot_of_number(axis, value) end
-  if not is_boxed(value) then return nil end
-  if
-    math.abs(tonumber(value) --[[@as number]]) >= 2 ^ 53
-  then
-    return C.bw_flow_slot_of_integer(axis._spec, value)
-  end
-  return slot_of_number(axis, tonumber(value))
-end
-
--- The cell of a point, then the arguments after it. No cell unless all are numbers.
-local function cell_of(axes, k, cell, value, ...)
-  local axis = axes[k]
-  local slot = slot_of(axis, value)
-  if not slot then return nil end
-  cell = cell * (axis.bins + FLOW_SLOTS) + slot
-  if axes[k + 1] then return cell_of(axes, k + 1, cell, ...) end
-  return cell, ...
-end
-
--- Says whether it could.
-local function add_to_cell(h, cell, weight, extra)
-  if not cell or type(extra) ~= "nil" then return false end
-  local words = h._count_words
-  if words and type(weight) == "nil" then
-    -- An int64 would be boxed outside compiled code, so its two halves are counted.
-    local low = tobit(words[2 * cell] + 1)
-    words[2 * cell] = low
-    if low == 0 then words[2 * cell + 1] = words[2 * cell + 1] + 1 end
+-- Says whether the value was a number.
+local function set_coordinate(k, value)
+  local coordinate = coordinates[k]
+  if type(value) == "number" then
+    coordinate.real, coordinate.is_integer = value, false
     return true
   end
-  if type(weight) == "nil" then weight = 1 end
-  if not (h._takes_weights and check.is_number(weight)) then return false end
-  -- In C, as the cell may hold a NaN whose payload LuaJIT would take for a type tag.
-  C.bw_add_weight(h._sums, h._squares, cell, weight)
+  if not is_boxed(value) then return false end
+  coordinate.integer, coordinate.is_integer = value, true
   return true
 end
 
--- A first weight, tables on a GPU and mistakes all come this way.
+-- The same for a value for each axis from k. Then come the arguments after those.
+local function set_point(axes, k, value, ...)
+  if not set_coordinate(k, value) then return false end
+  if axes[k + 1] then return set_point(axes, k + 1, ...) end
+  return true, ...
+end
+
+-- Says whether it could.
+local function add_point(h, is_set, weight, extra)
+  if not is_set or type(extra) ~= "nil" then return false end
+  if type(weight) == "nil" then return bw_hist_add(h._pointer, point, nil) == 0 end
+  if not check.is_number(weight) then return false end
+  weight_of_point[0] = weight
+  return bw_hist_add(h._pointer, point, weight_of_point) == 0
+end
+
+-- Mistakes and failures come this way, for their messages.
 local add_by_fill = errors.method("add", "an accumulator", state.is_accumulator, function(h, ...)
   local count, arguments = #h._axes, { ... }
   local given = table.maxn(arguments)
@@ -93,16 +74,16 @@ local Accumulator = state.Accumulator
 local function add(self, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
   if getmetatable(self) == metatable and not registry.is_closed then
     local axes = self._axes
-    local cell, weight, extra
+    local is_set, weight, extra
     if not axes[2] then
-      cell, weight, extra = slot_of(axes[1], a), b, c
+      is_set, weight, extra = set_coordinate(1, a), b, c
     elseif not axes[5] then -- passing all would take more stack than compiled code may have
-      cell, weight, extra = cell_of(axes, 1, 0, a, b, c, d, e, f)
+      is_set, weight, extra = set_point(axes, 1, a, b, c, d, e, f)
     else
-      cell, weight, extra =
-        cell_of(axes, 1, 0, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
+      is_set, weight, extra =
+        set_point(axes, 1, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
     end
-    if add_to_cell(self, cell, weight, extra) then return self end
+    if add_point(self, is_set, weight, extra) then return self end
   end
   return add_by_fill(self, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
 end

@@ -1,29 +1,26 @@
--- The axes of accumulators: float64 edges, and which ends of the bins are closed.
+-- The axes of accumulators: a bw_axis, with its label and how it was asked for.
 local ffi = require("ffi")
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
-local elementwise = require("binwise.tensor.elementwise")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
+local handle = require("binwise.accumulator.handle")
 local histogram = require("binwise.counting.histogram")
 local make = require("binwise.tensor.make")
+local memory = require("binwise.memory")
 local native = require("binwise.native")
 
-local fail, show = errors.fail, errors.show
+local C, fail, show = native.C, errors.fail, errors.show
+local AxisResult = ffi.typeof("const bw_axis *[1]")
 
 ---Never changed once made, so accumulators share them.
----@class binwise.Axis
+---@class binwise.Axis: binwise.Handle
 ---@field kind "regular"|"log"|"edges"|"integer"
 ---@field bins integer
 ---@field label? string
 ---@field closed "left"|"right"
 ---@field include_end boolean
 ---@field decimal_edges boolean
----@field _edges binwise.Tensor
----@field _values any a pointer to the edges
----@field _spec any the bw_flow_axis
----@field _origin number with `_scale`, estimates a value's bin
----@field _scale number
 local Axis = native.once("the metatable of axes", function() return {} end)
 
 ---@class binwise.AxisOptions
@@ -39,18 +36,34 @@ local axis = {}
 local constructors = {}
 axis.constructors = constructors
 
-local function check_increasing(edges)
-  if edges:ndim() ~= 1 or #edges < 2 then
-    fail(
-      "edges must be two or more in one dimension, got shape {%s}",
-      table.concat(edges:shape(), ",")
-    )
-  end
-  local stalls = edges:slice(1, 1, -2):lt(edges:slice(1, 2, -1)):logical_not()
-  if stalls:max() then
-    local i = stalls:argmax() + 1
-    fail("edges must increase strictly, got %s and then %s", show(edges[i]), show(edges[i + 1]))
-  end
+local axis_options = check.options("label", "closed", "include_end")
+local regular_options = check.options("label", "closed", "include_end", "decimal_edges")
+
+---@param value any
+---@return boolean
+function axis.is_axis(value) return handle.is_a(value, Axis) end
+
+---As float64, on the CPU.
+---@param a binwise.Handle
+---@return binwise.Tensor
+function axis.edges_of(a) return handle.keep(a, core.make(C.bw_axis_edges, a._pointer)) end
+
+local function flags_for(options)
+  local closed = check.default(options.closed, "left")
+  return check.choice("closed", closed, { left = 0, right = C.BW_CLOSED_RIGHT })
+    + (check.boolean("include_end", options.include_end, true) and 0 or C.BW_OPEN_END)
+end
+
+local function describe(made, kind, options)
+  made.kind, made.bins = kind, tonumber(C.bw_axis_bins(made._pointer))
+  made.label = type(options.label) ~= "nil" and check.string("label", options.label) or nil
+  made.closed, made.include_end = options.closed or "left", options.include_end ~= false
+  made.decimal_edges = options.decimal_edges == true
+  return setmetatable(made, Axis)
+end
+
+local function new(kind, options, c_function, ...)
+  return describe(handle.make(AxisResult, C.bw_axis_release, c_function, ...), kind, options)
 end
 
 local function is_linspace(edges)
@@ -58,99 +71,48 @@ local function is_linspace(edges)
   return lo > -math.huge and hi < math.huge and edges:eq(make.linspace(lo, hi, #edges)):min()
 end
 
-local axis_options = check.options("label", "closed", "include_end")
-local regular_options = check.options("label", "closed", "include_end", "decimal_edges")
+-- A file describes a regular axis by its ends alone, so the edges must bear the kind out.
+local function kind_of(edges, claimed, options)
+  if claimed == "log" then return edges[1] > 0 and "log" or "edges" end
+  if claimed == "edges" or not (options.decimal_edges or is_linspace(edges)) then return "edges" end
+  local is_whole = edges[1] % 1 == 0 and edges[-1] - edges[1] == #edges - 1
+  return claimed == "integer" and is_whole and "integer" or "regular"
+end
 
----An axis that takes over contiguous float64 edges. Its kind is "edges" if they belie `kind`.
+---An axis on contiguous float64 edges. It gets a plainer kind if they belie `kind`.
 ---@param kind string
 ---@param edges binwise.Tensor
 ---@param options table any of binwise.RegularAxisOptions; `decimal_edges` is taken on trust
 ---@return binwise.Axis
-function axis.new(kind, edges, options)
-  check_increasing(edges)
-  local closed = check.default(options.closed, "left")
-  local closed_right = check.choice("closed", closed, { left = false, right = true })
-  local include_end = check.boolean("include_end", options.include_end, true)
-  local bins, first, last = #edges - 1, edges[1], edges[-1]
-  local is_computed, is_decimal = is_linspace(edges), options.decimal_edges == true
-  local regular = is_computed or is_decimal
-  if kind == "log" and first > 0 then
-    first, last = math.log(first), math.log(last)
-  elseif not regular or kind == "log" then
-    kind = "edges"
-  elseif kind == "integer" and (last - first ~= bins or first % 1 ~= 0) then
-    kind = "regular"
+function axis.on_edges(kind, edges, options)
+  if edges:ndim() ~= 1 or #edges < 2 then
+    fail(
+      "edges must be two or more in one dimension, got shape {%s}",
+      table.concat(edges:shape(), ",")
+    )
   end
-  return setmetatable({
-    kind = kind,
-    bins = bins,
-    label = type(options.label) ~= "nil" and check.string("label", options.label) or nil,
-    closed = closed,
-    include_end = include_end,
-    decimal_edges = is_decimal,
-    _edges = edges,
-    _values = edges:data(),
-    _spec = ffi.new("bw_flow_axis", edges:data(), bins, is_computed, closed_right, include_end),
-    _origin = first,
-    _scale = (regular or kind == "log") and bins / (last - first) or 0 / 0,
-  }, Axis)
+  local made = new(kind, options, C.bw_variable_axis, edges:data(), #edges - 1, flags_for(options))
+  memory.keep_until_here(edges)
+  made.kind = kind_of(edges, kind, options)
+  return made
 end
 
----@param value any
----@return boolean
-function axis.is_axis(value) return getmetatable(value) == Axis end
-
----@param a binwise.Axis
----@return binwise.RegularAxisOptions
-function axis.options_of(a)
-  return {
-    label = a.label,
-    closed = a.closed,
-    include_end = a.include_end,
-    decimal_edges = a.decimal_edges,
-  }
+---The axis that C has made from `original` by joining bins.
+---@param pointer any a bw_axis, to which this takes a reference
+---@param original binwise.Axis
+---@return binwise.Axis
+function axis.rebinned(pointer, original)
+  local made = handle.own(C.bw_axis_share(pointer), C.bw_axis_release)
+  return describe(made, kind_of(axis.edges_of(made), original.kind, original), original)
 end
 
-local SHARE_OF_MAGNITUDE, SHARE_OF_BIN = 1e-12, 1e-6
-
--- Marks the edges of `a` that `b` has too, but for rounding.
-local function nearly_equal(a, b)
-  local sizes = a:abs()
-  local magnitude = elementwise.where(sizes:lt(math.huge), sizes, 0):max()
-  local widths = a:slice(1, 2, -1) - a:slice(1, 1, -2)
-  local narrower =
-    make.concat({ widths, { math.huge } }):clamp(nil, make.concat({ { math.huge }, widths }))
-  local gaps = (a - b):abs()
-  local close =
-    gaps:le(SHARE_OF_MAGNITUDE * magnitude):logical_and(gaps:lt(SHARE_OF_BIN * narrower))
-  return close:logical_or(a:eq(b))
-end
-
----What keeps the bins of `b` from being added to those of `a`, or nil. Rounding does not, and
----neither does `include_end`.
----@param a binwise.Axis
----@param b binwise.Axis
----@return string?
-function axis.difference(a, b)
-  if a.bins ~= b.bins then return ("%d and %d bins"):format(a.bins, b.bins) end
-  if a.closed ~= b.closed then
-    return ("closed %s and %s"):format(show(a.closed), show(b.closed))
-  end
-  if a == b or a._edges:eq(b._edges):min() then return nil end
-  local differs = nearly_equal(a._edges, b._edges):logical_not()
-  if not differs:max() then return nil end
-  local i = differs:argmax() + 1
-  return ("the edges %s and %s"):format(show(a._edges[i]), show(b._edges[i]))
-end
-
-local function regular_edges(bins, lo, hi, decimal_edges)
+-- As float64. Boxed ends are rounded outwards.
+local function ends_of(lo, hi)
   if not (check.number("lo", lo) < check.number("hi", hi)) then
     fail("lo must be below hi, got %s and %s", show(lo), show(hi))
   end
-  return histogram.histogram_bin_edges(
-    {},
-    { bins = check.integer("bins", bins), range = { lo, hi }, decimal_edges = decimal_edges }
-  )
+  local ends = histogram.histogram_bin_edges({}, { bins = 1, range = { lo, hi } })
+  return ends[1], ends[2]
 end
 
 ---@param bins integer
@@ -160,7 +122,13 @@ end
 ---@return binwise.Axis
 function constructors.regular(bins, lo, hi, options)
   options = regular_options(options)
-  return axis.new("regular", regular_edges(bins, lo, hi, options.decimal_edges), options)
+  lo, hi = ends_of(lo, hi)
+  bins = check.integer("bins", bins)
+  if not check.boolean("decimal_edges", options.decimal_edges) then
+    return new("regular", options, C.bw_regular_axis, bins, lo, hi, flags_for(options))
+  end
+  local wanted = { bins = bins, range = { lo, hi }, decimal_edges = true }
+  return axis.on_edges("regular", histogram.histogram_bin_edges({}, wanted), options)
 end
 
 ---Bins of equal ratio. An edge whose exact value is a float64, or a decimal of up to 15 digits, is
@@ -171,16 +139,16 @@ end
 ---@param options? binwise.AxisOptions
 ---@return binwise.Axis
 function constructors.log(bins, lo, hi, options)
-  local ends = regular_edges(1, lo, hi) -- boxed ones are rounded outwards
-  local edges = core.make(native.C.bw_log_edges, ends[1], ends[2], check.integer("bins", bins))
-  return axis.new("log", edges, axis_options(options))
+  lo, hi = ends_of(lo, hi)
+  local edges = core.make(C.bw_log_edges, lo, hi, check.integer("bins", bins))
+  return axis.on_edges("log", edges, axis_options(options))
 end
 
 ---@param edges binwise.TensorLike strictly increasing; the outer ones may be infinite
 ---@param options? binwise.AxisOptions
 ---@return binwise.Axis
 function constructors.edges(edges, options)
-  return axis.new(
+  return axis.on_edges(
     "edges",
     from_lua.argument("edges", edges):to("cpu"):cast("float64"),
     axis_options(options)
@@ -196,15 +164,8 @@ local integer_options = check.options("label")
 ---@return binwise.Axis
 function constructors.integer(low, high, options)
   low, high = check.integer("low", low), check.integer("high", high)
-  if check.is_boxed(low) or check.is_boxed(high) or high <= low then
-    fail("low must be below high, and both within 2^53, got %s and %s", show(low), show(high))
-  end
-  local label = integer_options(options).label
-  return axis.new(
-    "integer",
-    regular_edges(high - low, low, high),
-    { label = label, include_end = false }
-  )
+  options = { label = integer_options(options).label, include_end = false }
+  return new("integer", options, C.bw_integer_axis, low, high)
 end
 
 return axis

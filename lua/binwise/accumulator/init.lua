@@ -25,7 +25,7 @@ function bw.accumulator(...)
   for k = 1, select("#", ...) do
     axes[k] = select(k, ...) or false
   end
-  return state.new(axes)
+  return state.new(axes, "count")
 end
 
 return bw

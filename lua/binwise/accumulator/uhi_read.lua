@@ -7,7 +7,7 @@ local from_lua = require("binwise.tensor.from_lua")
 local json = require("binwise.io.json")
 local keys = require("binwise.keys")
 local make = require("binwise.tensor.make")
-local overflow = require("binwise.accumulator.overflow")
+local overflow = require("binwise.overflow")
 local state = require("binwise.accumulator.state")
 local uhi_write = require("binwise.accumulator.uhi_write")
 
@@ -102,7 +102,7 @@ local function read_axis(described)
   local boost = (described.writer_info or {})["boost-histogram"]
   if described.type == "variable" then
     local is_log = info.kind == "log" or type(boost) == "table" and boost.transform == "log"
-    return axis.new(
+    return axis.on_edges(
       is_log and "log" or "edges",
       numbers("edges", described.edges, "float64"),
       options
@@ -111,7 +111,8 @@ local function read_axis(described)
   options.decimal_edges = info.decimal_edges
   local regular =
     axis.constructors.regular(described.bins, described.lower, described.upper, options)
-  return info.kind == "integer" and axis.new("integer", regular._edges, options) or regular
+  return info.kind == "integer" and axis.on_edges("integer", axis.edges_of(regular), options)
+    or regular
 end
 
 local function from_sparse(index, values, shape)
@@ -133,7 +134,7 @@ local function from_sparse(index, values, shape)
       :scatter_add(offsets, listed, 1)
       :reshape(shape)
   end
-  return overflow.is_huge(values) and overflow.checked(add_up, values) or add_up(values)
+  return values:dtype() == "int64" and overflow.checked(add_up, values) or add_up(values)
 end
 
 local function check_counts(field, values)
@@ -156,22 +157,24 @@ local function read_stored(storage, field, dtype, shape)
   return check_counts(field, values)
 end
 
+-- Nil if it has the wrong length.
 local function unfold(slots, field, unfolded)
   local mask = uhi_write.folded_cells(slots):reshape(-1)
   local cells = make.arange(0, #mask):masked_select(mask)
   local values = numbers(field, json.decode(check.string(field, unfolded)), slots:dtype())
   check_counts(field, values)
-  local restored = values:ndim() == 1
-    and #values == #cells
-    and slots:reshape(-1):put_along_axis(cells, values, 1):reshape(slots:shape())
-  if
-    not restored
-    or json.numbers(state.with_flow(restored):totable())
-      ~= json.numbers(state.with_flow(slots):totable())
-  then
+  if values:ndim() ~= 1 or #values ~= #cells then return nil end
+  return slots:reshape(-1):put_along_axis(cells, values, 1):reshape(slots:shape())
+end
+
+-- UHI has no place for NaN, so writer_info says how much of each overflow bin that is.
+local function restore_nans(h, slots, name, field, unfolded)
+  local function as_saved() return json.numbers(h[name](h, { flow = true }):totable()) end
+  local saved = as_saved()
+  slots[name] = unfold(slots[name], field, unfolded)
+  if not (slots[name] and h:set_slots(slots) and as_saved() == saved) then
     fail("%s in writer_info does not match the overflow bins", field)
   end
-  return restored
 end
 
 local function read_histogram(document)
@@ -199,9 +202,12 @@ local function read_histogram(document)
     axes[k] = read_axis(described[k])
   end
 
-  local h = state.new(axes)
-  local function to_slots(stored, field)
-    local slots = make.zeros(h._sums:shape(), dtype)
+  local h, slot_shape = state.new(axes, "count"), {}
+  for k = 1, #axes do
+    slot_shape[k] = axes[k].bins + 3
+  end
+  local function to_slots(stored)
+    local slots = make.zeros(slot_shape, dtype)
     local window = slots
     for k = 1, #axes do
       window =
@@ -210,13 +216,19 @@ local function read_histogram(document)
     if stored then
       window:copy(storage.index and from_sparse(storage.index, stored, shape) or stored)
     end
-    local unfolded = info[field]
-    return unfolded and unfold(slots, field, unfolded) or slots
+    return slots
   end
-  local squares = dtype == "float64" and to_slots(variances, "unfolded_variances") or nil
-  local sums = to_slots(values, "unfolded_values")
+  local slots =
+    { counts = to_slots(values), variances = dtype == "float64" and to_slots(variances) or nil }
+  h:set_slots(slots)
+  if info.unfolded_values then
+    restore_nans(h, slots, "counts", "unfolded_values", info.unfolded_values)
+  end
+  if info.unfolded_variances and slots.variances then
+    restore_nans(h, slots, "variances", "unfolded_variances", info.unfolded_variances)
+  end
   check.number("nans", check.default(info.nans, 0))
-  return state.set_tables(h, sums, squares, overflow.is_huge(sums))
+  return h
 end
 
 -- A file holds one histogram, or several by name.

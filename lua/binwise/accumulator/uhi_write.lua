@@ -22,7 +22,7 @@ function uhi_write.folded_cells(slots)
   return mask
 end
 
-local function describe_axis(axis)
+local function describe_axis(axis, edges)
   local described = {
     underflow = true,
     overflow = true,
@@ -39,9 +39,9 @@ local function describe_axis(axis)
   }
   if axis.kind == "regular" or axis.kind == "integer" then
     described.type, described.bins = "regular", axis.bins
-    described.lower, described.upper = axis._edges[1], axis._edges[-1]
+    described.lower, described.upper = edges[1], edges[-1]
   else
-    described.type, described.edges = "variable", axis._edges:totable()
+    described.type, described.edges = "variable", edges:totable()
   end
   return described
 end
@@ -56,23 +56,23 @@ local KEY_ORDER = {
 
 ---@return string # UHI JSON
 function Accumulator:serialize()
-  local axes = {}
+  local axes, slots = {}, self:slots()
   ---@type table<string, any>
-  local storage = { type = self._squares and "weighted" or "int" }
+  local storage = { type = slots.variances and "weighted" or "int" }
   local info = { version = settings.version(), nans = self:nans() }
   for k, axis in ipairs(self._axes) do
-    axes[k] = describe_axis(axis)
+    axes[k] = describe_axis(axis, self:edges(k))
   end
   local has_nans = self:nans() ~= 0
-  for k = 1, self._squares and #axes or 0 do -- weights can cancel, but their squares cannot
-    has_nans = has_nans or self._squares:select(k, -1):sum() ~= 0
+  for k = 1, slots.variances and #axes or 0 do -- weights can cancel, but their squares cannot
+    has_nans = has_nans or slots.variances:select(k, -1):sum() ~= 0
   end
   storage.values = self:counts({ flow = true }):totable()
-  storage.variances = self._squares and self:variances({ flow = true }):totable()
-  for k, slots in ipairs(has_nans and { self._sums, self._squares } or {}) do
-    slots = slots:to("cpu")
+  storage.variances = slots.variances and self:variances({ flow = true }):totable()
+  for k, field in ipairs(has_nans and { slots.counts, slots.variances } or {}) do
+    field = field:to("cpu")
     info[k == 1 and "unfolded_values" or "unfolded_variances"] =
-      json.numbers(slots:masked_select(uhi_write.folded_cells(slots)):totable())
+      json.numbers(field:masked_select(uhi_write.folded_cells(field)):totable())
   end
   return json.encode(
     { uhi_schema = 1, axes = axes, storage = storage, writer_info = { binwise = info } },

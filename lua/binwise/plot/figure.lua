@@ -1,7 +1,6 @@
 -- What a picture shows, whichever way it is drawn.
+local bw = require("binwise.calls")
 local errors = require("binwise.errors")
-local histogram = require("binwise.counting.histogram")
-local make = require("binwise.tensor.make")
 
 local fail = errors.fail
 
@@ -83,16 +82,16 @@ end
 ---@param edges any a tensor; an array of two for two axes; or nil for counts of ids from 0
 ---@return binwise.Figure
 function figure.of_counts(counts, edges)
-  local values, axes = make.tensor(counts, "float64"):to("cpu"), {}
+  local values, axes = bw.tensor(counts, "float64"):to("cpu"), {}
   check_axis_count(values:ndim())
-  local is_list = type(edges) == "table" and (type(edges[1]) == "table" or make.is_tensor(edges[1]))
+  local is_list = type(edges) == "table" and (type(edges[1]) == "table" or bw.is_tensor(edges[1]))
   for k, bins in ipairs(values:shape()) do
     if type(edges) == "nil" then
-      axes[k] = { edges = make.arange(0, bins + 1, 1, "float64"), kind = "integer" }
+      axes[k] = { edges = bw.arange(0, bins + 1, 1, "float64"), kind = "integer" }
     else
-      local own = make.tensor(is_list and edges[k] or edges):to("cpu")
+      local own = bw.tensor(is_list and edges[k] or edges):to("cpu")
       axes[k] = {
-        edges = histogram.histogram_bin_edges({}, { bins = own:cast("float64") }),
+        edges = bw.histogram_bin_edges({}, { bins = own:cast("float64") }),
         is_float32 = own:dtype() == "float32",
         closed = "left",
         include_end = true,
@@ -130,8 +129,8 @@ function figure.coarsen(drawn, k, most)
     local group = drawn.values:slice(k, first, math.min(first + factor - 1, bins))
     joined[#joined + 1] = drawn.quantity == "density" and group:mean(k) or group:sum(k)
   end
-  drawn.values = make.stack(joined, k)
-  axis.edges = make.concat({ axis.edges:slice(1, 1, -2, factor), axis.edges:slice(1, -1, -1) })
+  drawn.values = bw.stack(joined, k)
+  axis.edges = bw.concat({ axis.edges:slice(1, 1, -2, factor), axis.edges:slice(1, -1, -1) })
   if axis.kind == "integer" then
     axis.kind, axis.closed, axis.include_end = "regular", "left", false
   end

@@ -1,22 +1,22 @@
-/* The hand-written AVX2 kernels, and what they share. */
+/* The hand-written AVX2 kernels, and the vector helpers that they share. */
 #pragma once
 
 #include <immintrin.h>
 
 #include "cpu/kernels.h"
 
-void bw_avx2_regular_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
-void bw_avx2_id_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
+void bw_avx2_regular_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);
+void bw_avx2_id_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);
 /* For float32 and float64. */
-void bw_avx2_grid_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
-void bw_avx2_any_grid_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
+void bw_avx2_lookup_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);
+void bw_avx2_any_lookup_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);
 
-/* The bw_run_kernel for each kind of axis, and for two regular ones. */
-int64_t bw_avx2_regular_run(const bw_run *run);
-int64_t bw_avx2_id_run(const bw_run *run);
-int64_t bw_avx2_grid_run(const bw_run *run);
-int64_t bw_avx2_plane_run(const bw_run *run);
-bw_run_kernel *bw_avx2_run_kernel(const bw_axis *axes, int axis_count);
+/* The bw_fused_kernel for each method, and for two regular axes. */
+int64_t bw_avx2_fused_regular(const bw_fused_job *job);
+int64_t bw_avx2_fused_ids(const bw_fused_job *job);
+int64_t bw_avx2_fused_lookup(const bw_fused_job *job);
+int64_t bw_avx2_fused_two_axes(const bw_fused_job *job);
+bw_fused_kernel *bw_avx2_fused_kernel(const bw_prepared_axis *axes, int axis_count);
 
 void bw_avx2_prepare_dropping(void);
 int bw_avx2_drop_outside(uint32_t *cells, int n, uint32_t cell_count);

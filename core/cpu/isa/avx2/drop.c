@@ -1,4 +1,5 @@
-/* Packing the cells that are inside, eight at a time. */
+/* Dropping the points that are outside the table, eight at a time. This is left-packing: a mask of
+ * the lanes to keep picks a permutation from a table, which moves those lanes to the front. */
 #include "cpu/isa/avx2/avx2.h"
 
 /* For each set of lanes to keep, their numbers in order. */

@@ -6,23 +6,24 @@
 #include "cpu/kernels.h"
 
 /* The points that are located together: the least that the next three functions take. */
-enum { BW_SWATH = 64 };
+enum { BW_AVX512_TILE = 64 };
 
-void bw_avx512_regular_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
-void bw_avx512_id_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
+void bw_avx512_regular_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);
+void bw_avx512_id_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);
 /* For points of two adjacent coordinates, on two regular axes. */
-void bw_avx512_plane_cells(const bw_axis *axes, const void *x, int n, uint32_t *cells);
+void bw_avx512_two_axes_cells(const bw_prepared_axis *axes, const void *x, int n, uint32_t *cells);
 
-/* For any grid and any number of values: what a tree cannot settle goes to AVX2. */
-void bw_avx512_grid_slots(const bw_axis *axis, const void *x, int n, uint32_t *slots);
+/* For any look-up table and any number of values: what a tree cannot settle goes to AVX2. */
+void bw_avx512_lookup_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);
 
-void bw_avx512_sieve(uint32_t *table, uint32_t cell_count, const uint32_t *cells, int n,
-                     bw_lookahead next);
-void bw_avx512_sieve_bytes(uint32_t *counts, int64_t lane_gap, const uint8_t *bytes, int n);
+void bw_avx512_popcount(uint32_t *table, uint32_t cell_count, const uint32_t *cells, int n,
+                        bw_lookahead next);
+void bw_avx512_popcount_bytes(uint32_t *counts, int64_t subhistogram_gap, const uint8_t *bytes,
+                              int n);
 
-/* The bw_run_kernel for any one axis that AVX2 has one for, and for two regular ones. */
-int64_t bw_avx512_run(const bw_run *run);
-int64_t bw_avx512_plane_run(const bw_run *run);
+/* The bw_fused_kernel for any axes that AVX2 has one for. */
+int64_t bw_avx512_fused(const bw_fused_job *job);
+int64_t bw_avx512_fused_two_axes(const bw_fused_job *job);
 
 /* Sixteen values: `narrow` for float32, the two halves for float64. */
 typedef struct {
@@ -52,7 +53,7 @@ BW_INLINE __m512i plus_one_where(__mmask16 where, __m512i numbers) {
   return _mm512_mask_add_epi32(numbers, where, numbers, _mm512_set1_epi32(1));
 }
 
-/* How far the prefetches of locating run ahead. */
+/* How far the prefetches of locating job ahead. */
 enum { BW_LEAD_BYTES = 8192 };
 
 BW_INLINE void prefetch_ahead(const void *x, int64_t bytes) {

@@ -1,0 +1,99 @@
+/* Sharing axes, and keeping what has been prepared for them. */
+#include "axis/axis.h"
+
+#include <stdatomic.h>
+
+#include "base/memory.h"
+#include "tensor/scalar.h"
+
+enum { DTYPES = BW_FLOAT64 + 1 };
+
+/* The start of a shared axis's allocation. */
+struct bw_axis_sharing {
+  atomic_int_least64_t references;
+  _Atomic(bw_prepared_axis *) prepared[DTYPES];
+};
+
+bw_status bw_copy_axis(bw_axis **out, const bw_axis *axis, size_t bytes, size_t room) {
+  BW_REQUIRE((axis->flags & ~(BW_CLOSED_RIGHT | BW_OPEN_END)) == 0,
+             "flags must be made of BW_CLOSED_RIGHT and BW_OPEN_END, got %d", axis->flags);
+  void *memory;
+  BW_TRY(bw_allocate(&memory, sizeof *axis->sharing + bytes + room, false));
+  struct bw_axis_sharing *sharing = memory;
+  *sharing = (struct bw_axis_sharing){.references = 1};
+  *out = memcpy(sharing + 1, axis, bytes);
+  (*out)->sharing = sharing;
+  return BW_OK;
+}
+
+const bw_axis *bw_axis_share(const bw_axis *axis) {
+  if (axis->sharing) axis->sharing->references++;
+  return axis;
+}
+
+static void free_arrays(const bw_prepared_axis *prepared) {
+  if (prepared->method == BW_METHOD_LOOKUP) bw_free((void *)prepared->lookup.thresholds);
+}
+
+static void free_kept(bw_prepared_axis *prepared) {
+  if (prepared) free_arrays(prepared);
+  bw_free(prepared);
+}
+
+void bw_axis_release(const bw_axis *axis) {
+  if (!axis || !axis->sharing || --axis->sharing->references > 0) return;
+  for (int dtype = 0; dtype < DTYPES; dtype++) free_kept(axis->sharing->prepared[dtype]);
+  bw_free(axis->sharing);
+}
+
+int64_t bw_axis_bins(const bw_axis *axis) { return axis->bins; }
+
+void bw_prepare_generic(bw_prepared_axis *prepared, const bw_axis *axis, bw_dtype dtype) {
+  *prepared = (bw_prepared_axis){.method = BW_METHOD_GENERIC,
+                                 .type = bw_widest(dtype),
+                                 .bins = (uint32_t)axis->bins,
+                                 .generic = axis};
+}
+
+static bw_status prepare_anew(bw_prepared_axis *prepared, const bw_axis *axis,
+                              const bw_workload *load) {
+  if (axis->kind->prepare) return axis->kind->prepare(prepared, axis, load);
+  bw_prepare_generic(prepared, axis, load->dtype);
+  return BW_OK;
+}
+
+const bw_prepared_axis *bw_kept_prepared(const bw_axis *axis, bw_dtype dtype,
+                                         const bw_axis_tuning *tuning) {
+  bw_prepared_axis *kept = axis->sharing->prepared[dtype];
+  if (kept) return kept;
+  bw_prepared_axis *made = bw_try_allocate(sizeof *made, false);
+  if (!made || prepare_anew(made, axis, &(bw_workload){dtype, INT64_MAX, tuning}) != BW_OK) {
+    bw_free(made);
+    return NULL;
+  }
+  if (atomic_compare_exchange_strong(&axis->sharing->prepared[dtype], &kept, made)) return made;
+  free_kept(made); /* another thread was first */
+  return kept;
+}
+
+bw_status bw_prepare_axis(bw_prepared_axis *prepared, const bw_axis *axis,
+                          const bw_workload *load) {
+  if (!axis->sharing) return prepare_anew(prepared, axis, load);
+  const bw_prepared_axis *kept = bw_kept_prepared(axis, load->dtype, load->tuning);
+  if (!kept) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory to prepare an axis");
+  *prepared = *kept;
+  return BW_OK;
+}
+
+void bw_forget_prepared(const bw_prepared_axis *prepared, const bw_axis *axis) {
+  if (!axis->sharing) free_arrays(prepared);
+}
+
+uint32_t bw_flow_slot_of(const bw_axis *axis, const bw_scalar *value) {
+  if (isnan(bw_nearest_real(value))) return bw_nan_slot((uint32_t)axis->bins);
+  bw_wide wide =
+      value->is_integer ? (bw_wide){.integer = value->integer} : (bw_wide){.real = value->real};
+  uint32_t slot;
+  axis->kind->index(axis, value->is_integer ? BW_INT64 : BW_FLOAT64, &wide, 1, &slot);
+  return slot;
+}

@@ -1,0 +1,73 @@
+/* histogram and histogramdd, which differ only in how many axes they have. */
+#include "counting/counting.h"
+
+typedef struct {
+  int count;
+  bw_binning binnings[BW_MAX_DIMS];
+} binning_list;
+
+static void release_binnings(binning_list *list) {
+  for (int k = 0; k < list->count; k++) {
+    bw_release(&list->binnings[k].edges);
+    bw_release(&list->binnings[k].borrowed);
+  }
+}
+
+static bw_status check_size(const bw_tensor *x, int axis_count, const bw_bins *bins, int dim) {
+  double cells = 1;
+  for (int k = 0; k < axis_count; k++) {
+    int64_t count;
+    BW_TRY(bw_check_bins(&count, &bins[k]));
+    cells *= (double)count;
+  }
+  return bw_check_table("the given bins", x, dim, cells);
+}
+
+static bw_status histogram(bw_tensor *counts, bw_tensor *edges, int axis_count, const bw_tensor *x,
+                           const bw_bins *bins, const bw_tensor *weights, int dim, bool density) {
+  BW_TRY(bw_check_counted(x, weights, dim));
+  BW_TRY(check_size(x, axis_count, bins, dim));
+
+  __attribute__((cleanup(release_binnings))) binning_list made;
+  bw_hist h;
+  h.axis_count = axis_count;
+  for (made.count = 0; made.count < axis_count; made.count++) {
+    BW_TRY(bw_make_binning(&made.binnings[made.count], &x[made.count], &bins[made.count]));
+    h.axes[made.count] = &made.binnings[made.count].axis;
+  }
+
+  BW_LOCAL(table);
+  BW_TRY(bw_count_once(&table, &h, x, weights, dim, NULL));
+  BW_TRY(density ? bw_density(counts, &h, &table) : bw_give_table(counts, &table, weights));
+  for (int k = 0; k < axis_count; k++) bw_give(&edges[k], &made.binnings[k].edges);
+  return BW_OK;
+}
+
+bw_status bw_histogram(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x, const bw_bins *bins,
+                       const bw_tensor *weights, int dim, bool density) {
+  return histogram(counts, edges, 1, x, bins, weights, dim, density);
+}
+
+bw_status bw_histogram_bin_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins) {
+  BW_TRY(check_size(x, 1, bins, BW_ALL));
+  bw_binning made;
+  BW_TRY(bw_make_binning(&made, x, bins));
+  bw_release(&made.borrowed);
+  return bw_give(edges, &made.edges);
+}
+
+bw_status bw_histogramdd(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x,
+                         const bw_bins *bins, const bw_tensor *weights, bool density) {
+  int last = x->ndim - 1;
+  BW_REQUIRE(last >= 1 && x->shape[last] >= 1 && x->shape[last] <= BW_MAX_DIMS,
+             "x must have two or more dimensions, the last of length 1 to %d, got shape %s",
+             BW_MAX_DIMS, bw_show_shape(x->ndim, x->shape).text);
+  int axis_count = (int)x->shape[last];
+  bw_tensor columns[BW_MAX_DIMS];
+  for (int k = 0; k < axis_count; k++) {
+    columns[k] = *x;
+    bw_narrow(&columns[k], last, k, 1);
+    bw_drop_dim(&columns[k], last);
+  }
+  return histogram(counts, edges, axis_count, columns, bins, weights, BW_ALL, density);
+}

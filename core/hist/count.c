@@ -1,0 +1,93 @@
+/* The one way to a back end's counting: prepare the axes for the points, and hand over a plan. */
+#include "base/free_list.h"
+#include "hist/hist.h"
+
+bw_status bw_check_counted(const bw_tensor *x, const bw_tensor *weights, int dim) {
+  if (dim != BW_ALL) BW_TRY(bw_check_dim(x, dim));
+  if (!weights) return BW_OK;
+  BW_REQUIRE(bw_same_shape(x, weights), "weights must have the shape %s, got %s",
+             bw_show_shape(x->ndim, x->shape).text,
+             bw_show_shape(weights->ndim, weights->shape).text);
+  return bw_check_device("weights", weights, x->device);
+}
+
+typedef struct {
+  const bw_hist *h;
+  int count;
+  bw_prepared_axis axes[BW_MAX_DIMS];
+} prepared_axes;
+
+static void forget_axes(prepared_axes *all) {
+  for (int k = 0; k < all->count; k++) bw_forget_prepared(&all->axes[k], all->h->axes[k]);
+}
+
+static bw_status prepare_axis(bw_prepared_axis *prepared, const bw_axis *axis, const bw_tensor *x) {
+  bw_workload load = {x->dtype, bw_numel(x), &bw_backend_of(x)->tuning()->axes};
+  bw_status status = bw_prepare_axis(prepared, axis, &load);
+  if (status == BW_OUT_OF_MEMORY && x->device == BW_CPU) {
+    bw_prepare_generic(prepared, axis, x->dtype);
+    return BW_OK;
+  }
+  BW_TRY(status);
+  BW_REQUIRE(x->device == BW_CPU || prepared->method != BW_METHOD_GENERIC,
+             "a %s axis can be filled only on the CPU", axis->kind->name);
+  return BW_OK;
+}
+
+/* Completes a plan that has its points, and runs it. */
+static bw_status count(const bw_hist *h, bw_plan plan) {
+  if (bw_numel(plan.x) == 0 || bw_numel(&h->table.first) == 0) return BW_OK;
+  __attribute__((cleanup(forget_axes))) prepared_axes all;
+  all.h = h;
+  for (all.count = 0; all.count < h->axis_count; all.count++)
+    BW_TRY(prepare_axis(&all.axes[all.count], h->axes[all.count], &plan.x[all.count]));
+  plan.axis_count = h->axis_count;
+  plan.axes = all.axes;
+  plan.flow = h->flow;
+  plan.table = &h->table;
+
+  bw_tensor in_memory_order;
+  if (h->table.cell == &bw_count_cell && h->axis_count == 1 && plan.line_dims == 0) {
+    bw_borrow(&in_memory_order, plan.x);
+    bw_follow_memory(&in_memory_order);
+    plan.x = &in_memory_order;
+  }
+  return bw_backend_of(plan.x)->count(&plan);
+}
+
+bw_status bw_count_into(const bw_hist *h, const bw_tensor *x, const bw_tensor *weights) {
+  const bw_tensor *samples = h->table.cell->takes_samples ? &x[h->axis_count] : NULL;
+  return count(h, (bw_plan){.x = x, .weights = weights, .samples = samples});
+}
+
+bw_status bw_count_once(bw_tensor *counts, bw_hist *h, const bw_tensor *x, const bw_tensor *weights,
+                        int dim, bw_spill *spill) {
+  bw_plan plan = {.x = x, .weights = weights, .spill = spill};
+  bw_tensor lines[2];
+  if (dim != BW_ALL) {
+    lines[0] = *x, lines[1] = weights ? *weights : *x;
+    for (int k = 0; k < 2; k++) bw_move_dim_last(&lines[k], dim);
+    plan.x = &lines[0];
+    plan.weights = weights ? &lines[1] : NULL;
+    plan.line_dims = x->ndim - 1;
+  }
+
+  int ndim = plan.line_dims + h->axis_count;
+  int64_t shape[BW_MAX_DIMS];
+  double bytes = sizeof(bw_wide);
+  for (int d = 0; d < ndim; d++) {
+    shape[d] = d < plan.line_dims ? plan.x->shape[d] : h->axes[d - plan.line_dims]->bins;
+    bytes *= (double)shape[d];
+  }
+  /* A table too large to be reused is in fresh pages, which the system clears at first touch. */
+  plan.overwrite = bw_numel(x) > 0 && bytes <= BW_LARGEST_REUSED;
+  h->flow = false;
+  h->table.cell = weights ? &bw_sum_cell : &bw_count_cell;
+  h->table.field_gap = 0;
+  BW_TRY((plan.overwrite ? bw_empty : bw_zeros)(&h->table.first, ndim, shape,
+                                                h->table.cell->fields[0].dtype, x->device));
+  bw_status status = count(h, plan);
+  if (status == BW_OK) return bw_give(counts, &h->table.first);
+  bw_release_table(&h->table);
+  return status;
+}

@@ -1,0 +1,109 @@
+/* Making, copying, emptying and freeing histograms. */
+#include "hist/hist.h"
+
+#include "base/memory.h"
+
+enum { CELLS_PER_ALLOWED_BIN = 4, CELLS_ALWAYS_ALLOWED = 1 << 20 };
+
+void bw_release_hist(bw_hist *h) {
+  for (int k = 0; k < h->axis_count; k++) bw_axis_release(h->axes[k]);
+  bw_release_table(&h->table);
+}
+
+void bw_share_hist(bw_hist *local, const bw_hist *h) {
+  *local = *h;
+  for (int k = 0; k < h->axis_count; k++) bw_axis_share(h->axes[k]);
+  bw_share(&local->table.first, &h->table.first);
+}
+
+static void move_hist(bw_hist *h, bw_hist *local) {
+  *h = *local;
+  local->axis_count = 0;
+  local->table.first.storage = NULL;
+}
+
+void bw_replace_hist(bw_hist *h, bw_hist *local) {
+  bw_release_hist(h);
+  move_hist(h, local);
+}
+
+bw_status bw_give_hist(bw_hist **out, bw_hist *local) {
+  void *memory;
+  BW_TRY(bw_allocate(&memory, sizeof **out, false));
+  move_hist(*out = memory, local);
+  return BW_OK;
+}
+
+bw_status bw_renew_table(bw_hist *h, const bw_cell_kind *cell, int device) {
+  int64_t shape[BW_MAX_DIMS];
+  for (int k = 0; k < h->axis_count; k++) shape[k] = h->axes[k]->bins + BW_FLOW_SLOTS;
+  return bw_new_table(&h->table, cell, h->axis_count, shape, device);
+}
+
+bw_status bw_convert_hist(bw_hist *h, const bw_cell_kind *cell, int device) {
+  if (cell == h->table.cell && device == h->table.first.device) return BW_OK;
+  return bw_copy_table(&h->table, &h->table, cell, device);
+}
+
+/* Many short axes are mostly flow, which the limit must not overlook. */
+bw_status bw_check_hist_size(const bw_hist *h) {
+  double bins = 1, cells = 1, limit = (double)bw_max_bins();
+  for (int k = 0; k < h->axis_count; k++) {
+    bins *= (double)h->axes[k]->bins;
+    cells *= (double)h->axes[k]->bins + BW_FLOW_SLOTS;
+  }
+  double most_cells = fmin(fmax(CELLS_PER_ALLOWED_BIN * limit, CELLS_ALWAYS_ALLOWED), BW_MAX_CELLS);
+  BW_REQUIRE(bins <= limit && cells <= most_cells,
+             "the axes would need %s bins, %s with flow, past the limit of %s; see bw_set_max_bins",
+             bw_show_real(bins).text, bw_show_real(cells).text, bw_show_real(limit).text);
+  return BW_OK;
+}
+
+bw_status bw_hist_of_cells(bw_hist **out, int axis_count, const bw_axis *const *axes,
+                           const bw_cell_kind *cell) {
+  BW_REQUIRE(axis_count >= 1 && axis_count <= BW_MAX_DIMS, "there must be 1 to %d axes, got %d",
+             BW_MAX_DIMS, axis_count);
+  BW_LOCAL_HIST(h);
+  h = (bw_hist){.axis_count = axis_count, .flow = true, .first_cell = cell};
+  for (int k = 0; k < axis_count; k++) h.axes[k] = bw_axis_share(axes[k]);
+  BW_TRY(bw_check_hist_size(&h));
+  BW_TRY(bw_renew_table(&h, cell, BW_CPU));
+  return bw_give_hist(out, &h);
+}
+
+bw_status bw_hist_new(bw_hist **out, int axis_count, const bw_axis *const *axes, const char *cell) {
+  const bw_cell_kind *kind;
+  BW_TRY(bw_find_cell_kind(&kind, cell));
+  return bw_hist_of_cells(out, axis_count, axes, kind);
+}
+
+bw_status bw_hist_clone(bw_hist **out, const bw_hist *h) {
+  BW_LOCAL_HIST(copy);
+  bw_share_hist(&copy, h);
+  BW_TRY(bw_copy_table(&copy.table, &h->table, h->table.cell, h->table.first.device));
+  return bw_give_hist(out, &copy);
+}
+
+void bw_hist_free(bw_hist *h) {
+  if (h) bw_release_hist(h);
+  bw_free(h);
+}
+
+/* The kind before any weight has no more fields than the kind after, so the table has room. */
+bw_status bw_hist_reset(bw_hist *h) {
+  bw_table emptied = h->table;
+  emptied.cell = h->first_cell;
+  emptied.first.dtype = h->first_cell->fields[0].dtype;
+  BW_TRY(bw_empty_table(&emptied));
+  h->table = emptied;
+  h->entries = 0;
+  return BW_OK;
+}
+
+const bw_axis *bw_hist_axis(const bw_hist *h, int k) {
+  return k >= 0 && k < h->axis_count ? h->axes[k] : NULL;
+}
+
+const char *bw_hist_cell(const bw_hist *h) { return h->table.cell->name; }
+
+int bw_hist_device(const bw_hist *h) { return h->table.first.device; }

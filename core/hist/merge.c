@@ -1,0 +1,78 @@
+/* Adding one histogram to another. Growing is the same job: the old table is merged into a larger.
+ */
+#include "axis/edges.h"
+#include "hist/hist.h"
+
+static int64_t slot_after_growth(const bw_axis *axis, int64_t slot, const bw_axis *grown) {
+  if (slot > axis->bins) return slot - axis->bins + grown->bins;
+  return slot == 0 ? 0 : 1 + axis->kind->bin_after_growth(axis, slot - 1, grown);
+}
+
+/* Merges views of the two tables, which already match along the axes before k. Along an axis that
+ * has grown, each span of slots that stay neighbours is merged at once. */
+static bw_status merge_from_axis(const bw_hist *h, const bw_hist *other, int k, bw_table into,
+                                 bw_table from) {
+  if (k == h->axis_count) return bw_merge_cells(&into, &from, bw_merging_of(h));
+  const bw_axis *grown = h->axes[k], *axis = other->axes[k];
+  if (!grown->kind->grow || grown == axis) return merge_from_axis(h, other, k + 1, into, from);
+  for (int64_t slot = 0, length, slots = axis->bins + BW_FLOW_SLOTS; slot < slots; slot += length) {
+    int64_t target = slot_after_growth(axis, slot, grown);
+    length = 1;
+    while (slot + length < slots &&
+           slot_after_growth(axis, slot + length, grown) == target + length)
+      length++;
+    BW_TRY(merge_from_axis(h, other, k + 1, bw_narrowed(into, k, target, length),
+                           bw_narrowed(from, k, slot, length)));
+  }
+  return BW_OK;
+}
+
+static bw_status merge_tables(const bw_hist *h, const bw_hist *other) {
+  return merge_from_axis(h, other, 0, h->table, other->table);
+}
+
+bw_status bw_grow_axis(bw_hist *h, int k, const bw_axis *grown) {
+  BW_LOCAL_HIST(larger);
+  bw_share_hist(&larger, h);
+  bw_axis_release(larger.axes[k]);
+  larger.axes[k] = grown;
+  if (grown == h->axes[k]) return BW_OK;
+  BW_TRY(bw_check_hist_size(&larger));
+  BW_TRY(bw_renew_table(&larger, h->table.cell, h->table.first.device));
+  BW_TRY(merge_tables(&larger, h));
+  bw_replace_hist(h, &larger);
+  return BW_OK;
+}
+
+static bw_status match_axis(bw_hist *h, int k, const bw_axis *other) {
+  const bw_axis *axis = h->axes[k], *joined;
+  if (!axis->kind->grow) return bw_check_same_bins(axis, other, k, h->axis_count);
+  BW_REQUIRE(other->kind == axis->kind, "a %s axis cannot take the bins of a %s axis",
+             axis->kind->name, other->kind->name);
+  BW_TRY(axis->kind->join(&joined, axis, other));
+  return bw_grow_axis(h, k, joined);
+}
+
+bw_status bw_hist_merge(bw_hist *h, const bw_hist *other) {
+  BW_REQUIRE(other->axis_count == h->axis_count,
+             "other must have equal axes, got %d and %d of them", h->axis_count, other->axis_count);
+  const bw_cell_kind *own = h->table.cell, *theirs = other->table.cell;
+  BW_REQUIRE(own == theirs || own->with_weights == theirs || theirs->with_weights == own,
+             "other must have the same kind of cell, got %s and %s", own->name, theirs->name);
+  const bw_cell_kind *cell = own->with_weights == theirs ? theirs : own;
+
+  BW_LOCAL_HIST(sum);
+  BW_LOCAL_HIST(more);
+  bw_share_hist(&sum, h);
+  bw_share_hist(&more, other);
+  for (int k = 0; k < h->axis_count; k++) BW_TRY(match_axis(&sum, k, other->axes[k]));
+  sum.entries = bw_more_entries(h->entries, other->entries);
+  bool may_fail = bw_could_overflow(cell, sum.entries); /* halfway, so it needs a copy */
+  int device = may_fail ? BW_CPU : h->table.first.device;
+  BW_TRY(may_fail ? bw_copy_table(&sum.table, &sum.table, cell, device)
+                  : bw_convert_hist(&sum, cell, device));
+  BW_TRY(bw_convert_hist(&more, cell, device));
+  BW_TRY(merge_tables(&sum, &more));
+  bw_replace_hist(h, &sum);
+  return BW_OK;
+}
