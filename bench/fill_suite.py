@@ -8,7 +8,7 @@ import table_suite as table
 from lua_host import Lua
 from race import describe_machine, show_time, side_by_side
 
-REGULAR = "bw.axis.regular(256, %s, %s)" % table.LIMITS
+REGULAR = f"bw.axis.regular(256, {table.LIMITS[0]}, {table.LIMITS[1]})"
 
 
 def with_underflow() -> tuple:

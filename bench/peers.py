@@ -143,10 +143,11 @@ def ids(x: np.ndarray, count: int) -> Peers:
         "numpy": lambda: np.bincount(x, minlength=count),
         "fast-histogram": lambda: fast_histogram.histogram1d(x, count, (0, count)),
         **boost_variants(lambda: [bh.axis.Integer(0, count)], x),
-        **torch_variants("torch.bincount", lambda: torch.bincount(t, minlength=count)),
         **opencv_variants(x, count, lambda: (0, count)),
         **ihist_variants(x, count),
     }
+    if x.dtype != "uint16":
+        peers |= torch_variants("torch.bincount", lambda: torch.bincount(t, minlength=count))
     if x.itemsize >= 4:
         peers |= pygram11_variants(lambda: pygram11.fix1d(x, count, (0, count))[0])
     return peers

@@ -121,7 +121,7 @@ def race(
     return Outcome(seconds, fastest, best[fastest], wrong[fastest])
 
 
-def side_by_side(timers: list[Callable[[int], float]], rounds: int = 25) -> list[float]:
+def side_by_side(timers: list[Callable[[int], float]], rounds: int = 60) -> list[float]:
     """The best time of each of binwise's own ways to do a job, taken in turns."""
     best = [first_timing(timer) for timer in timers]
     for _ in range(rounds):

@@ -4,7 +4,7 @@ local bw = require("binwise")
 local strategies = require("spec.support.strategies")
 
 ffi.cdef("int clock_gettime(int, int64_t *);")
-local MONOTONIC, N, ROUNDS = 1, 2e7, 9
+local MONOTONIC, N, ROUNDS = 1, 2e7, 25
 local random, time = bw.random(1), ffi.new("int64_t[2]")
 
 local function now()
@@ -18,59 +18,55 @@ local function histogram(shape, dtype, options)
   return function() return (bw.histogram(x, options)) end
 end
 
-local function ids(count, dtype, step)
-  local x = random:integers(N, 0, count, dtype):slice(1, 1, -1, step)
+local function ids(x, count)
   return function() return bw.int_bincount(x, 0, count) end
+end
+
+local function twelve_bits() return ids(random:integers(N, 0, 4096, "uint16"), 4096) end
+
+local function skewed_and_strided()
+  return ids((random:uniform(N) ^ 30 * 1000):cast("int32"):slice(1, 1, -1, 2), 1000)
 end
 
 local WORKLOADS = {
   { "float32, 256 bins", histogram, N, "float32", { bins = 256 } },
-  { "float32, 16 bins", histogram, N, "float32", { bins = 16 } },
+  { "1 million float32, 16 bins", histogram, 1e6, "float32", { bins = 16 } },
   { "float32, 1,000 bins", histogram, N, "float32", { bins = 1000 } },
   { "float32, 1 million bins", histogram, N, "float32", { bins = 1e6 } },
-  { "20,000 rows of 1,000 float32", histogram, { 2e4, 1000 }, "float32", { bins = 64, dim = 2 } },
+  { "100,000 rows of 200 float32", histogram, { 1e5, 200 }, "float32", { bins = 16, dim = 2 } },
   { "float64 with weights, 256 bins", histogram, N, "float64", { bins = 256, weights = true } },
   { "float64 with weights, 2^24 bins", histogram, N, "float64", { bins = 2 ^ 24, weights = true } },
-  { "every other int32, 1,000 ids", ids, 1000, "int32", 2 },
-  { "uint16, 12 bits", ids, 4096, "uint16", 1 },
+  { "every other int32, skewed over 1,000 ids", skewed_and_strided },
+  { "uint16, 12 bits", twelve_bits },
 }
 
-local function best_time(count, expected)
-  local best = math.huge
-  for _ = 1, ROUNDS do
-    local started = now()
-    local counts = count()
-    best = math.min(best, now() - started)
-    assert(counts:bytes() == expected, "the strategies disagree")
-    counts:release()
-  end
-  return best
+-- Infinite if the strategy does not serve the workload.
+local function time_by(name, count, expected)
+  local started = now()
+  local counts = strategies.forcing(name, count)
+  local seconds = now() - started
+  assert(counts:bytes() == expected, "the strategies disagree")
+  counts:release()
+  return strategies.latest() == name and seconds or math.huge
 end
 
-print(
-  "| workload | chosen | its time | next best | times as long |\n| --- | --- | --: | --- | --: |"
-)
+print("| workload | chosen | its time | next best | times as long |")
+print("| --- | --- | --: | --- | --: |")
 for _, workload in ipairs(WORKLOADS) do
   local count = workload[2](unpack(workload, 3))
-  local expected, chosen = count():bytes(), strategies.latest()
-  local own, runner_up, its_time = best_time(count, expected), nil, math.huge
-  for _, name in ipairs(strategies.names) do
-    local seconds = name ~= chosen
-      and strategies.forcing(
-        name,
-        function() return count() and strategies.latest() == name and best_time(count, expected) end
-      )
-    if seconds and seconds < its_time then
-      runner_up, its_time = name, seconds
+  local expected, chosen, best, others = count():bytes(), strategies.latest(), {}, {}
+  for _ = 1, ROUNDS do
+    for _, name in ipairs(strategies.names) do
+      if best[name] ~= math.huge then
+        best[name] = math.min(best[name] or math.huge, time_by(name, count, expected))
+      end
     end
   end
-  print(
-    ("| %s | %s | %.1f ms | %s | %.2f |"):format(
-      workload[1],
-      chosen,
-      own * 1e3,
-      runner_up,
-      its_time / own
-    )
-  )
+  for _, name in ipairs(strategies.names) do
+    if name ~= chosen then others[#others + 1] = name end
+  end
+  table.sort(others, function(a, b) return best[a] < best[b] end)
+  local cells =
+    { workload[1], chosen, best[chosen] * 1e3, others[1], best[others[1]] / best[chosen] }
+  print(("| %s | %s | %.1f ms | %s | %.2f |"):format(unpack(cells)))
 end

@@ -37,7 +37,7 @@ build() {
   local folder=$1
   shift
   mkdir -p "$folder"
-  [[ -e $folder/CMakeCache.txt ]] || echo "Building in $folder" >&2
+  [[ -e $folder/CMakeCache.txt ]] || echo "Building in $folder, which takes a minute or two the first time." >&2
   if ! { cmake -S . -B "$folder" "$@" && cmake --build "$folder" -j "$(nproc)"; } \
     >"$folder/build.log" 2>&1; then
     cat "$folder/build.log" >&2

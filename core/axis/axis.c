@@ -1,33 +1,23 @@
 /* Sharing axes, and keeping what has been prepared for them. */
 #include "axis/axis.h"
 
-#include <stdatomic.h>
-
 #include "base/memory.h"
 #include "tensor/scalar.h"
-
-enum { DTYPES = BW_FLOAT64 + 1 };
-
-/* The start of a shared axis's allocation. */
-struct bw_axis_sharing {
-  atomic_int_least64_t references;
-  _Atomic(bw_prepared_axis *) prepared[DTYPES];
-};
 
 bw_status bw_copy_axis(bw_axis **out, const bw_axis *axis, size_t bytes, size_t room) {
   BW_REQUIRE((axis->flags & ~(BW_CLOSED_RIGHT | BW_OPEN_END)) == 0,
              "flags must be made of BW_CLOSED_RIGHT and BW_OPEN_END, got %d", axis->flags);
   void *memory;
   BW_TRY(bw_allocate(&memory, sizeof *axis->sharing + bytes + room, false));
-  struct bw_axis_sharing *sharing = memory;
-  *sharing = (struct bw_axis_sharing){.references = 1};
+  bw_axis_sharing *sharing = memory;
+  *sharing = (bw_axis_sharing){.references = 1};
   *out = memcpy(sharing + 1, axis, bytes);
   (*out)->sharing = sharing;
   return BW_OK;
 }
 
 const bw_axis *bw_axis_share(const bw_axis *axis) {
-  if (axis->sharing) axis->sharing->references++;
+  if (axis->sharing) __atomic_add_fetch(&axis->sharing->references, 1, __ATOMIC_RELAXED);
   return axis;
 }
 
@@ -41,8 +31,9 @@ static void free_kept(bw_prepared_axis *prepared) {
 }
 
 void bw_axis_release(const bw_axis *axis) {
-  if (!axis || !axis->sharing || --axis->sharing->references > 0) return;
-  for (int dtype = 0; dtype < DTYPES; dtype++) free_kept(axis->sharing->prepared[dtype]);
+  if (!axis || !axis->sharing) return;
+  if (__atomic_sub_fetch(&axis->sharing->references, 1, __ATOMIC_ACQ_REL) > 0) return;
+  for (int dtype = 0; dtype <= BW_FLOAT64; dtype++) free_kept(axis->sharing->prepared[dtype]);
   bw_free(axis->sharing);
 }
 
@@ -62,16 +53,16 @@ static bw_status prepare_anew(bw_prepared_axis *prepared, const bw_axis *axis,
   return BW_OK;
 }
 
-const bw_prepared_axis *bw_kept_prepared(const bw_axis *axis, bw_dtype dtype,
-                                         const bw_axis_tuning *tuning) {
-  bw_prepared_axis *kept = axis->sharing->prepared[dtype];
-  if (kept) return kept;
-  bw_prepared_axis *made = bw_try_allocate(sizeof *made, false);
+const bw_prepared_axis *bw_prepare_and_keep(const bw_axis *axis, bw_dtype dtype,
+                                            const bw_axis_tuning *tuning) {
+  bw_prepared_axis *kept = NULL, *made = bw_try_allocate(sizeof *made, false);
   if (!made || prepare_anew(made, axis, &(bw_workload){dtype, INT64_MAX, tuning}) != BW_OK) {
     bw_free(made);
     return NULL;
   }
-  if (atomic_compare_exchange_strong(&axis->sharing->prepared[dtype], &kept, made)) return made;
+  if (__atomic_compare_exchange_n(&axis->sharing->prepared[dtype], &kept, made, false,
+                                  __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    return made;
   free_kept(made); /* another thread was first */
   return kept;
 }
@@ -79,7 +70,8 @@ const bw_prepared_axis *bw_kept_prepared(const bw_axis *axis, bw_dtype dtype,
 bw_status bw_prepare_axis(bw_prepared_axis *prepared, const bw_axis *axis,
                           const bw_workload *load) {
   if (!axis->sharing) return prepare_anew(prepared, axis, load);
-  const bw_prepared_axis *kept = bw_kept_prepared(axis, load->dtype, load->tuning);
+  const bw_prepared_axis *kept = bw_kept_prepared(axis, load->dtype);
+  if (!kept) kept = bw_prepare_and_keep(axis, load->dtype, load->tuning);
   if (!kept) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory to prepare an axis");
   *prepared = *kept;
   return BW_OK;

@@ -36,6 +36,12 @@ typedef struct {
   int64_t (*bin_after_growth)(const bw_axis *axis, int64_t bin, const bw_axis *grown);
 } bw_axis_kind;
 
+/* The start of a shared axis's allocation. Threads change it atomically. */
+typedef struct {
+  int64_t references;
+  bw_prepared_axis *prepared[BW_FLOAT64 + 1]; /* by dtype */
+} bw_axis_sharing;
+
 /* The first member of each kind's own struct. */
 struct bw_axis {
   const bw_axis_kind *kind;
@@ -43,7 +49,7 @@ struct bw_axis {
   bw_dtype edge_dtype; /* int64, float64, or float32 widened to float64 */
   int flags;
   /* NULL for an axis on the stack, which serves one call. */
-  struct bw_axis_sharing *sharing;
+  bw_axis_sharing *sharing;
 };
 
 /* Makes a shared axis from a kind's struct of `bytes`. `room` for that many more bytes follows the
@@ -56,9 +62,15 @@ bw_status bw_prepare_axis(bw_prepared_axis *prepared, const bw_axis *axis, const
 void bw_forget_prepared(const bw_prepared_axis *prepared, const bw_axis *axis);
 /* Prepares it for the generic method, which needs no memory. */
 void bw_prepare_generic(bw_prepared_axis *prepared, const bw_axis *axis, bw_dtype dtype);
-/* What a shared axis keeps for a dtype, or NULL if there is no memory for it. */
-const bw_prepared_axis *bw_kept_prepared(const bw_axis *axis, bw_dtype dtype,
-                                         const bw_axis_tuning *tuning);
+
+/* What a shared axis keeps for a dtype, or NULL if it has not been prepared for that. */
+static inline const bw_prepared_axis *bw_kept_prepared(const bw_axis *axis, bw_dtype dtype) {
+  return __atomic_load_n(&axis->sharing->prepared[dtype], __ATOMIC_ACQUIRE);
+}
+
+/* NULL if there is no memory for it. */
+const bw_prepared_axis *bw_prepare_and_keep(const bw_axis *axis, bw_dtype dtype,
+                                            const bw_axis_tuning *tuning);
 
 /* The slot of one value by the generic method, where NaN has a slot of its own. */
 uint32_t bw_flow_slot_of(const bw_axis *axis, const bw_scalar *value);

@@ -12,6 +12,7 @@ void bw_release_hist(bw_hist *h) {
 
 void bw_share_hist(bw_hist *local, const bw_hist *h) {
   *local = *h;
+  local->only_axis = NULL; /* it is about to change */
   for (int k = 0; k < h->axis_count; k++) bw_axis_share(h->axes[k]);
   bw_share(&local->table.first, &h->table.first);
 }

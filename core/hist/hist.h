@@ -13,7 +13,13 @@ struct bw_hist {
   const bw_cell_kind *first_cell; /* the kind before any weight came */
   /* How many points it has taken, up to UINT64_MAX. No sum of counts is larger. */
   uint64_t entries;
+  /* NULL, or bw_hist_add has found one fixed axis, prepared as this, and counts on the host. */
+  const bw_prepared_axis *only_axis;
 };
+
+static inline int bw_values_per_point(const bw_hist *h) {
+  return h->axis_count + h->table.cell->takes_samples;
+}
 
 /* bw_hist_new, for a kind of cell that need not be in the table of kinds. */
 bw_status bw_hist_of_cells(bw_hist **out, int axis_count, const bw_axis *const *axes,

@@ -101,6 +101,31 @@ describe("an accumulator #device", function()
     assert.same({ 4, { 3, 3, 4 } }, { #rows, rows[4] })
   end)
 
+  it("gives all its slots, and takes them back", function()
+    local a = bw.accumulator(axis.integer(0, 2)):fill(T({ -1, 0, 1, 1, 7, nan, nan, nan }))
+    same({ 1, 1, 2, 1, 3 }, a:slots().counts, "int64")
+    assert.is_nil(a:slots().variances)
+    local weighted = a:clone():fill(T({ 0 }), { weights = { 3 } })
+    same({ 1, 10, 2, 1, 3 }, weighted:slots().variances, "float64")
+    assert.equal(weighted:serialize(), a:set_slots(weighted:slots()):serialize())
+    assert.equal(weighted:counts():device(), a:counts():device())
+    refuses(
+      "counts must be int64 of shape {5}, got int64 of shape {2}",
+      a.set_slots,
+      a,
+      { counts = { 1, 2 } }
+    )
+    refuses("must not be negative, got -1", a.set_slots, a, { counts = { 0, 0, -1, 0, 0 } })
+    refuses(
+      "variances must be float64",
+      a.set_slots,
+      a,
+      { counts = { 0, 0, 0, 0, 0 }, variances = 1 }
+    )
+    same({ 4, 2 }, a:counts(), "float64")
+    same({ 2, 4 }, a:set_slots({ counts = { 0, 2, 3, 0, 0 } }):add(1):counts(), "int64")
+  end)
+
   it("has exact decades and exact int64 values", function()
     same(
       { 1e-30, 1e-20, 1e-10, 1, 1e10 },
@@ -112,6 +137,36 @@ describe("an accumulator #device", function()
         :add(h.int64(2 ^ 53, 3))
         :counts()
     )
+  end)
+end)
+
+describe("an accumulator on the CPU", function()
+  it("merges, resets and gives quantiles without allocating", function()
+    local output = h.output_of_lua([[
+      local function filled() return bw.accumulator(bw.axis.log(1000, 1, 9)):fill({ 2, 3 }, { weights = { 1, 2 } }) end
+      local a, b = filled(), filled()
+      jit.off() collectgarbage() collectgarbage("stop")
+      local bytes = bw.bytes_in_use()
+      for _ = 1, 1000 do a:merge(b) end
+      local total = a:total()
+      for _ = 1, 1000 do b:reset() end
+      print(total, bw.bytes_in_use() - bytes)
+      jit.on()
+      local function read() for i = 1, 20000 do assert(a:quantile(i / 20000) < 4) end end
+      read() read()
+      local heap = collectgarbage("count")
+      read()
+      print(collectgarbage("count") - heap < 8, bw.bytes_in_use() - bytes)]])
+    assert.equal("3003\t0\ntrue\t0\n", output)
+  end)
+
+  it("gives back its memory, and that of its axes, when it is collected", function()
+    local before = h.settled_bytes()
+    local a = bw.accumulator(axis.log(1e4, 1, 9), axis.integer(0, 2)):add(2, 1):rebin(2):project(1)
+    assert.is_true(h.settled_bytes() > before + 8e4)
+    assert.equal(1, a:total())
+    a = nil -- luacheck: ignore 311
+    assert.equal(before, h.settled_bytes())
   end)
 end)
 

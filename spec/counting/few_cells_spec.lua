@@ -1,5 +1,5 @@
--- Seeded comparisons with the reference, aimed at AVX-512's methods for small tables: the sieve that
--- counts in piles of 64 cells, and the tree of up to 256 explicit bins.
+-- Seeded comparisons with the reference, aimed at AVX-512's methods for small tables: the positional
+-- popcount, with its partitions of 64 cells, and the tree search of up to 256 explicit bins.
 local bw = require("binwise")
 local h = require("spec.support.helpers")
 local properties = require("spec.support.properties")
@@ -17,46 +17,56 @@ local function check_ids(ids, low, high, layout, context)
   )
 end
 
+local it = h.can_run("avx512") and it or pending
+
 describe("a small table equals the reference #device", function()
-  it("around whole piles, and the lengths that pay for them or fill a turn", function()
-    local pick, random = h.picker(21), bw.random(21)
-    for _, bins in ipairs({ 1, 63, 64, 65, 128, 255, 256, 257, 575, 576, 577 }) do
-      local least = 256 * math.ceil(bins / 64)
-      for _, length in ipairs({ least - 1, least, 2047, 2048, 2049, 2111, 2113, 4097, 6000 }) do
-        local dtype = pick({ "float32", "float64", "int32", "int64", "int16" })
-        local layout, context = pick({ 1, 1, 2, 4 }), ("%d in %d bins"):format(length, bins)
-        if dtype:find("float") then
-          local x = values_around(random, bw.linspace(-3, 4, bins + 1), length, dtype, 0.001)
-          check_histogram(x, { bins = bins, range = { -3, 4 } }, layout, context)
-        else
-          check_ids(random:integers(length, -7, bins - 2, dtype), -5, bins - 5, layout, context)
+  it(
+    "around whole partitions, tiles and blocks",
+    properties.by_strategy("popcount", function()
+      local pick, random = h.picker(21), bw.random(21)
+      for _, bins in ipairs({ 1, 63, 64, 65, 128, 255, 256, 257, 577, 575, 576 }) do
+        for _, length in ipairs({ 1, 63, 64, 65, 2047, 2048, 2049, 2111, 2113, 4097, 6000 }) do
+          local dtype = pick({ "float32", "float64", "int32", "int64", "int16" })
+          local layout, context = pick({ 1, 1, 2, 4 }), ("%d in %d bins"):format(length, bins)
+          if dtype:find("float") then
+            local x = values_around(random, bw.linspace(-3, 4, bins + 1), length, dtype, 0.001)
+            check_histogram(x, { bins = bins, range = { -3, 4 } }, layout, context)
+          else
+            check_ids(random:integers(length, -7, bins - 2, dtype), -5, bins - 5, layout, context)
+          end
         end
       end
-    end
-  end)
+    end)
+  )
 
-  it("when all but one point of a turn share a cell, or are outside", function()
-    for _, common in ipairs({ -1, 0, 63, 64, 255, 256, 1000 }) do
-      for _, length in ipairs({ 1984, 1985, 2048, 5000 }) do
-        local ids = bw.full(length, common, "int32")
-        check_ids(ids, 0, 256, 1, length .. " of " .. common)
-        check_ids(ids:set(999, 130), 0, 256, 1, length .. " of " .. common .. " but one")
+  it(
+    "when all but one point of a block share a cell, or are outside",
+    properties.by_strategy("popcount", function()
+      for _, common in ipairs({ -1, 0, 63, 64, 255, 256, 1000 }) do
+        for _, length in ipairs({ 1984, 1985, 2048, 5000 }) do
+          local ids = bw.full(length, common, "int32")
+          check_ids(ids, 0, 256, 1, length .. " of " .. common)
+          check_ids(ids:set(999, 130), 0, 256, 1, length .. " of " .. common .. " but one")
+        end
       end
-    end
-  end)
+    end)
+  )
 
-  it("for bytes, of which a turn's last vector may hold any number", function()
-    local pick, random = h.picker(22), bw.random(22)
-    for _, tail in ipairs({ 0, 1, 2, 63, 64, 65, 1024, 1985, 2047 }) do
-      for _, range in ipairs({ { 0, 256 }, { 0, 2 }, { 190, 194 }, { 255, 256 } }) do
-        local bytes = random:integers(6144 + tail, range[1], range[2], "uint8"):set(5, 77)
-        check_ids(bytes, 0, 256, pick({ 1, 2, 4 }), tail .. " more in " .. h.show(range))
+  it(
+    "for bytes, of which a block's last vector may hold any number",
+    properties.by_strategy("patterns", function()
+      local pick, random = h.picker(22), bw.random(22)
+      for _, tail in ipairs({ 0, 1, 2, 63, 64, 65, 1024, 1985, 2047 }) do
+        for _, range in ipairs({ { 0, 256 }, { 0, 2 }, { 190, 194 }, { 255, 256 } }) do
+          local bytes = random:integers(6144 + tail, range[1], range[2], "uint8"):set(5, 77)
+          check_ids(bytes, 0, 256, pick({ 1, 2, 4 }), tail .. " more in " .. h.show(range))
+        end
       end
-    end
-  end)
+    end)
+  )
 
   it("for ids past the last, which a bincount must come back for", function()
-    for _, usual in ipairs({ 58, 59, 60, 61, 256 }) do -- the guess then fills a pile, or nearly
+    for _, usual in ipairs({ 58, 59, 60, 61, 256 }) do -- the guess then fills a partition, or nearly
       local ids = bw.random(23):integers(70001, 0, usual, "int32"):set(4321, 700)
       local on_device = ids:to(h.device)
       check_everywhere(

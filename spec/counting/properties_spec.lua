@@ -175,24 +175,27 @@ describe("counting equals the reference #device", function()
     end
   end)
 
-  it("on narrow dtypes, long enough to be counted by bit pattern", function()
-    local random = bw.random(5)
-    for dtype, length in pairs({
-      bool = 4096,
-      int8 = 4095,
-      uint8 = 7 * 2 ^ 17,
-      int16 = 2 ^ 20,
-      float16 = 2 ^ 20,
-    }) do
-      local options = { bins = 37, range = { -50.5, 120 } }
-      check_histogram(
-        values_around(random, bw.linspace(-50.5, 120, 38), length, dtype, 0.3),
-        options,
-        1,
-        dtype
-      )
-    end
-  end)
+  it(
+    "on narrow dtypes, counted by bit pattern",
+    properties.by_strategy("patterns", function()
+      local random = bw.random(5)
+      for dtype, length in pairs({
+        bool = 9,
+        int8 = 4095,
+        uint8 = 7 * 2 ^ 17,
+        int16 = 2 ^ 18,
+        float16 = 70001,
+      }) do
+        local options = { bins = 37, range = { -50.5, 120 } }
+        check_histogram(
+          values_around(random, bw.linspace(-50.5, 120, 38), length, dtype, 0.3),
+          options,
+          1,
+          dtype
+        )
+      end
+    end)
+  )
 
   it("for ids", function()
     local pick, random = h.picker(6), bw.random(6)
@@ -275,7 +278,7 @@ describe("counting equals the reference #device", function()
     end
   end)
 
-  it("when a line left over from its bundle has values past the last bin", function()
+  it("when a line left over from its batch has values past the last bin", function()
     for _, bins in ipairs({ 1, 3 }) do
       local x = bw.full({ 3, 40, 1025 }, 99, "float32"):to(h.device)
       local options = { bins = bins, range = { 0, 1 }, dim = 2 }

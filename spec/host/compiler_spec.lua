@@ -3,7 +3,7 @@ local calls = require("spec.support.calls")
 local h = require("spec.support.helpers")
 
 describe("compiled code #process", function()
-  it("gives what the interpreter gives, for every public call", function()
+  it("gives what the interpreter gives, for every public call #hot", function()
     local folder = calls.make_folder()
     local seeds = tonumber(os.getenv("BINWISE_HOT_SEEDS")) or #calls.all()
     local function run(flags)

@@ -15,7 +15,7 @@ describe("a shortage #process", function()
       do
         assert.matches("%f[%C]" .. name .. "\t[1-9]%d*\t[1-9]", output) -- it did without scratch
       end
-      assert.matches("\nfill\t[1-9]%d*\t0\n.*\nmerge\t0\t0\n", output) -- they need no memory
+      assert.matches("\nfill\t[1-9]%d*\t0\n.*\nmerge\t0\t0\nreset\t0\t0\n", output) -- they need no memory
       assert.matches("\nread_csv\t%d+\t[1-9]", output)
     end
   )

@@ -53,6 +53,7 @@ local CALLS = {
   },
   { "first weight", function(a) return a:add(0.5, 2) end },
   { "merge", function(a) return a:merge(stored) end },
+  { "reset", function(a) return a:reset() end },
   { "reading", function(a) return bw.tensor({ a:rebin(5):quantile(0.5), #bw.plot.svg(a) }) end },
   { "load_histogram", function() return bw.load_histogram(folder .. "a.json") end },
   { "save", function(a) return a:save(folder .. "b.json") or a end },

@@ -9,9 +9,22 @@ helpers.INTEGERS = { "uint8", "int8", "uint16", "int16", "uint32", "int32", "int
 helpers.FLOATS = { "float16", "bfloat16", "float32", "float64" }
 helpers.DTYPES = { "bool", "float16", "bfloat16", "float32", "float64", unpack(helpers.INTEGERS) }
 
-local KERNELS = { { isa = "scalar" } }
-if bw.info().isa == "avx2" then table.insert(KERNELS, { isa = "avx2" }) end
-if bw.info().avx512 then table.insert(KERNELS, { isa = "avx2", avx512 = true }) end
+local BEST = bw.info()
+
+--- Each set of CPU kernels, and whether this process may run it.
+helpers.KERNELS = {
+  { name = "scalar", isa = "scalar", avx512 = false, can_run = true },
+  { name = "avx2", isa = "avx2", avx512 = false, can_run = BEST.isa == "avx2" },
+  { name = "avx512", isa = "avx2", avx512 = true, can_run = BEST.avx512 },
+}
+
+--- Whether a spec that is aimed at some kernels would reach them. If not, it should be pending.
+function helpers.can_run(name)
+  for _, kernels in ipairs(helpers.KERNELS) do
+    if kernels.name == name then return kernels.can_run or helpers.device ~= "cpu" end
+  end
+  error("there are no kernels named " .. name)
+end
 
 --- A tensor on the device under test.
 function helpers.T(data, dtype) return bw.tensor(data, dtype):to(helpers.device) end
@@ -62,17 +75,22 @@ function helpers.apply(settings)
   bw.set_threads(settings.threads)
 end
 
---- Runs `body` under every instruction set with 1, 2 and 7 threads; on a GPU, once.
+--- Runs `body` with some kernels, on 1, 2 and 7 threads.
+function helpers.with_kernels(kernels, body)
+  for _, count in ipairs({ 1, 2, 7 }) do
+    helpers.apply({ isa = kernels.isa, avx512 = kernels.avx512, threads = count })
+    local succeeded, problem = pcall(body, kernels.name .. " on " .. count)
+    helpers.apply(BEST)
+    if not succeeded then error(problem, 0) end
+  end
+end
+
+--- The same with all the kernels that can run; on a GPU, once.
 function helpers.in_every_setting(body)
   if helpers.device ~= "cpu" then return body(helpers.device) end
-  local before = bw.info()
-  for _, kernels in ipairs(KERNELS) do
-    for _, count in ipairs({ 1, 2, 7 }) do
-      helpers.apply({ isa = kernels.isa, avx512 = kernels.avx512 == true, threads = count })
-      body((kernels.avx512 and "avx512" or kernels.isa) .. " on " .. count)
-    end
+  for _, kernels in ipairs(helpers.KERNELS) do
+    if kernels.can_run then helpers.with_kernels(kernels, body) end
   end
-  helpers.apply(before)
 end
 
 --- Seeded choices: `pick(list)`, or `pick(low, high)` for a whole number.
@@ -138,6 +156,18 @@ function helpers.output_of(command)
   local output, complaints, status = helpers.shell(command)
   assert.equal(0, status, command .. "\n" .. output .. complaints)
   return output
+end
+
+--- The object files that the build has made of the core's C sources, less those of CUDA and modules.
+function helpers.core_objects()
+  local folder, objects =
+    (os.getenv("BINWISE_BUILD") or "build") .. "/core/CMakeFiles/binwise.dir/", {}
+  for source in helpers.output_of("cd core && find * -name '*.c' -not -path 'cuda/*'"):gmatch("%S+") do
+    if lfs.attributes(folder .. source .. ".o") then
+      table.insert(objects, folder .. source .. ".o")
+    end
+  end
+  return objects
 end
 
 --- The output of Lua code in a process of its own, after the shell words in `prefix`.

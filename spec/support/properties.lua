@@ -3,6 +3,7 @@ local assert = require("luassert")
 local bw = require("binwise")
 local h = require("spec.support.helpers")
 local reference = require("spec.support.reference")
+local strategies = require("spec.support.strategies")
 
 local LIMITS = {
   bool = { 0, 1 },
@@ -57,7 +58,16 @@ local function check_histogram(x, options, layout, context)
   check_everywhere(expected, context, function() return (bw.histogram(x, options)) end)
 end
 
+-- A spec that runs with a strategy forced, and fails if its last call did not use that.
+local function by_strategy(name, spec)
+  return function()
+    strategies.forcing(name, spec)
+    if h.device == "cpu" then assert.equal(name, strategies.latest()) end
+  end
+end
+
 return {
+  by_strategy = by_strategy,
   values_around = values_around,
   exact_weights = exact_weights,
   check_everywhere = check_everywhere,

@@ -17,7 +17,7 @@ function strategies.latest() return strategies.names[C.bw_latest_strategy() + 1]
 
 --- Runs `body` with a strategy forced wherever it serves, and returns its result.
 function strategies.forcing(name, body)
-  C.bw_force_strategy(assert(numbers[name], name))
+  C.bw_force_strategy((assert(numbers[name], name)))
   local succeeded, result = pcall(body)
   C.bw_force_strategy(-1)
   if not succeeded then error(result, 0) end

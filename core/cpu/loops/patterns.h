@@ -22,18 +22,31 @@ static void count_bytes(uint32_t *counts, int64_t gap, const uint8_t *bytes, int
   for (; i < n; i++) counts[bytes[i]]++;
 }
 
-/* Only two sub-histograms, so that 12-bit values still fit in L1. */
+/* Whether some of the first values equal the next one. */
+static bool has_repeats(const uint16_t *values, int n) {
+  enum { SAMPLE = 64 };
+  int repeats = 0;
+  for (int i = 0; i < SAMPLE && n > SAMPLE; i++) repeats += values[i] == values[i + 1];
+  return repeats > 1;
+}
+
+/* Two sub-histograms of 12-bit values fill L1, so the second is used only where there are repeats.
+ */
 static void count_halfwords(uint32_t *counts, int64_t gap, const uint16_t *halfwords, int n) {
-  uint32_t *second = counts + gap;
+  enum { PER_LINE = 32, BYTES_AHEAD = 1024 };
+  uint32_t *second = has_repeats(halfwords, n) ? counts + gap : counts;
   int i = 0;
+  for (; i + PER_LINE <= n; i += PER_LINE) {
+    bw_prefetch_byte(halfwords + i, BYTES_AHEAD);
 #pragma GCC unroll 8
-  for (; i + 4 <= n; i += 4) {
-    uint64_t word;
-    memcpy(&word, halfwords + i, sizeof word);
-    counts[word & 0xffff]++;
-    second[(uint32_t)word >> 16]++;
-    counts[word >> 32 & 0xffff]++;
-    second[word >> 48]++;
+    for (int j = 0; j < PER_LINE; j += 4) {
+      uint64_t word;
+      memcpy(&word, halfwords + i + j, sizeof word);
+      counts[word & 0xffff]++;
+      second[(uint32_t)word >> 16]++;
+      counts[word >> 32 & 0xffff]++;
+      second[word >> 48]++;
+    }
   }
   for (; i < n; i++) counts[halfwords[i]]++;
 }

@@ -1,25 +1,16 @@
 /* For ThreadSanitizer: several threads count shared input, each checking its results, while another
  * changes every setting. */
-#include <binwise.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+
+#include "checks.h"
 
 enum { CALLERS = 3, ROUNDS = 4, LENGTH = 1 << 19, LINE = 512 };
 
 static bw_tensor values, ids, bytes, rows, pairs;
+static const bw_axis *uneven;
 static atomic_int callers_left = CALLERS;
-
-static void require(bool condition, const char *what) {
-  if (condition) return;
-  fprintf(stderr, "%s\n", what);
-  exit(1);
-}
-
-static void must(bw_status status) { require(status == BW_OK, bw_error_message()); }
 
 static bw_tensor histogram(const bw_tensor *x, int64_t count, const bw_tensor *weights, int dim) {
   bw_tensor counts, edges;
@@ -28,9 +19,26 @@ static bw_tensor histogram(const bw_tensor *x, int64_t count, const bw_tensor *w
   return counts;
 }
 
-enum { JOBS = 10 };
+/* The threads share the axis, and race to prepare it. */
+static bw_tensor fill_own_hist(void) {
+  bw_hist *h;
+  bw_tensor counts;
+  must(bw_hist_new(&h, 1, &uneven, "count"));
+  must(bw_hist_fill(h, &values, NULL));
+  must(bw_hist_add(h, &(bw_scalar){.real = 0.5}, NULL));
+  must(bw_hist_read(&counts, h, "counts", BW_WITH_FLOW));
+  bw_hist_free(h);
+  return counts;
+}
 
-/* Between them these take every kind of counter. Each result has 8-byte elements. */
+static void renew_axis(void) {
+  bw_axis_release(uneven);
+  must(bw_variable_axis(&uneven, (double[]){-1, 0, 0.1, 3}, 3, 0));
+}
+
+enum { JOBS = 11 };
+
+/* Between them these take most strategies. Each result has 8-byte elements. */
 static bw_tensor do_job(int job) {
   bw_tensor result, edges[2];
   switch (job) {
@@ -43,6 +51,7 @@ static bw_tensor do_job(int job) {
   case 6: return histogram(&bytes, 7, NULL, BW_ALL);
   case 7: must(bw_bincount(&result, &ids, NULL, 0, BW_ALL)); return result;
   case 8: must(bw_reduce(&result, BW_SUM, &rows, 0)); return result;
+  case 9: return fill_own_hist();
   default:
     must(bw_histogramdd(&result, edges, &pairs, (bw_bins[]){{.count = 9}, {.count = 9}}, NULL,
                         false));
@@ -68,7 +77,7 @@ static void fail_and_share(int caller) {
 static void *call(void *context) {
   int caller = *(const int *)context;
   for (int k = 0; k < ROUNDS * JOBS; k++) {
-    int job = (k + caller) % JOBS;
+    int job = k == 0 ? 9 : (k + caller) % JOBS;
     bw_tensor result = do_job(job);
     require(bw_numel(&result) == bw_numel(&expected[job]) &&
                 memcmp(result.data, expected[job].data, (size_t)bw_numel(&result) * 8) == 0,
@@ -104,7 +113,9 @@ static void make_input(void) {
 
 int main(void) {
   make_input();
+  renew_axis();
   for (int job = 0; job < JOBS; job++) expected[job] = do_job(job);
+  renew_axis();
   int64_t bytes_before = bw_bytes_in_use();
   pthread_t threads[CALLERS];
   int numbers[CALLERS];
@@ -114,6 +125,7 @@ int main(void) {
   }
   change_settings();
   for (int k = 0; k < CALLERS; k++) pthread_join(threads[k], NULL);
+  renew_axis();
   require(bw_bytes_in_use() == bytes_before, "memory has leaked");
   printf("%d concurrent calls were right\n", CALLERS * ROUNDS * JOBS);
 }

@@ -1,4 +1,4 @@
--- Weighted input that stays in one cell for a while, which tables with one lane treat apart.
+-- Weighted input that stays in one cell for a while, which tables without sub-histograms treat apart.
 local bw = require("binwise")
 local h = require("spec.support.helpers")
 local properties = require("spec.support.properties")
@@ -6,8 +6,8 @@ local reference = require("spec.support.reference")
 
 local exact_weights, check_everywhere = properties.exact_weights, properties.check_everywhere
 
--- The middles of bins from 0 up, and of some outside. Each part has streaks of another mean length.
-local function streaks(random, length, bins)
+-- The middles of bins from 0 up, and of some outside. Each part has runs of another mean length.
+local function runs(random, length, bins)
   local parts = {}
   for k, mean in ipairs({ 1, 40, 5000, 3, 1, 16, 300 }) do
     local count = math.ceil(length / 7)
@@ -27,7 +27,7 @@ local function expected_sums(x, bins, weights)
   return reference.int_bincount(ids:totable(), 0, bins, weights:totable())
 end
 
--- Lanes; one lane, in slices; straight into the result, on one thread and in stripes.
+-- Sub-histograms; one table for each slice; straight into the result, on one thread and in stripes.
 local SIZES = {
   { 1024, 70001 },
   { 1025, 2 ^ 18 + 3 },
@@ -36,12 +36,12 @@ local SIZES = {
   { 2 ^ 17 + 1, 2 ^ 18 + 33 },
 }
 
-describe("weights in streaks", function()
+describe("weights in runs", function()
   it("equal the reference, with their squares #device", function()
     local random = bw.random(21)
     for case, size in ipairs(SIZES) do
       local bins, length = unpack(size)
-      local x, weights = streaks(random, length, bins), exact_weights(random, length)
+      local x, weights = runs(random, length, bins), exact_weights(random, length)
       local sums, squares = expected_sums(x, bins, weights), expected_sums(x, bins, weights ^ 2)
       local dtype = case % 2 == 0 and "float32" or "float64"
       x, weights = x:cast(dtype):to(h.device), h.laid_out(weights:cast(dtype), case == 3 and 2 or 1)
@@ -61,7 +61,7 @@ describe("weights in streaks", function()
     local random = bw.random(22)
     for case = 3, #SIZES do
       local bins, length = unpack(SIZES[case])
-      local x, weights = streaks(random, length, bins), random:normal(length)
+      local x, weights = runs(random, length, bins), random:normal(length)
       check_everywhere(
         expected_sums(x, bins, weights),
         bins .. " bins",
@@ -72,7 +72,7 @@ describe("weights in streaks", function()
 
   it("give the same bits in every setting, where there are slices", function()
     local random = bw.random(23)
-    local x = streaks(random, 2 ^ 19, 3000)
+    local x = runs(random, 2 ^ 19, 3000)
     local options = { bins = 3000, range = { 0, 3000 }, weights = random:normal(#x) }
     local function count() return (bw.histogram(x, options)) end
     h.close(expected_sums(x, 3000, options.weights), count(), 1e-9)

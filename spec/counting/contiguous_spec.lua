@@ -9,43 +9,51 @@ local check_everywhere, check_histogram = properties.check_everywhere, propertie
 
 local function edges_for(dtype, options) return bw.histogram_bin_edges(bw.zeros(0, dtype), options) end
 
-describe("a long run equals the reference #device", function()
-  it("around the lengths where it is first read in parts", function()
-    local random = bw.random(11)
-    for _, dtype in ipairs({ "float32", "float64", "int32", "int64" }) do
-      for _, length in ipairs({ 8191, 8192, 8193, 9215, 9216, 9344, 9471, 10381 }) do
-        local x = values_around(random, bw.linspace(-3, 97, 101), length, dtype, 0.001)
-        if dtype:find("float") then
-          check_histogram(x, { bins = 100, range = { -3, 97 } }, 1, dtype .. length)
-        else
-          local expected, on_device = reference.int_bincount(x:totable(), -3, 97), x:to(h.device)
-          check_everywhere(
-            expected,
-            dtype .. length,
-            function() return bw.int_bincount(on_device, -3, 97) end
-          )
+local it_with_avx2 = h.can_run("avx2") and it or pending
+
+describe("long, contiguous input equals the reference #device", function()
+  it_with_avx2(
+    "around the lengths where it is first read in parts",
+    properties.by_strategy("fused", function()
+      local random = bw.random(11)
+      for _, dtype in ipairs({ "float32", "float64", "int32", "int64" }) do
+        for _, length in ipairs({ 8191, 8192, 8193, 9215, 9216, 9344, 9471, 10381 }) do
+          local x = values_around(random, bw.linspace(-3, 97, 101), length, dtype, 0.001)
+          if dtype:find("float") then
+            check_histogram(x, { bins = 100, range = { -3, 97 } }, 1, dtype .. length)
+          else
+            local expected, on_device = reference.int_bincount(x:totable(), -3, 97), x:to(h.device)
+            check_everywhere(
+              expected,
+              dtype .. length,
+              function() return bw.int_bincount(on_device, -3, 97) end
+            )
+          end
         end
       end
-    end
-  end)
+    end)
+  )
 
-  it("around the numbers of cells that are counted in pairs", function()
-    local random = bw.random(12)
-    for case, bins in ipairs({ 1, 2, 10, 34, 35, 50, 51 }) do
-      local dtype, options =
-        case % 2 == 0 and "float32" or "float64", { bins = bins, range = { -1, 3 } }
-      local x = values_around(random, edges_for(dtype, options), 50003, dtype, 0.001)
-      x:slice(1, 20000, 49000):fill(0.5)
-      check_histogram(x, options, 1, bins .. " bins")
-      local ids = random:integers(70001, 0, bins, "int32"):set(7777, bins + 40)
-      local on_device = ids:to(h.device)
-      check_everywhere(
-        reference.int_bincount(ids:totable(), 0, bins + 41),
-        bins .. " ids",
-        function() return bw.bincount(on_device) end
-      )
-    end
-  end)
+  it_with_avx2(
+    "around the numbers of cells that are counted in pairs",
+    properties.by_strategy("pairs", function()
+      local random = bw.random(12)
+      for case, bins in ipairs({ 1, 2, 10, 34, 35, 50, 51, 4 }) do
+        local dtype, options =
+          case % 2 == 0 and "float32" or "float64", { bins = bins, range = { -1, 3 } }
+        local x = values_around(random, edges_for(dtype, options), 50003, dtype, 0.001)
+        x:slice(1, 20000, 49000):fill(0.5)
+        check_histogram(x, options, 1, bins .. " bins")
+        local ids = random:integers(70001, 0, bins, "int32"):set(7777, bins + 40)
+        local on_device = ids:to(h.device)
+        check_everywhere(
+          reference.int_bincount(ids:totable(), 0, bins + 41),
+          bins .. " ids",
+          function() return bw.bincount(on_device) end
+        )
+      end
+    end)
+  )
 
   it("around the most cells that fit in 16 bits, with values past the last", function()
     local random = bw.random(18)
@@ -61,58 +69,65 @@ describe("a long run equals the reference #device", function()
     end
   end)
 
-  it("for contiguous lines, of each length, number and spacing where the method changes", function()
-    local pick, random = h.picker(19), bw.random(19)
-    local lengths = { 31, 32, 33, 39, 40, 63, 64, 127, 128, 511, 512, 1001, 8192, 8193 }
-    for case = 1, 3 * #lengths do
-      local length, dtype = lengths[case % #lengths + 1], pick({ "float32", "float64", "int64" })
-      local lines = pick({ 15, 16, 17, 19, length < 8000 and math.ceil(70000 / length) or 18 })
-      local bins =
-        pick({ 1, 4, 16, 64, 65, math.min(2 * length, 1024), math.min(2 * length, 1024) + 1 })
-      local edges, margin = edges_for(dtype, { bins = bins, range = { 0, bins } }), pick({ 0, 3 })
-      local x = values_around(random, edges, lines * (length + margin), dtype, pick({ 0.01, 0.9 }))
-      x = x:reshape({ lines, -1 })
-      x[pick(1, lines)]:fill(pick({ 0, -1, bins + 1 }))
-      x = x:to(h.device):slice(2, 1, length)
-      x = case % 4 == 0 and x:flip(1) or x
-      local options =
-        pick({ { bins = bins, range = { 0, bins }, dim = 2 }, { bins = edges, dim = 2 } })
-      local expected, listed = {}, edges:totable()
-      for i, line in ipairs(x:totable()) do
-        expected[i] = dtype == "int64" and reference.int_bincount(line, 0, bins)
-          or reference.histogram(line, listed)
+  it_with_avx2(
+    "for contiguous lines of many lengths, numbers and spacings",
+    properties.by_strategy("fused lines", function()
+      local pick, random = h.picker(19), bw.random(19)
+      local lengths = { 8, 7, 9, 31, 32, 33, 39, 40, 63, 64, 127, 128, 511, 512, 1001, 8192, 8193 }
+      for case = 1, 3 * #lengths do
+        local length, dtype = lengths[case % #lengths + 1], pick({ "float32", "float64", "int64" })
+        local lines = pick({ 15, 16, 17, 19, length < 8000 and math.ceil(70000 / length) or 18 })
+        local bins =
+          pick({ 1, 4, 16, 64, 65, math.min(2 * length, 1024), math.min(2 * length, 1024) + 1 })
+        local edges, margin = edges_for(dtype, { bins = bins, range = { 0, bins } }), pick({ 0, 3 })
+        local x =
+          values_around(random, edges, lines * (length + margin), dtype, pick({ 0.01, 0.9 }))
+        x = x:reshape({ lines, -1 })
+        x[pick(1, lines)]:fill(pick({ 0, -1, bins + 1 }))
+        x = x:to(h.device):slice(2, 1, length)
+        x = case % 4 == 0 and x:flip(1) or x
+        local options =
+          pick({ { bins = bins, range = { 0, bins }, dim = 2 }, { bins = edges, dim = 2 } })
+        local expected, listed = {}, edges:totable()
+        for i, line in ipairs(x:totable()) do
+          expected[i] = dtype == "int64" and reference.int_bincount(line, 0, bins)
+            or reference.histogram(line, listed)
+        end
+        check_everywhere(bw.tensor(expected):reshape(-1), "case " .. case, function()
+          if dtype == "int64" then return bw.int_bincount(x, 0, bins, { dim = 2 }) end
+          return (bw.histogram(x, options))
+        end)
       end
-      check_everywhere(bw.tensor(expected):reshape(-1), "case " .. case, function()
-        if dtype == "int64" then return bw.int_bincount(x, 0, bins, { dim = 2 }) end
-        return (bw.histogram(x, options))
-      end)
-    end
-  end)
+    end)
+  )
 
-  it("for lines that follow those left over from a four", function()
-    local x = bw.random(20):integers({ 3, 19, 40 }, 0, 5):to(h.device):slice(2, 1, 18)
-    local expected = {}
-    for i, line in ipairs(x:reshape({ -1, 40 }):totable()) do
-      expected[i] = reference.int_bincount(line, 0, 5)
-    end
-    check_everywhere(
-      bw.tensor(expected):reshape(-1),
-      "3 by 18 lines",
-      function() return bw.bincount(x, { dim = 3 }) end
-    )
-  end)
+  it_with_avx2(
+    "for lines that follow those left over from a four",
+    properties.by_strategy("fused lines", function()
+      local x = bw.random(20):integers({ 3, 19, 40 }, 0, 5):to(h.device):slice(2, 1, 18)
+      local expected = {}
+      for i, line in ipairs(x:reshape({ -1, 40 }):totable()) do
+        expected[i] = reference.int_bincount(line, 0, 5)
+      end
+      check_everywhere(
+        bw.tensor(expected):reshape(-1),
+        "3 by 18 lines",
+        function() return bw.bincount(x, { dim = 3 }) end
+      )
+    end)
+  )
 
   it("as the points outside come and go", function()
     local random = bw.random(13)
     for _, bins in ipairs({ 100, 3000, 140000 }) do
       for _, shares in ipairs({ { 1, 0.9, 0 }, { 0.7, 0.64, 1 }, { 0.15, 0.1, 0.9 }, { 1, 1, 1 } }) do
-        local stretches = {}
+        local parts = {}
         for k, share in ipairs(shares) do
           local inside = random:uniform(7001)
-          stretches[k] =
+          parts[k] =
             bw.where(random:uniform(7001):lt(share), inside * 9 + (k == 2 and -10 or 2), inside)
         end
-        local x = bw.concat(stretches):cast("float32")
+        local x = bw.concat(parts):cast("float32")
         check_histogram(x, { bins = bins, range = { 0, 1 } }, 1, bins .. h.show(shares))
       end
     end

@@ -1,0 +1,102 @@
+-- The C calls, and the uses of them, that the Lua side does not make.
+local ffi = require("ffi")
+local bw = require("binwise")
+local h = require("spec.support.helpers")
+local properties = require("spec.support.properties")
+local reference = require("spec.support.reference")
+local C = require("binwise.native").C
+
+local function must(status) assert.equal(0, status, ffi.string(C.bw_error_message())) end
+
+local function refuses(words, status)
+  assert.equal(C.BW_INVALID, status)
+  assert.matches(words, ffi.string(C.bw_error_message()), 1, true)
+end
+
+describe("tables that the caller keeps #device", function()
+  it("are filled, and their slots found, as the reference says", function()
+    local random = bw.random(51)
+    for case = 0, 7 do
+      local is_regular, closed, include_end =
+        case % 2 == 0, case % 4 < 2 and "left" or "right", case < 4
+      local edges = is_regular and bw.linspace(-3.7, 4.1, 12) or bw.tensor({ -1, 0, 0.1, 7 })
+      local axis = ffi.new(
+        "bw_flow_axis",
+        edges:data(),
+        #edges - 1,
+        is_regular,
+        closed == "right",
+        include_end
+      )
+      local x = properties.values_around(random, edges, 5000, "float64", 0.5)
+      local expected = reference.zeros(#edges + 2)
+      for _, value in ipairs(x:totable()) do
+        local slot = value ~= value and #edges + 1
+          or reference.slot(edges:totable(), value, closed, include_end)
+        assert(C.bw_flow_slot(axis, value) == slot, value)
+        expected[slot + 1] = expected[slot + 1] + 1
+      end
+      x, expected = x:to(h.device), bw.tensor(expected)
+      local counts, two = h.T(expected, "int64"), h.T(2):expand(#x)
+      must(C.bw_accumulate(counts, nil, 1, axis, x, nil))
+      h.same((2 * expected):totable(), counts)
+      local tables = { x:new_zeros(#expected, "float64"), x:new_zeros(#expected, "float64") }
+      local sums, squares = tables[1 + case % 2], tables[2 - case % 2] -- in either order in memory
+      must(C.bw_accumulate(sums, squares, 1, axis, x, two))
+      h.same({ (2 * expected):totable(), (4 * expected):totable() }, bw.stack({ sums, squares }))
+      refuses("table must be contiguous int64", C.bw_accumulate(sums, nil, 1, axis, x, nil))
+    end
+  end)
+end)
+
+describe("a bw_hist", function()
+  local axes, made = ffi.new("const bw_axis *[1]"), ffi.new("bw_hist *[2]")
+  before_each(function() must(C.bw_regular_axis(axes, 2, 0, 2, C.BW_OPEN_END)) end)
+  after_each(function() C.bw_axis_release(axes[0]) end)
+
+  it("can be weighted from the start, with or without variances", function()
+    for _, cell in ipairs({ "sum", "weighted" }) do
+      must(C.bw_hist_new(made, 1, axes, cell))
+      local hist, total = made[0], ffi.new("bw_scalar")
+      must(C.bw_hist_fill(hist, bw.tensor({ 0, 1, 2 }), bw.tensor({ 0.5, 0.25, 9 })))
+      must(C.bw_hist_fill(hist, bw.ones(5000), nil))
+      must(C.bw_hist_add(hist, ffi.new("bw_scalar", 0, 1.5), nil))
+      must(C.bw_hist_total(total, hist, C.BW_BINS))
+      assert.equal(5001.75, total.real)
+      must(C.bw_hist_reset(hist))
+      assert.equal(cell, ffi.string(C.bw_hist_cell(hist)))
+      C.bw_hist_free(hist)
+    end
+  end)
+
+  it("refuses what Lua never passes, and names no Lua call", function()
+    local out, limit = ffi.new("bw_tensor"), bw.max_bins()
+    refuses('no kind of cell named "mean"', C.bw_hist_new(made, 1, axes, "mean"))
+    refuses("flags", C.bw_regular_axis(ffi.new("const bw_axis *[1]"), 2, 0, 2, 4))
+    refuses("both finite", C.bw_regular_axis(ffi.new("const bw_axis *[1]"), 2, 0, math.huge, 0))
+    refuses("bw_set_max_bins", C.bw_integer_axis(ffi.new("const bw_axis *[1]"), 0, limit + 1))
+    must(C.bw_hist_new(made, 1, axes, "sum"))
+    local hist = made[0]
+    assert.is_true(C.bw_hist_axis(hist, 0) == axes[0] and C.bw_hist_axis(hist, 1) == nil)
+    refuses('sum cells have no field "variances"', C.bw_hist_read(out, hist, "variances", 0))
+    refuses("slots must be", C.bw_hist_read(out, hist, "counts", 3))
+    refuses("from 0 to 0, got 1", C.bw_hist_rebin(made + 1, hist, 1, 1))
+    refuses("from 0 to 0, got -1", C.bw_hist_project(made + 1, hist, 1, ffi.new("int[1]", -1)))
+    refuses("at least one axis", C.bw_hist_project(made + 1, hist, 0, nil))
+    refuses('cannot become "count"', C.bw_hist_write(hist, "count", bw.zeros(5, "int64")))
+    C.bw_hist_free(hist)
+  end)
+end)
+
+describe("a new axis and a new cell #process", function()
+  it("need only their own files to fill, grow, merge, project and rebin", function()
+    local program = h.path("own_kinds")
+    h.output_of(
+      ("cc -std=c11 -Icore -Icore/include spec/support/c/own_*.c core/cuda/absent.c %s -pthread -lm -o %s"):format(
+        table.concat(h.core_objects(), " "),
+        program
+      )
+    )
+    assert.equal("0 bytes in use\n", h.output_of(program))
+  end)
+end)
