@@ -31,8 +31,13 @@ static inline void bw_borrow(bw_tensor *view, const bw_tensor *t) {
 
 /* A borrowed view of an array in host memory. */
 static inline bw_tensor bw_host_view(void *data, bw_dtype dtype, int64_t length) {
-  return (bw_tensor){
-      .data = data, .dtype = dtype, .device = BW_CPU, .ndim = 1, .shape = {length}, .strides = {1}};
+  return (bw_tensor){.data = data,
+                     .storage = NULL,
+                     .dtype = dtype,
+                     .device = BW_CPU,
+                     .ndim = 1,
+                     .shape = {length},
+                     .strides = {1}};
 }
 
 /* Hands a local tensor over as a result. */

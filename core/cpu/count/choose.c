@@ -25,8 +25,8 @@ static bool stripes_pay(const bw_stream *stream, int workers) {
 }
 
 static bool patterns_pay(const bw_stream *stream) {
-  int64_t patterns = (int64_t)1 << 8 * bw_size_of(stream->x->dtype);
-  return stream->length / stream->lines >= patterns * stream->kernels->tuning.points_per_pattern;
+  return stream->length / stream->lines >=
+         bw_pattern_count(stream) * stream->kernels->tuning.points_per_pattern;
 }
 
 static bool fused_lines_pay(const bw_stream *stream) {

@@ -5,9 +5,6 @@
 enum { MOST_ENTRIES = 1 << 21, HALFWORD_SUBHISTOGRAMS = 2 };
 
 static bool is_bytes(const bw_stream *stream) { return bw_size_of(stream->x->dtype) == 1; }
-static int64_t pattern_count(const bw_stream *stream) {
-  return is_bytes(stream) ? 1 << 8 : 1 << 16;
-}
 
 /* Lines that alternate, as the channels of an image do, have a sub-histogram each. */
 BW_INLINE void count_lines(uint32_t *counts, int64_t gap, int64_t lines, bw_dtype type,
@@ -71,9 +68,9 @@ static void merge(const bw_counter *counter, const bw_stream *stream, void *tabl
   static const int64_t NONE[BW_BLOCK];
   int64_t stride = stream->lines > 1 ? counter->subhistograms : 1; /* between a line's tables */
   int64_t copies = counter->workers * (counter->subhistograms / stride);
-  int n = bw_block_length(0, pattern_count(stream));
+  int n = bw_block_length(0, bw_pattern_count(stream));
   for (int64_t line = 0; line < stream->lines; line++) {
-    for (int64_t first = 0; first < pattern_count(stream); first += n) {
+    for (int64_t first = 0; first < bw_pattern_count(stream); first += n) {
       int64_t counts[BW_BLOCK];
       size_t bytes = (size_t)n * sizeof *counts;
       memset(counts, 0, bytes);
@@ -88,14 +85,14 @@ static void merge(const bw_counter *counter, const bw_stream *stream, void *tabl
 static bool serves(const bw_stream *stream) {
   return bw_size_of(stream->x->dtype) <= 2 && bw_counts_points(stream) &&
          stream->plan->axis_count == 1 && (stream->lines == 1 || stream->interleaved) &&
-         stream->lines * pattern_count(stream) <= MOST_ENTRIES;
+         stream->lines * bw_pattern_count(stream) <= MOST_ENTRIES;
 }
 
 /* The last batch of lines may have only one, so there are always enough sub-histograms for that. */
 static void set_up(bw_counter *counter, const bw_stream *stream) {
   counter->subhistograms =
       (int)bw_max(stream->lines, is_bytes(stream) ? BW_SUBHISTOGRAMS : HALFWORD_SUBHISTOGRAMS);
-  counter->subhistogram_length = bw_subhistogram_length((uint32_t)pattern_count(stream));
+  counter->subhistogram_length = bw_subhistogram_length((uint32_t)bw_pattern_count(stream));
   counter->private_bytes =
       counter->subhistograms * counter->subhistogram_length * (int64_t)sizeof(uint32_t);
   counter->scratch_bytes = (size_t)(counter->workers * counter->private_bytes);

@@ -41,6 +41,11 @@ static inline bool bw_counts_points(const bw_stream *stream) {
   return stream->plan->table->cell == &bw_count_cell;
 }
 
+/* How many bit patterns its values have, if they are of 8 or 16 bits. */
+static inline int64_t bw_pattern_count(const bw_stream *stream) {
+  return bw_size_of(stream->x->dtype) == 1 ? 1 << 8 : 1 << 16;
+}
+
 /* How many points to locate before adding them. Wide values, which memory holds back, come in short
  * blocks: the prefetches of one then finish during the next. */
 static inline int64_t bw_block_for(const bw_stream *stream) {

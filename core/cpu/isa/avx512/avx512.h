@@ -53,7 +53,7 @@ BW_INLINE __m512i plus_one_where(__mmask16 where, __m512i numbers) {
   return _mm512_mask_add_epi32(numbers, where, numbers, _mm512_set1_epi32(1));
 }
 
-/* How far the prefetches of locating job ahead. */
+/* How far the prefetches of locating run ahead. */
 enum { BW_LEAD_BYTES = 8192 };
 
 BW_INLINE void prefetch_ahead(const void *x, int64_t bytes) {
