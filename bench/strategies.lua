@@ -24,6 +24,8 @@ end
 
 local function twelve_bits() return ids(random:integers(N, 0, 4096, "uint16"), 4096) end
 
+local function skewed() return ids((random:uniform(N) ^ 30 * 256):cast("int32"), 256) end
+
 local function skewed_and_strided()
   return ids((random:uniform(N) ^ 30 * 1000):cast("int32"):slice(1, 1, -1, 2), 1000)
 end
@@ -32,11 +34,13 @@ local WORKLOADS = {
   { "float32, 256 bins", histogram, N, "float32", { bins = 256 } },
   { "1 million float32, 16 bins", histogram, 1e6, "float32", { bins = 16 } },
   { "float32, 1,000 bins", histogram, N, "float32", { bins = 1000 } },
+  { "float64, 1,000 bins", histogram, N, "float64", { bins = 1000 } },
   { "float32, 1 million bins", histogram, N, "float32", { bins = 1e6 } },
   { "100,000 rows of 200 float32", histogram, { 1e5, 200 }, "float32", { bins = 16, dim = 2 } },
   { "float64 with weights, 256 bins", histogram, N, "float64", { bins = 256, weights = true } },
   { "float64 with weights, 2^24 bins", histogram, N, "float64", { bins = 2 ^ 24, weights = true } },
   { "every other int32, skewed over 1,000 ids", skewed_and_strided },
+  { "int32, skewed over 256 ids", skewed },
   { "uint16, 12 bits", twelve_bits },
 }
 

@@ -19,9 +19,10 @@ enum { BW_SUBHISTOGRAMS = 4 };
 
 enum { BW_LONGEST_BLOCK = 2048 }; /* the most points that one call locates or counts */
 
-/* How a fused kernel counts unweighted points, and the most cells that each way can take. */
-typedef enum { BW_BY_INCREMENTS, BW_BY_PAIRS, BW_BY_POPCOUNT } bw_adding;
+/* How a fused kernel adds. Weights are added only in the first two ways. */
+typedef enum { BW_BY_INCREMENTS, BW_IN_ONE_STREAM, BW_BY_PAIRS, BW_BY_POPCOUNT } bw_adding;
 
+/* The most cells that points are counted in, in each way. */
 enum { BW_MOST_FUSED_CELLS = UINT16_MAX - 1, BW_MOST_PAIRED_CELLS = 50 };
 enum { BW_PARTITION_CELLS = 64, BW_MOST_PARTITIONS = 9 };
 enum { BW_MOST_POPCOUNT_CELLS = BW_MOST_PARTITIONS * BW_PARTITION_CELLS };
@@ -38,7 +39,7 @@ typedef struct {
   void *table;              /* uint32, or float64 with weights */
   int64_t subhistogram_gap; /* in entries; 0 if there is only one */
   /* Unless `table_gap` is 0, this is BW_PARTS unweighted lines, each with a table, and of
-   * a `length` of 8 or more. They are not counted by pairs. */
+   * a `length` of 8 or more. They are counted by increments or by popcount. */
   int64_t line_gap, table_gap; /* in points, and in entries */
 } bw_fused_job;
 
@@ -56,6 +57,8 @@ typedef struct {
    * more for each `private_bytes_per_point` of it. */
   int64_t points_per_private_histogram, private_bytes_per_point;
   int64_t points_per_pattern, points_per_pair, points_per_partition;
+  /* In bytes, weights included. Memory bounds wide points, so how they are read matters most. */
+  int64_t widest_point_for_popcount, narrowest_point_for_one_stream;
   int64_t shortest_fused_line, longest_fused_line, most_cells_in_fused_lines;
 } bw_cpu_tuning;
 
@@ -107,6 +110,7 @@ typedef struct {
 
   /* The fused kernel for these axes, or NULL. */
   bw_fused_kernel *(*fused_kernel)(const bw_prepared_axis *axes, int axis_count);
+  bool fuses_in_one_stream; /* whether it knows BW_IN_ONE_STREAM */
 } bw_kernels;
 
 enum { BW_SPARE_CELLS = 16 };

@@ -77,7 +77,25 @@ for _, length in ipairs({ 5, 333, 2 ^ 18 + 77 }) do
   add_accumulator(length, "int64", bw.axis.integer(-5, 7))
   add_accumulator(length, "float64", bw.axis.regular(1500, 0, 1), true)
 end
+for _, dtype in ipairs({ "float32", "float64" }) do
+  local edges = bw.histogram_bin_edges(bw.zeros(0, dtype), { bins = 5, range = { -3, 90 } })
+  local x, y = around(edges, 9001, dtype), around(edges, 9001, dtype)
+  local points, list = bw.stack({ x, y }, 2), edges:totable()
+  for _, weights in ipairs({ false, properties.exact_weights(random, #x):cast(dtype) }) do
+    local options = { bins = 5, range = { { -3, 90 }, { -3, 90 } }, weights = weights or nil }
+    add_workload(
+      "points of two " .. dtype,
+      reference.histogramdd(
+        { x:totable(), y:totable() },
+        { list, list },
+        weights and weights:totable()
+      ),
+      function() return (bw.histogramdd(points, options)) end
+    )
+  end
+end
 add_lines({ 18, 100 }, 2, "int32")
+add_lines({ 5, 300 }, 2, "int64")
 add_lines({ 5000, 3 }, 1, "uint8")
 add_lines({ 50, 1025 }, 1, "int8")
 add_lines({ 300, 5 }, 1, "uint16")
@@ -89,8 +107,14 @@ for _, ids in ipairs({ rare_id, rare_id:cast("uint16") }) do
 end
 
 local LACKING = {
-  scalar = { fused = true, pairs = true, popcount = true, ["fused lines"] = true },
-  avx2 = { popcount = true },
+  scalar = {
+    fused = true,
+    pairs = true,
+    popcount = true,
+    ["fused lines"] = true,
+    ["one stream"] = true,
+  },
+  avx2 = { popcount = true, ["one stream"] = true },
   avx512 = {},
 }
 
@@ -134,7 +158,19 @@ for _, kernels in ipairs(h.KERNELS) do
   end)
 end
 
-describe("each strategy is chosen for something:", function()
+local with_avx512 = h.can_run("avx512") and it or pending
+
+with_avx512("weights give the same bits in one stream as otherwise", function()
+  local x, weights = random:normal(2 ^ 19 + 5), random:normal(2 ^ 19 + 5)
+  for _, bins in ipairs({ 9, 3000 }) do
+    local function count() return bw.histogram(x, { bins = bins, weights = weights }):bytes() end
+    assert.is_true(strategies.forcing("weighted", count) == strategies.forcing("one stream", count))
+    assert.equal("one stream", strategies.latest())
+  end
+end)
+
+-- Whether "one stream" is chosen depends on the CPU's model.
+describe("a typical call gets the strategy", function()
   local x = random:uniform(2 ^ 20, 0, 1, "float32")
   local before = bw.info()
   after_each(function() h.apply(before) end)

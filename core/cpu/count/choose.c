@@ -10,7 +10,7 @@ static const bw_strategy *const STRATEGIES[] = {
     &bw_generic_strategy,     &bw_striped_strategy,       &bw_weighted_strategy,
     &bw_increments_strategy,  &bw_byte_counters_strategy, &bw_patterns_strategy,
     &bw_fused_strategy,       &bw_pairs_strategy,         &bw_popcount_strategy,
-    &bw_fused_lines_strategy,
+    &bw_fused_lines_strategy, &bw_one_stream_strategy,
 };
 
 enum { STRATEGY_COUNT = sizeof STRATEGIES / sizeof(void *), LEAST_FUSED_LINES = 4 * BW_PARTS };
@@ -37,11 +37,24 @@ static bool fused_lines_pay(const bw_stream *stream) {
          cells <= bw_min(tuning->most_cells_in_fused_lines, 2 * length);
 }
 
+static int64_t point_bytes(const bw_stream *stream) {
+  const bw_plan *plan = stream->plan;
+  return plan->axis_count * bw_size_of(stream->x->dtype) +
+         (plan->weights ? bw_size_of(plan->weights->dtype) : 0);
+}
+
 /* It makes a pass over the points for each partition of the cells, and has to merge each. */
-static bool popcount_pays(const bw_kernels *kernels, int64_t cells, int64_t points_at_once) {
-  int64_t partitions = bw_divide_up(cells, BW_PARTITION_CELLS);
-  return bw_popcount_takes(kernels, cells) &&
-         points_at_once >= partitions * kernels->tuning.points_per_partition;
+static bool popcount_pays(const bw_stream *stream, int64_t cells, int64_t points_at_once) {
+  const bw_cpu_tuning *tuning = &stream->kernels->tuning;
+  return bw_popcount_takes(stream->kernels, cells) &&
+         point_bytes(stream) <= tuning->widest_point_for_popcount &&
+         points_at_once >= bw_divide_up(cells, BW_PARTITION_CELLS) * tuning->points_per_partition;
+}
+
+/* A look-up table is too slow for memory to be the limit. */
+static bool one_stream_pays(const bw_stream *stream) {
+  return bw_one_stream_strategy.serves(stream) && stream->plan->axes->method != BW_METHOD_LOOKUP &&
+         point_bytes(stream) >= stream->kernels->tuning.narrowest_point_for_one_stream;
 }
 
 static bool pairs_pay(const bw_stream *stream, int workers) {
@@ -57,7 +70,7 @@ static const bw_strategy *fastest(const bw_stream *stream, int workers) {
   if (!bw_counts_points(stream)) {
     /* Sums round, so they are sliced or not by the stream alone, and never by the threads. */
     if (bw_weighted_strategy.serves(stream) && bw_weighted_slices_pay(stream))
-      return &bw_weighted_strategy;
+      return one_stream_pays(stream) ? &bw_one_stream_strategy : &bw_weighted_strategy;
     bool is_sliced = bw_count_slices(stream, 1) > 1;
     return !is_sliced && stripes_pay(stream, workers) ? &bw_striped_strategy : &bw_generic_strategy;
   }
@@ -72,10 +85,11 @@ static const bw_strategy *fastest(const bw_stream *stream, int workers) {
   if (!is_cached) return &bw_byte_counters_strategy;
 
   if (!bw_fused_strategy.serves(stream))
-    return popcount_pays(kernels, stream->cells, bw_min(stream->length, BW_BLOCK))
+    return popcount_pays(stream, stream->cells, bw_min(stream->length, BW_BLOCK))
                ? &bw_popcount_strategy
                : &bw_increments_strategy;
-  if (popcount_pays(kernels, bw_fused_cells(stream), stream->length)) return &bw_popcount_strategy;
+  if (popcount_pays(stream, bw_fused_cells(stream), stream->length)) return &bw_popcount_strategy;
+  if (one_stream_pays(stream)) return &bw_one_stream_strategy;
   return bw_pairs_strategy.serves(stream) && pairs_pay(stream, workers) ? &bw_pairs_strategy
                                                                         : &bw_fused_strategy;
 }
@@ -87,7 +101,7 @@ bw_counter bw_choose_counter(const bw_stream *stream, int workers, bool may_use_
 
   bw_counter counter = {.strategy = strategy, .workers = workers, .slices = 1};
   if (strategy == &bw_fused_lines_strategy &&
-      popcount_pays(stream->kernels, stream->plan->axes->bins, stream->length / stream->lines))
+      popcount_pays(stream, stream->plan->axes->bins, stream->length / stream->lines))
     counter.adding = BW_BY_POPCOUNT;
   if (may_use_scratch && strategy->set_up) strategy->set_up(&counter, stream);
   return counter;

@@ -1,6 +1,5 @@
-/* The fused kernels of AVX-512. They alternate between locating a short block and adding it, by a
- * positional popcount or by increments. Input is read as one stream, which Zen 5 delivers faster
- * than parts. */
+/* The fused kernels of AVX-512. They read the input as one stream, and alternate between locating a
+ * short block and adding it, by a positional popcount or by increments. */
 #include "cpu/isa/avx2/avx2.h"
 #include "cpu/isa/avx512/avx512.h"
 #include "cpu/loops/increments.h"
@@ -75,15 +74,10 @@ static int64_t add_in_blocks(const bw_fused_job *job, reader from) {
   return blocks * SHORT_BLOCK;
 }
 
-/* Increments bound narrow points, and AVX2's one loop overlaps those better. Memory bounds the
- * others, unless they need a look-up table. */
 static int64_t add_fused(const bw_fused_job *job, reader from) {
   if (job->adding == BW_BY_POPCOUNT)
     return job->length < BW_AVX512_TILE ? 0 : popcount_lines(job, from);
-  bool memory_bound =
-      (job->weights || from.point_bytes >= 8) && job->axes->method != BW_METHOD_LOOKUP;
-  if (memory_bound && !job->table_gap && job->adding != BW_BY_PAIRS)
-    return add_in_blocks(job, from);
+  if (job->adding == BW_IN_ONE_STREAM) return add_in_blocks(job, from);
   return bw_avx2_fused_kernel(job->axes, from.axis_count)(job);
 }
 

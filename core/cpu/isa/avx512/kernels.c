@@ -1,5 +1,5 @@
 /* The entries of the AVX2 table that AVX-512 replaces, and its tuning numbers, which were measured
- * on Zen 5. What is too short for it stays with AVX2. */
+ * on Zen 4 and 5. What is too short for it stays with AVX2. */
 #include "cpu/isa/avx2/avx2.h"
 #include "cpu/isa/avx512/avx512.h"
 #include "cpu/loops/reduce.h"
@@ -26,7 +26,14 @@ void bw_add_avx512_kernels(bw_kernels *kernels) {
   kernels->popcount = bw_avx512_popcount;
   kernels->count_bytes = bw_avx512_popcount_bytes;
   kernels->fused_kernel = fused_kernel;
+  kernels->fuses_in_one_stream = true;
 
-  kernels->tuning.shared.axes.values_for_a_tree = 1 << 13;
-  kernels->tuning.points_per_partition = 256;
+  bw_cpu_tuning *tuning = &kernels->tuning;
+  tuning->shared.axes.values_for_a_tree = 1 << 13;
+  tuning->points_per_partition = 256;
+  /* The kernels here read one stream. Zen 5 delivers that faster than AVX2's parts, and Zen 4
+   * slower. */
+  bool is_zen_4 = __builtin_cpu_is("amdfam19h");
+  tuning->widest_point_for_popcount = is_zen_4 ? 4 : INT64_MAX;
+  tuning->narrowest_point_for_one_stream = is_zen_4 ? INT64_MAX : 8;
 }
