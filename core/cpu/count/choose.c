@@ -24,11 +24,6 @@ static bool stripes_pay(const bw_stream *stream, int workers) {
          bw_is_scattered(stream);
 }
 
-static bool patterns_pay(const bw_stream *stream) {
-  return stream->length / stream->lines >=
-         bw_pattern_count(stream) * stream->kernels->tuning.points_per_pattern;
-}
-
 static bool fused_lines_pay(const bw_stream *stream) {
   const bw_cpu_tuning *tuning = &stream->kernels->tuning;
   int64_t length = stream->length / stream->lines, cells = stream->plan->axes->bins;
@@ -49,6 +44,15 @@ static bool popcount_pays(const bw_stream *stream, int64_t cells, int64_t points
   return bw_popcount_takes(stream->kernels, cells) &&
          point_bytes(stream) <= tuning->widest_point_for_popcount &&
          points_at_once >= bw_divide_up(cells, BW_PARTITION_CELLS) * tuning->points_per_partition;
+}
+
+/* 16-bit ids are as cheap to locate as patterns are, so a popcount of few of them is faster still.
+ */
+static bool patterns_pay(const bw_stream *stream) {
+  bool has_wide_ids = stream->plan->axes->method == BW_METHOD_IDS && point_bytes(stream) > 1;
+  if (has_wide_ids && popcount_pays(stream, stream->cells, BW_BLOCK)) return false;
+  return stream->length / stream->lines >=
+         bw_pattern_count(stream) * stream->kernels->tuning.points_per_pattern;
 }
 
 /* A look-up table is too slow for memory to be the limit. */

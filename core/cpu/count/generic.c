@@ -1,27 +1,28 @@
 /* The generic strategy, which serves every axis and every cell: find the cells of a block of
  * points, and have the cell's kind update them. Short input goes straight into the result, and long
  * input into slices, which threads can share. */
+#include "cell/runs.h"
 #include "cpu/count/slices.h"
 
-/* `chosen` lists positions from 1. `kept` may be `values`. */
-static const double *gather(double *kept, const double *values, const uint32_t *chosen, int n) {
-  if (!values) return NULL;
-  for (int k = 0; k < n; k++) kept[k] = values[chosen[k] - 1];
-  return kept;
+/* Packs the cells that are inside, and returns how many they are. Unless `positions` is NULL it
+ * gets where those were, from 1. */
+static int keep_inside(const bw_stream *stream, uint32_t *cells, int n,
+                       uint32_t *restrict positions) {
+  uint32_t cell_count = stream->cells;
+  if (positions) {
+    for (int i = 0; i < n; i++) positions[i] = cells[i] - 1 < cell_count ? (uint32_t)i + 1 : 0;
+    stream->kernels->drop_outside(positions, n, (uint32_t)n);
+  }
+  return stream->kernels->drop_outside(cells, n, cell_count);
 }
 
-static void keep_inside(const bw_stream *stream, bw_points *points, uint32_t *cells,
-                        bw_block *weights, bw_block *samples) {
-  uint32_t cell_count = stream->cells;
-  int n = points->count;
-  if (points->weights || points->samples) {
-    _Alignas(64) uint32_t inside[BW_BLOCK];
-    for (int i = 0; i < n; i++) inside[i] = cells[i] - 1 < cell_count ? (uint32_t)i + 1 : 0;
-    int kept = stream->kernels->drop_outside(inside, n, (uint32_t)n);
-    points->weights = gather((double *)weights, points->weights, inside, kept);
-    points->samples = gather((double *)samples, points->samples, inside, kept);
-  }
-  points->count = stream->kernels->drop_outside(cells, n, cell_count);
+/* n values from `start` as float64, or only the `kept` ones at `positions`. */
+static const double *read_kept(const bw_tensor *t, int64_t start, int n, const uint32_t *positions,
+                               int kept, bw_block *buffer) {
+  const double *values = bw_read(t, start, n, BW_FLOAT64, buffer);
+  if (kept == n) return values;
+  for (int k = 0; k < kept; k++) buffer->values[k].real = values[positions[k] - 1];
+  return &buffer->values->real;
 }
 
 /* L2 can wait for more lines at once than the updates themselves would ask for. */
@@ -31,26 +32,41 @@ static void prefetch_cells(bw_cells table, int field_count, const bw_points *poi
       __builtin_prefetch(bw_field_of(table, field) + points->cells[i], 1, 2);
 }
 
+/* Memory then delivers later points during the update. */
+static void prefetch_points(const bw_tensor *t, int64_t start, int n) {
+  bw_lookahead ahead = bw_look_ahead(t, start);
+  for (int i = 0; i < n; i += 8) bw_prefetch(ahead, i);
+}
+
 void bw_update_cells(const bw_stream *stream, bw_cells table, uint32_t *cells, int64_t start,
                      int n) {
   const bw_plan *plan = stream->plan;
-  bw_block weights, samples;
+  _Alignas(64) uint32_t positions[BW_BLOCK];
   bw_points points = {.count = n, .cells = cells};
-  if (plan->weights) points.weights = bw_read(&stream->weights, start, n, BW_FLOAT64, &weights);
-  if (plan->samples) points.samples = bw_read(&stream->samples, start, n, BW_FLOAT64, &samples);
   if (stream->kernels->any_outside(cells, n, stream->cells))
-    keep_inside(stream, &points, cells, &weights, &samples);
+    points.count = keep_inside(stream, cells, n, plan->weights || plan->samples ? positions : NULL);
 
   table = bw_cells_from(table, -1); /* as the cells count from 1 */
-  if (stream->cells > stream->kernels->tuning.most_cached_cells)
+  bool is_run = bw_means_long_runs(bw_sample_repeats(cells, points.count));
+  if (is_run) {
+    prefetch_points(stream->x, start, n);
+    if (plan->weights) prefetch_points(&stream->weights, start, n);
+  } else if (stream->cells > stream->kernels->tuning.most_cached_cells) {
     prefetch_cells(table, plan->table->cell->field_count, &points);
+  }
+
+  bw_block weights, samples;
+  if (plan->weights)
+    points.weights = read_kept(&stream->weights, start, n, positions, points.count, &weights);
+  if (plan->samples)
+    points.samples = read_kept(&stream->samples, start, n, positions, points.count, &samples);
   plan->table->cell->update(table, &points);
 }
 
 static void add_points(const bw_stream *stream, bw_cells table, int64_t start, int64_t end) {
   bw_cell_block block;
-  for (; start < end; start += BW_BLOCK) {
-    int n = bw_block_length(start, end);
+  for (int64_t length = bw_block_for(stream); start < end; start += length) {
+    int n = (int)bw_min(length, end - start);
     bw_locate(stream, start, n, block.cells, stream->plan->spill);
     bw_update_cells(stream, table, block.cells, start, n);
   }
