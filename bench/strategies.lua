@@ -72,5 +72,5 @@ for _, workload in ipairs(WORKLOADS) do
   table.sort(others, function(a, b) return best[a] < best[b] end)
   local cells =
     { workload[1], chosen, best[chosen] * 1e3, others[1], best[others[1]] / best[chosen] }
-  print(("| %s | %s | %.1f ms | %s | %.2f |"):format(unpack(cells)))
+  print(("| %s | %s | %.2f ms | %s | %.2f |"):format(unpack(cells)))
 end

@@ -18,6 +18,9 @@ add_identity(binwise include/binwise.h)
 target_compile_options(binwise PRIVATE $<$<COMPILE_LANGUAGE:C>:-fopenmp-simd>)
 # A short loop that straddles two cache lines runs at half speed.
 target_compile_options(binwise PRIVATE $<$<COMPILE_LANGUAGE:C>:-falign-loops=32>)
+# Its calls of its own public functions then go straight there, which shows in a small call.
+target_compile_options(binwise PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition>)
+target_link_options(binwise PRIVATE LINKER:-Bsymbolic-functions)
 find_package(Threads REQUIRED)
 target_link_libraries(binwise PRIVATE Threads::Threads m)
 # The pool's threads and Lua's finalizers can outlive a dlclose.

@@ -35,40 +35,49 @@ static bw_status prepare_axis(bw_prepared_axis *prepared, const bw_axis *axis, c
 }
 
 /* Completes a plan that has its points, and runs it. */
-static bw_status count(const bw_hist *h, bw_plan plan) {
-  if (bw_numel(plan.x) == 0 || bw_numel(&h->table.first) == 0) return BW_OK;
+static bw_status count(const bw_hist *h, bw_plan *plan) {
+  if (bw_numel(plan->x) == 0 || bw_numel(&h->table.first) == 0) return BW_OK;
   __attribute__((cleanup(forget_axes))) prepared_axes all;
   all.h = h;
   for (all.count = 0; all.count < h->axis_count; all.count++)
-    BW_TRY(prepare_axis(&all.axes[all.count], h->axes[all.count], &plan.x[all.count]));
-  plan.axis_count = h->axis_count;
-  plan.axes = all.axes;
-  plan.flow = h->flow;
-  plan.table = &h->table;
+    BW_TRY(prepare_axis(&all.axes[all.count], h->axes[all.count], &plan->x[all.count]));
+  plan->axis_count = h->axis_count;
+  plan->axes = all.axes;
+  plan->flow = h->flow;
+  plan->table = &h->table;
+  return bw_backend_of(plan->x)->count(plan);
+}
 
-  bw_tensor in_memory_order;
-  if (h->table.cell == &bw_count_cell && h->axis_count == 1 && plan.line_dims == 0) {
-    bw_borrow(&in_memory_order, plan.x);
-    bw_follow_memory(&in_memory_order);
-    plan.x = &in_memory_order;
-  }
-  return bw_backend_of(plan.x)->count(&plan);
+/* Counts do not depend on the order of the values, so those of one axis are read as they lie. */
+static const bw_tensor *in_best_order(bw_tensor *view, const bw_hist *h, const bw_tensor *x) {
+  if (h->table.cell != &bw_count_cell || h->axis_count > 1) return x;
+  bw_borrow(view, x);
+  bw_follow_memory(view);
+  return view;
 }
 
 bw_status bw_count_into(const bw_hist *h, const bw_tensor *x, const bw_tensor *weights) {
   const bw_tensor *samples = h->table.cell->takes_samples ? &x[h->axis_count] : NULL;
-  return count(h, (bw_plan){.x = x, .weights = weights, .samples = samples});
+  bw_tensor view;
+  return count(h,
+               &(bw_plan){.x = in_best_order(&view, h, x), .weights = weights, .samples = samples});
 }
 
 bw_status bw_count_once(bw_tensor *counts, bw_hist *h, const bw_tensor *x, const bw_tensor *weights,
                         int dim, bw_spill *spill) {
-  bw_plan plan = {.x = x, .weights = weights, .spill = spill};
-  bw_tensor lines[2];
-  if (dim != BW_ALL) {
-    lines[0] = *x, lines[1] = weights ? *weights : *x;
-    for (int k = 0; k < 2; k++) bw_move_dim_last(&lines[k], dim);
-    plan.x = &lines[0];
-    plan.weights = weights ? &lines[1] : NULL;
+  h->flow = false;
+  h->table.cell = weights ? &bw_sum_cell : &bw_count_cell;
+  h->table.field_gap = 0;
+
+  bw_plan plan = {.weights = weights, .spill = spill};
+  bw_tensor views[2];
+  if (dim == BW_ALL) {
+    plan.x = in_best_order(views, h, x);
+  } else {
+    views[0] = *x, views[1] = weights ? *weights : *x;
+    for (int k = 0; k < 2; k++) bw_move_dim_last(&views[k], dim);
+    plan.x = &views[0];
+    plan.weights = weights ? &views[1] : NULL;
     plan.line_dims = x->ndim - 1;
   }
 
@@ -81,12 +90,9 @@ bw_status bw_count_once(bw_tensor *counts, bw_hist *h, const bw_tensor *x, const
   }
   /* A table too large to be reused is in fresh pages, which the system clears at first touch. */
   plan.overwrite = bw_numel(x) > 0 && bytes <= BW_LARGEST_REUSED;
-  h->flow = false;
-  h->table.cell = weights ? &bw_sum_cell : &bw_count_cell;
-  h->table.field_gap = 0;
   BW_TRY((plan.overwrite ? bw_empty : bw_zeros)(&h->table.first, ndim, shape,
                                                 h->table.cell->fields[0].dtype, x->device));
-  bw_status status = count(h, plan);
+  bw_status status = count(h, &plan);
   if (status == BW_OK) return bw_give(counts, &h->table.first);
   bw_release_table(&h->table);
   return status;
