@@ -87,5 +87,6 @@ describe("installing #process #install", function()
       "[0, 25): 2\n[25, 50): 3\n[50, 75): 0\n[75, 100]: 1\nrefused: bins must be at least 1, got 0\n",
       h.output_of(example .. "/latencies")
     )
+    assert.equal("p99: 990 ms\n", h.output_of(example .. "/percentile"))
   end)
 end)

@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.24)
-project(latencies C)
+project(examples C)
 
 find_package(binwise REQUIRED)
-add_executable(latencies latencies.c)
-target_link_libraries(latencies PRIVATE binwise::binwise)
+foreach(example latencies percentile)
+  add_executable(${example} ${example}.c)
+  target_link_libraries(${example} PRIVATE binwise::binwise)
+endforeach()
