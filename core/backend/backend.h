@@ -67,8 +67,7 @@ typedef struct {
   /* `sorted` is contiguous int64 or float64, and may be empty. */
   bw_status (*search)(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
                       bool right);
-  /* Adds into the plan's table, and leaves it alone if it fails. It may refuse an axis or a cell.
-   */
+  /* Adds into the plan's table, or fails and leaves it alone. It may refuse an axis or a cell. */
   bw_status (*count)(const bw_plan *plan);
   const bw_tuning *(*tuning)(void);
 } bw_backend;

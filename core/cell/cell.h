@@ -6,8 +6,7 @@
 
 enum { BW_MOST_FIELDS = 8 };
 
-/* Some cells in host memory. Each field has an array of its own, `field_gap` words after the last.
- */
+/* Some cells in host memory. Each field has its own array, `field_gap` words after the last. */
 typedef struct {
   bw_wide *first;
   int64_t field_gap;

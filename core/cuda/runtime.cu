@@ -49,8 +49,7 @@ bw_status upload(void *to, int device, const void *from, size_t bytes) {
   BW_TRY(check(cudaPointerGetAttributes(&source, from), "examine host memory"));
   BW_TRY(check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, scope.stream),
                "copy to the device"));
-  /* Ordinary memory has been staged by now; pinned memory is read only when the stream gets there.
-   */
+  /* Ordinary memory is staged by now; pinned memory is read only when the stream gets there. */
   return source.type == cudaMemoryTypeUnregistered ? BW_OK : wait_for(scope);
 }
 

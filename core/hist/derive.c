@@ -41,8 +41,7 @@ bw_status bw_hist_project(bw_hist **out, const bw_hist *h, int count, const int 
   return bw_give_hist(out, &projected);
 }
 
-/* A view of the bins along axis k in groups, with the bins of a group along a new last dimension.
- */
+/* A view of the bins along axis k in groups, with each group along a new last dimension. */
 static bw_table grouped_bins(const bw_hist *h, int k, int64_t factor) {
   bw_table groups = bw_narrowed(h->table, k, 1, h->axes[k]->bins / factor);
   bw_tensor *layout = &groups.first;

@@ -6,8 +6,7 @@
 struct bw_hist {
   int axis_count;
   const bw_axis *axes[BW_MAX_DIMS];
-  /* Whether each axis has slots for underflow, overflow and NaN. Only bw_count_once does without.
-   */
+  /* Whether each axis has slots for underflow, overflow and NaN. bw_count_once does without. */
   bool flow;
   bw_table table;                 /* contiguous */
   const bw_cell_kind *first_cell; /* the kind before any weight came */

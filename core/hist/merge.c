@@ -1,5 +1,4 @@
-/* Adding one histogram to another. Growing is the same job: the old table is merged into a larger.
- */
+/* Adding one histogram to another. Growing does that too, from the old table to a larger. */
 #include "axis/edges.h"
 #include "hist/hist.h"
 

@@ -23,8 +23,7 @@ static double quantile_of(const bw_axis *axis, const bw_tensor *slots, double q)
     }
     before += amount;
   }
-  return INFINITY; /* not reached: the last positive amount brings the sum to the total or past it
-                    */
+  return INFINITY; /* not reached: the last positive amount takes the sum to the total or more */
 }
 
 bw_status bw_hist_quantile(double *value, const bw_hist *h, double q) {

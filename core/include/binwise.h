@@ -110,8 +110,7 @@ bw_status bw_wrap(bw_tensor *out, void *data, int ndim, const int64_t *shape,
 void bw_share(bw_tensor *out, const bw_tensor *t);
 /* Safe on a zeroed or already released tensor. */
 void bw_release(bw_tensor *t);
-/* Releases tensors by their `storage` fields, for a garbage collector that has freed the structs.
- */
+/* Releases tensors by their `storage` fields, for a collector that has freed the structs. */
 void bw_release_storages(bw_storage *const *storages, int64_t count);
 /* How many tensors share t's storage. */
 int64_t bw_references(const bw_tensor *t);
@@ -214,8 +213,7 @@ bw_status bw_scatter(const bw_tensor *t, const bw_tensor *index, const bw_tensor
 bw_status bw_take_along_axis(bw_tensor *out, const bw_tensor *t, const bw_tensor *index, int dim);
 bw_status bw_searchsorted(bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x, bool right);
 
-/* ---- Counting. `weights` may be NULL; a `dim` other than BW_ALL counts each line along it. ----
- */
+/* ---- Counting. `weights` may be NULL; a `dim` other than BW_ALL counts each line. ---- */
 
 /* The bins of one axis: explicit `edges`, or else `count` equal bins over `range` or the data. */
 typedef struct {

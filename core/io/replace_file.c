@@ -129,8 +129,7 @@ static bool give_name(int file, const char *target, char name[NAME_BYTES]) {
   return false;
 }
 
-/* Only root may give a file away, but others may keep its group. Some file systems have no modes.
- */
+/* Only root may give a file away, but others may keep its group. Some file systems lack modes. */
 static void copy_owner_and_mode(int file, const struct stat *old) {
   bool has_owner = fchown(file, old->st_uid, old->st_gid) == 0;
   bool has_group = has_owner || fchown(file, (uid_t)-1, old->st_gid) == 0;

@@ -18,8 +18,7 @@
   __attribute__((cleanup(bw_release))) bw_tensor name;                                             \
   (name).storage = NULL
 
-/* As `*view = *t`, but without the unused dimensions, which would show in the time of a small call.
- */
+/* As `*view = *t`, but without the unused dimensions, which would slow a small call. */
 static inline void bw_borrow(bw_tensor *view, const bw_tensor *t) {
   if (t->ndim != 1) {
     *view = *t;

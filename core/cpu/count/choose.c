@@ -46,8 +46,7 @@ static bool popcount_pays(const bw_stream *stream, int64_t cells, int64_t points
          points_at_once >= bw_divide_up(cells, BW_PARTITION_CELLS) * tuning->points_per_partition;
 }
 
-/* 16-bit ids are as cheap to locate as patterns are, so a popcount of few of them is faster still.
- */
+/* 16-bit ids are as cheap to locate as patterns, so a popcount of few of them is faster still. */
 static bool patterns_pay(const bw_stream *stream) {
   bool has_wide_ids = stream->plan->axes->method == BW_METHOD_IDS && point_bytes(stream) > 1;
   if (has_wide_ids && popcount_pays(stream, stream->cells, BW_BLOCK)) return false;

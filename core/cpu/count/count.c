@@ -1,6 +1,5 @@
 /* The CPU's counting entry. It divides a plan into streams, and the streams among threads. Lines
- * that are short, contiguous, or interleaved in memory as an image's channels are, go in batches.
- */
+ * that are short, contiguous, or interleaved in memory like an image's channels, go in batches. */
 #include <string.h>
 
 #include "base/memory.h"

@@ -32,8 +32,7 @@ static uint32_t count_outside(const bw_fused_job *job) {
   return count_in_slot(job, 0) + count_in_slot(job, job->cells + 1);
 }
 
-/* Where one id has been spilled there are usually more, and it is then cheaper to watch for them.
- */
+/* Where one id has been spilled there are usually more, so it is cheaper to watch for them. */
 static int64_t add_with_spill(const bw_stream *stream, bw_fused_kernel *kernel,
                               const bw_fused_job *job, int64_t start) {
   bw_spill *spill = stream->plan->spill;

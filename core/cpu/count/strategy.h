@@ -48,8 +48,7 @@ BW_EXPORT int bw_latest_strategy(void);
 
 enum { BW_SCRATCH_PER_THREAD = 64 << 20 };
 
-/* Room for the cells and those outside, padded so that sub-histograms fall in different cache sets.
- */
+/* Room for the cells and those outside, padded to put sub-histograms in different cache sets. */
 static inline int64_t bw_subhistogram_length(uint32_t cells) {
   int64_t length = bw_divide_up((int64_t)cells + 1 + BW_SPARE_CELLS, 16) * 16;
   return length % 256 == 0 ? length + 16 : length;

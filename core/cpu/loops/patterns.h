@@ -30,8 +30,7 @@ static bool has_repeats(const uint16_t *values, int n) {
   return repeats > 1;
 }
 
-/* Two sub-histograms of 12-bit values fill L1, so the second is used only where there are repeats.
- */
+/* Two sub-histograms of 12-bit values fill L1, so the second is used only for repeats. */
 static void count_halfwords(uint32_t *counts, int64_t gap, const uint16_t *halfwords, int n) {
   enum { PER_LINE = 32, BYTES_AHEAD = 1024 };
   uint32_t *second = has_repeats(halfwords, n) ? counts + gap : counts;

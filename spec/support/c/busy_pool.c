@@ -1,5 +1,4 @@
-/* Prints how many pieces bw_split_evenly makes of 8 items: with the pool free, then with it busy.
- */
+/* Prints how many pieces bw_split_evenly makes of 8 items: with the pool free, then busy. */
 #include <stdatomic.h>
 #include <stdio.h>
 

@@ -29,8 +29,7 @@ static void index_values(const bw_axis *axis, bw_dtype type, const bw_wide *valu
                           whole(type, values[i]) >> own(axis)->shift);
 }
 
-/* An axis that holds the bins of `axis` and the given values, at the given shift or a larger one.
- */
+/* An axis that holds the bins of `axis` and the given values, at this shift or a larger one. */
 static bw_status cover(const bw_axis **out, const bw_axis *axis, int64_t least, int64_t greatest,
                        int shift) {
   if (axis->bins > 0) {

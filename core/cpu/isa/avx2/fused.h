@@ -26,8 +26,7 @@ BW_INLINE cursor cursor_at(bw_dtype type, const bw_fused_job *job, int64_t first
 
 BW_INLINE void count_iterations(const locator *on, bw_dtype type, purpose why, cursor at,
                                 int64_t iterations) {
-  /* The first iteration has none before it. It gets one of cell 0, which is taken back at the end.
-   */
+  /* The first iteration has none before it. It gets one of cell 0, which is taken back later. */
   _Alignas(CACHE_LINE) uint16_t kept[ITERATION];
 #pragma GCC unroll 8 /* or it becomes a string instruction, slow to start */
   for (int i = 0; i < ITERATION; i += 16)

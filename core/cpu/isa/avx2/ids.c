@@ -24,8 +24,7 @@ BW_INLINE __m256i narrow_slots(const locator *on, const __m256i *ids) {
   return _mm256_sub_epi32(_mm256_min_epi32(raised, on->past_last), on->before_low);
 }
 
-/* AVX2 cannot clamp int64, so the halves of id - low are looked at apart. The slots come out mixed.
- */
+/* AVX2 cannot clamp int64, so the halves of id - low are tested apart. The slots come out mixed. */
 BW_INLINE __m256i wide_slots(const locator *on, const __m256i *ids) {
   __m256i first = _mm256_loadu_si256(ids), second = _mm256_loadu_si256(ids + 1);
   __m256i below = mixed_lower_halves((__m256d)_mm256_cmpgt_epi64(on->low, first),

@@ -24,8 +24,7 @@ typedef struct {
   eight first, second;
 } eight_points;
 
-/* The 16 bytes at x, and those 32 bytes on. Shuffles within halves then keep the points in order.
- */
+/* The 16 bytes at x, and those 32 bytes on. Shuffles within halves then keep their order. */
 BW_INLINE __m256d load_halves(const double *x) { return _mm256_loadu2_m128d(x + 4, x); }
 
 BW_INLINE eight_points load_points(bw_dtype type, const void *points) {

@@ -101,8 +101,7 @@ BW_INLINE void add_partition(uint32_t *counts, __mmask64 wanted, const uint8_t *
 /* ---- Partitioning ---- */
 
 /* Packs the offsets of one partition, pads them, and returns how many they are. The masks have a
- * loop of their own: loads wait for the addresses of earlier stores, and those depend on the masks.
- */
+ * loop of their own: loads wait for the addresses of earlier stores, which depend on the masks. */
 BW_INLINE int pack_partition(uint8_t *out, const point_block *points, int n, int partition,
                              bw_lookahead *ahead) {
   __mmask64 own[BW_LONGEST_BLOCK / WIDTH];
