@@ -18,8 +18,10 @@ BW_INLINE __m512i estimate(const locator *on, bw_dtype type, const char *x,
 
 void bw_avx512_regular_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots) {
   locator on = axis->regular; /* a copy, which no store can alias */
-  if (axis->type == BW_FLOAT32)
+  if (on.has_split) /* usual for float32, so it gets a loop without the other cases' branches */
     write_tiles(&on, BW_FLOAT32, x, n, slots);
-  else
+  else if (axis->type == BW_FLOAT64)
     write_tiles(&on, BW_FLOAT64, x, n, slots);
+  else
+    write_tiles(&on, BW_FLOAT32, x, n, slots);
 }

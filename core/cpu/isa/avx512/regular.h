@@ -26,10 +26,13 @@ BW_INLINE __m512i estimate_doubles(const bw_regular_bins *axis, __m512d x) {
                                          axis->greatest_estimate + BW_DOUBLE_ROUNDER));
 }
 
+/* NaN passes through min, as its second operand, and converts to INT32_MIN. The lower bound is
+ * applied to integers, because the floating-point units are the busier ones. */
 BW_INLINE __m512i estimate_floats(const bw_regular_bins *axis, __m512 x) {
   __m512 fixed = line_of_floats(x, (float)axis->estimate_scale, (float)axis->estimate_offset);
-  fixed = _mm512_max_ps(fixed, _mm512_set1_ps((float)axis->least_estimate));
-  return _mm512_cvttps_epi32(_mm512_min_ps(fixed, _mm512_set1_ps((float)axis->greatest_estimate)));
+  fixed = _mm512_min_ps(_mm512_set1_ps((float)axis->greatest_estimate), fixed);
+  return _mm512_max_epi32(_mm512_cvttps_epi32(fixed),
+                          _mm512_set1_epi32((int32_t)axis->least_estimate));
 }
 
 /* No value is clear on an axis without an estimate, whose mask is 0. */
@@ -104,6 +107,7 @@ BW_INLINE __m512i slots_of_floats(const bw_regular_bins *axis, __m512 x) {
 }
 
 BW_INLINE __m512i exact_slots(const bw_regular_bins *axis, bw_dtype type, sixteen x) {
+  if (type == BW_FLOAT32 && axis->has_split) return slots_of_floats(axis, x.narrow);
   bool widens = type == BW_FLOAT32 && axis->edges.dtype == BW_FLOAT64;
   if (widens) {
     x.low = _mm512_cvtps_pd(_mm512_castps512_ps256(x.narrow));
