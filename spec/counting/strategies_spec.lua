@@ -141,6 +141,23 @@ for _, kernels in ipairs(h.KERNELS) do
       end
     end
 
+    it("for a fill tells a lone NaN from underflow, wherever it lies", function()
+      local length = 2 * 2048 + 101
+      h.with_kernels(kernels, function(setting)
+        for _, name in ipairs(strategies.names) do
+          for _, dtype in ipairs({ "float32", "float64" }) do
+            for _, position in ipairs({ 1, 1024, 1025, 2048, 2049, 4146, 4147, 4148, length }) do
+              local x = bw.full(length, 0.5, dtype):set(7, -1):set(position, 0 / 0)
+              local filled = bw.accumulator(bw.axis.regular(1, 0, 1))
+              strategies.forcing(name, function() return filled:fill(x) end)
+              local context = table.concat({ name, dtype, position, setting }, ", ")
+              assert.same({ 1, length - 2, 0, 1 }, filled:slots().counts:totable(), context)
+            end
+          end
+        end
+      end)
+    end)
+
     it("for a fill is that of the plain call", function()
       local x = random:uniform(1e6, 0, 200)
       h.with_kernels(kernels, function(setting)

@@ -50,13 +50,21 @@ static int64_t add_with_spill(const bw_stream *stream, bw_fused_kernel *kernel,
 static int64_t add_with_flow(const bw_kernels *kernels, bw_fused_kernel *kernel, bw_fused_job job) {
   uint32_t *slots = (uint32_t *)job.table + 1;
   job.table = slots;
-  uint32_t before = count_in_slot(&job, 0);
-  int64_t taken = kernel(&job);
-  if (count_in_slot(&job, 0) == before) return taken;
-  uint32_t nans = kernels->count_nans(job.axes->type, job.x, taken);
-  slots[0] -= nans; /* one sub-histogram may wrap, but their sum does not */
-  slots[bw_nan_slot(job.axes->bins)] += nans;
-  return taken;
+  /* A kernel that reads one stream can stop after each block, while that is still in L1. */
+  bool can_stop = job.adding == BW_BY_POPCOUNT || job.adding == BW_IN_ONE_STREAM;
+  for (int64_t length = job.length, done = 0;;) {
+    job.length = can_stop ? bw_min(length - done, BW_LONGEST_BLOCK) : length;
+    uint32_t before = count_in_slot(&job, 0);
+    int64_t taken = kernel(&job);
+    if (count_in_slot(&job, 0) != before) {
+      uint32_t nans = kernels->count_nans(job.axes->type, job.x, taken);
+      slots[0] -= nans; /* one sub-histogram may wrap, but their sum does not */
+      slots[bw_nan_slot(job.axes->bins)] += nans;
+    }
+    done += taken;
+    if (done == length || taken < job.length) return done;
+    job.x = (const char *)job.x + taken * bw_size_of(job.axes->type);
+  }
 }
 
 int64_t bw_add_fused(const bw_counter *counter, const bw_stream *stream, void *table, int64_t start,

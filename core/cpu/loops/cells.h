@@ -15,15 +15,6 @@ static void add_flow(const bw_prepared_axis *axis, const void *x, int n, uint32_
     for (int i = 0; i < n; i++) slots[i]++;
 }
 
-static uint32_t count_nans(bw_dtype type, const void *x, int64_t n) {
-  uint64_t count = 0;
-  if (type == BW_FLOAT32)
-    for (int64_t i = 0; i < n; i++) count += isnan(((const float *)x)[i]) != 0;
-  else if (type == BW_FLOAT64)
-    for (int64_t i = 0; i < n; i++) count += isnan(((const double *)x)[i]) != 0;
-  return (uint32_t)count;
-}
-
 /* Point p is in line p % period if lines are interleaved, else in line p / period. The float
  * division is exact because periods and blocks are short. */
 static void number_lines(uint32_t *cells, int n, int64_t start, int32_t period, bool interleaved) {

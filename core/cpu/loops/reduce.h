@@ -1,4 +1,4 @@
-/* Sums and extremes. */
+/* Sums, extremes and counts of NaN. */
 #pragma once
 
 #include "cpu/kernels.h"
@@ -92,4 +92,27 @@ static void sum(bw_wide lanes[BW_SUM_LANES], bw_dtype type, const void *x, int64
   case BW_FLOAT32: sum_reals(lanes, BW_FLOAT32, x, n); break;
   default: sum_reals(lanes, BW_FLOAT64, x, n);
   }
+}
+
+/* One comparison tests two values. Each flag is as wide as its values, which vectorises best. */
+BW_INLINE bool has_nan_among(bw_dtype type, const void *x, int64_t n) {
+  const float *floats = x;
+  const double *doubles = x;
+  int64_t half = n / 2, in_doubles = 0;
+  int32_t in_floats = 0;
+  if (type == BW_FLOAT32)
+    for (int64_t i = half + 1; i < n; i++) in_floats -= isunordered(floats[i - half], floats[i]);
+  else if (type == BW_FLOAT64)
+    for (int64_t i = half; i < n; i++) in_doubles -= isunordered(doubles[i - half], doubles[i]);
+  return in_floats || in_doubles;
+}
+
+static uint32_t count_nans(bw_dtype type, const void *x, int64_t n) {
+  if (!has_nan_among(type, x, n)) return 0;
+  uint32_t count = 0;
+  if (type == BW_FLOAT32)
+    for (int64_t i = 0; i < n; i++) count += isnan(((const float *)x)[i]) != 0;
+  else
+    for (int64_t i = 0; i < n; i++) count += isnan(((const double *)x)[i]) != 0;
+  return count;
 }
