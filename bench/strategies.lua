@@ -18,13 +18,21 @@ local function histogram(shape, dtype, options)
   return function() return (bw.histogram(x, options)) end
 end
 
+local function two_axes()
+  local x = random:uniform({ N / 2, 2 }, 0, 1, "float32")
+  return function() return (bw.histogramdd(x, { bins = 128, range = { { 0, 1 }, { 0, 1 } } })) end
+end
+
+local function skewed_with_weights()
+  local x, weights = random:uniform(N) ^ 30, random:integers(N, 0, 8) / 8
+  return function() return (bw.histogram(x, { bins = 256, range = { 0, 1 }, weights = weights })) end
+end
+
 local function ids(x, count)
   return function() return bw.int_bincount(x, 0, count) end
 end
 
 local function twelve_bits() return ids(random:integers(N, 0, 4096, "uint16"), 4096) end
-
-local function skewed() return ids((random:uniform(N) ^ 30 * 256):cast("int32"), 256) end
 
 local function skewed_and_strided()
   return ids((random:uniform(N) ^ 30 * 1000):cast("int32"):slice(1, 1, -1, 2), 1000)
@@ -33,14 +41,12 @@ end
 local WORKLOADS = {
   { "float32, 256 bins", histogram, N, "float32", { bins = 256 } },
   { "1 million float32, 16 bins", histogram, 1e6, "float32", { bins = 16 } },
-  { "float32, 1,000 bins", histogram, N, "float32", { bins = 1000 } },
-  { "float64, 1,000 bins", histogram, N, "float64", { bins = 1000 } },
+  { "float32, 128 x 128 histogramdd", two_axes },
   { "float32, 1 million bins", histogram, N, "float32", { bins = 1e6 } },
   { "100,000 rows of 200 float32", histogram, { 1e5, 200 }, "float32", { bins = 16, dim = 2 } },
-  { "float64 with weights, 256 bins", histogram, N, "float64", { bins = 256, weights = true } },
+  { "float64 with weights, skewed over 256 bins", skewed_with_weights },
   { "float64 with weights, 2^24 bins", histogram, N, "float64", { bins = 2 ^ 24, weights = true } },
   { "every other int32, skewed over 1,000 ids", skewed_and_strided },
-  { "int32, skewed over 256 ids", skewed },
   { "uint16, 12 bits", twelve_bits },
 }
 
