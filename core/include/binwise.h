@@ -80,7 +80,8 @@ bool bw_uses_avx512(void);
 void bw_allow_avx512(bool allowed);
 int64_t bw_max_bins(void);
 bw_status bw_set_max_bins(int64_t bins);
-/* Bytes that live tensors own or borrow, on every device, and the scratch of running calls. */
+/* Bytes that live tensors own or borrow, on every device, and those of axes, histograms and the
+ * scratch of running calls. */
 int64_t bw_bytes_in_use(void);
 /* The part of those that binwise has allocated in host memory. */
 int64_t bw_host_bytes(void);
