@@ -19,7 +19,7 @@ local function histogram(shape, dtype, options)
 end
 
 local function two_axes()
-  local x = random:uniform({ N / 2, 2 }, 0, 1, "float32")
+  local x = random:uniform({ N / 2, 2 }, 0, 1, "float64")
   return function() return (bw.histogramdd(x, { bins = 128, range = { { 0, 1 }, { 0, 1 } } })) end
 end
 
@@ -41,11 +41,11 @@ end
 local WORKLOADS = {
   { "float32, 256 bins", histogram, N, "float32", { bins = 256 } },
   { "1 million float32, 16 bins", histogram, 1e6, "float32", { bins = 16 } },
-  { "float32, 128 x 128 histogramdd", two_axes },
+  { "float64, 128 x 128 histogramdd", two_axes },
   { "float32, 1 million bins", histogram, N, "float32", { bins = 1e6 } },
   { "100,000 rows of 200 float32", histogram, { 1e5, 200 }, "float32", { bins = 16, dim = 2 } },
   { "float64 with weights, skewed over 256 bins", skewed_with_weights },
-  { "float64 with weights, 2^24 bins", histogram, N, "float64", { bins = 2 ^ 24, weights = true } },
+  { "float32 with weights, 2^23 bins", histogram, N, "float32", { bins = 2 ^ 23, weights = true } },
   { "every other int32, skewed over 1,000 ids", skewed_and_strided },
   { "uint16, 12 bits", twelve_bits },
 }
