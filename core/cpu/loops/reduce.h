@@ -101,7 +101,7 @@ BW_INLINE bool has_nan_among(bw_dtype type, const void *x, int64_t n) {
   int64_t half = n / 2, in_doubles = 0;
   int32_t in_floats = 0;
   if (type == BW_FLOAT32)
-    for (int64_t i = half + 1; i < n; i++) in_floats -= isunordered(floats[i - half], floats[i]);
+    for (int64_t i = half; i < n; i++) in_floats -= isunordered(floats[i - half], floats[i]);
   else if (type == BW_FLOAT64)
     for (int64_t i = half; i < n; i++) in_doubles -= isunordered(doubles[i - half], doubles[i]);
   return in_floats || in_doubles;
