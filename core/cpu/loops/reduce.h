@@ -94,7 +94,8 @@ static void sum(bw_wide lanes[BW_SUM_LANES], bw_dtype type, const void *x, int64
   }
 }
 
-/* One comparison tests two values. Each flag is as wide as its values, which vectorises best. */
+/* The extremes tell this too, but slowly for float32. Here one comparison tests two values, and
+ * each flag is as wide as its values, which vectorises best. */
 BW_INLINE bool has_nan_among(bw_dtype type, const void *x, int64_t n) {
   const float *floats = x;
   const double *doubles = x;
