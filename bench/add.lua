@@ -63,6 +63,25 @@ for _, kind in ipairs({ "regular", "log" }) do
   print(("| %s | %.1f ns | %.1f ns | %.1fx |"):format(kind, ours, theirs, ours / theirs))
 end
 
+local function beside_a_log_axis()
+  local x = bw.random(1):normal(COUNT, 0, 1.5):exp()
+  local h, sketch = bw.accumulator(bw.axis.log(BINS, LO, 1 / LO)), bw.sketch()
+  local on_log, on_sketch = math.huge, math.huge
+  jit.flush()
+  for _ = 1, 9 do
+    on_log = math.min(on_log, nanoseconds(add_all, x:data(), h))
+    on_sketch = math.min(on_sketch, nanoseconds(add_all, x:data(), sketch))
+  end
+  assert(sketch:counts():eq(9 * bw.sketch():fill(x):counts()):min(), "the counts are wrong")
+  assert(
+    sketch:max() == x:max() and math.abs(sketch:sum() / x:sum() - 9) < 1e-9,
+    "the summary is wrong"
+  )
+  print("\n| s:add on a sketch | h:add on a log axis | times as long |\n| --: | --: | --: |")
+  print(("| %.1f ns | %.1f ns | %.1fx |"):format(on_sketch, on_log, on_sketch / on_log))
+end
+beside_a_log_axis()
+
 print("\n| h:add on a regular axis | time |\n| --- | --: |")
 for _, case in ipairs({
   { "boxed integers", add_all, "int64" },

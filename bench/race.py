@@ -22,6 +22,8 @@ PEER_PACKAGES = (
     "pygram11",
     "ihist",
     "opencv-python-headless",
+    "polars",
+    "scipy",
 )
 SHORTEST_TIMING = 0.004
 # Long enough for a peer's idle threads to stop spinning.

@@ -5,8 +5,10 @@
 #include "tensor/scalar.h"
 
 bw_status bw_copy_axis(bw_axis **out, const bw_axis *axis, size_t bytes, size_t room) {
-  BW_REQUIRE((axis->flags & ~(BW_CLOSED_RIGHT | BW_OPEN_END)) == 0,
-             "flags must be made of BW_CLOSED_RIGHT and BW_OPEN_END, got %d", axis->flags);
+  BW_REQUIRE(
+      (unsigned)axis->flags <= BW_CLOSED_OUTWARD,
+      "flags must be made of BW_CLOSED_RIGHT and BW_OPEN_END, or be BW_CLOSED_OUTWARD, got %d",
+      axis->flags);
   void *memory;
   BW_TRY(bw_allocate(&memory, sizeof *axis->sharing + bytes + room, false));
   bw_axis_sharing *sharing = memory;
@@ -38,6 +40,8 @@ void bw_axis_release(const bw_axis *axis) {
 }
 
 int64_t bw_axis_bins(const bw_axis *axis) { return axis->bins; }
+
+int bw_axis_flags(const bw_axis *axis) { return axis->flags; }
 
 void bw_prepare_generic(bw_prepared_axis *prepared, const bw_axis *axis, bw_dtype dtype) {
   *prepared = (bw_prepared_axis){.method = BW_METHOD_GENERIC,
@@ -83,9 +87,8 @@ void bw_forget_prepared(const bw_prepared_axis *prepared, const bw_axis *axis) {
 
 uint32_t bw_flow_slot_of(const bw_axis *axis, const bw_scalar *value) {
   if (isnan(bw_nearest_real(value))) return bw_nan_slot((uint32_t)axis->bins);
-  bw_wide wide =
-      value->is_integer ? (bw_wide){.integer = value->integer} : (bw_wide){.real = value->real};
+  bw_wide wide = bw_wide_of(value);
   uint32_t slot;
-  axis->kind->index(axis, value->is_integer ? BW_INT64 : BW_FLOAT64, &wide, 1, &slot);
+  axis->kind->index(axis, bw_type_of(value), &wide, 1, &slot);
   return slot;
 }

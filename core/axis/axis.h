@@ -27,17 +27,26 @@ typedef struct {
   /* Opts in to one of the fast methods of prepared.h, for all values of the workload's dtype. */
   bw_status (*prepare)(bw_prepared_axis *prepared, const bw_axis *axis, const bw_workload *load);
 
-  /* An axis never changes, so one that grows is replaced. It has all three of these. The first two
-   * give a new reference, which is to `axis` itself if that will do. */
+  /* Its bins are categories, and it has no underflow. */
+  bool is_unordered;
+
+  /* An axis never changes, so one that grows is replaced. It has all four of these. The first three
+   * give a new reference, which is to `axis` itself if that will do. `join` and `bin_after_growth`
+   * alone let it merge with axes whose bins are in other places. */
   bw_status (*grow)(const bw_axis **grown, const bw_axis *axis, bw_dtype type,
                     const bw_wide *values, int64_t n);
   bw_status (*join)(const bw_axis **joined, const bw_axis *axis, const bw_axis *other);
-  /* The bin of `grown` that takes over a bin of `axis`. Several may go to one. */
-  int64_t (*bin_after_growth)(const bw_axis *axis, int64_t bin, const bw_axis *grown);
+  bw_status (*undo_growth)(const bw_axis **emptied, const bw_axis *axis);
+  /* The bin of `grown` that takes over a bin of `axis`. Several may go to one. `run` comes as 1,
+   * and may be raised to how many bins from this one stay neighbours. */
+  int64_t (*bin_after_growth)(const bw_axis *axis, int64_t bin, const bw_axis *grown, int64_t *run);
+  /* Then `grow` is shown only the extremes of each sign, and a zero, which threads can find. */
+  bool grows_by_extremes;
 } bw_axis_kind;
 
-/* The start of a shared axis's allocation. Threads change it atomically. */
-typedef struct {
+/* The start of a shared axis's allocation. Threads change it atomically. The kind's struct follows,
+ * aligned for any member. */
+typedef struct __attribute__((aligned(16))) {
   int64_t references;
   bw_prepared_axis *prepared[BW_FLOAT64 + 1]; /* by dtype */
 } bw_axis_sharing;
@@ -48,9 +57,31 @@ struct bw_axis {
   int64_t bins;
   bw_dtype edge_dtype; /* int64, float64, or float32 widened to float64 */
   int flags;
+  bool is_discrete; /* each bin stands for one integer, its left edge */
+  /* 0, or the slot of a bin that holds only sizes up to `zero`, however far its edges reach. */
+  uint32_t zero_slot;
+  double zero;
   /* NULL for an axis on the stack, which serves one call. */
   bw_axis_sharing *sharing;
 };
+
+static inline void bw_release_local_axis(const bw_axis **axis) { bw_axis_release(*axis); }
+
+/* Declares a reference that is released when its scope ends, so that BW_TRY may return anywhere. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration cannot have them */
+#define BW_LOCAL_AXIS(name)                                                                        \
+  __attribute__((cleanup(bw_release_local_axis))) const bw_axis *name = NULL
+
+/* Gives another reference as a result. */
+static inline bw_status bw_give_axis(const bw_axis **out, const bw_axis *axis) {
+  *out = bw_axis_share(axis);
+  return BW_OK;
+}
+
+/* Whether an axis that grows has a bin for the value, which its edges put in this slot. */
+static inline bool bw_bin_holds(const bw_axis *axis, uint32_t slot, double value) {
+  return slot - 1 < axis->bins && (slot != axis->zero_slot || fabs(value) <= axis->zero);
+}
 
 /* Makes a shared axis from a kind's struct of `bytes`. `room` for that many more bytes follows the
  * struct, and may be written until the axis is used. */

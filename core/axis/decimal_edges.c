@@ -6,41 +6,13 @@
 #include "axis/edges.h"
 #include "base/decimal.h"
 
-typedef struct {
-  bw_decimal lo, hi;
-  long double near_lo, near_hi;
-  int64_t bins;
-  bw_dtype dtype;
-} decimal_spacing;
-
-static double round_long_double(long double value, bw_dtype dtype) {
-  return dtype == BW_FLOAT32 ? (float)value : (double)value;
-}
-
-/* Ziv's method: an estimate with spare bits serves, unless its error could change the rounding. */
-static double edge_at(const decimal_spacing *spacing, int64_t i) {
-  long double bins = (long double)spacing->bins;
-  long double from_lo = spacing->near_lo * (long double)(spacing->bins - i);
-  long double from_hi = spacing->near_hi * (long double)i;
-  long double estimate = (from_lo + from_hi) / bins;
-  long double error = 4 * LDBL_EPSILON * (fabsl(from_lo) + fabsl(from_hi)) / bins;
-  double greatest = round_long_double(estimate + error, spacing->dtype);
-  if (round_long_double(estimate - error, spacing->dtype) == greatest) return greatest;
-  return bw_round_decimal_sum(spacing->lo, spacing->bins - i, spacing->hi, i, spacing->bins,
-                              spacing->dtype);
-}
-
 /* Says whether the edges came out finite and distinct. */
 static bool write_edges(const bw_tensor *edges, bw_decimal lo, bw_decimal hi) {
-  decimal_spacing spacing = {.lo = lo,
-                             .hi = hi,
-                             .near_lo = bw_decimal_as_long_double(lo),
-                             .near_hi = bw_decimal_as_long_double(hi),
-                             .bins = edges->shape[0] - 1,
-                             .dtype = edges->dtype};
+  bw_decimal_pair ends = bw_pair_decimals(lo, hi);
+  int64_t bins = edges->shape[0] - 1;
   double previous = -INFINITY;
-  for (int64_t i = 0; i <= spacing.bins; i++) {
-    double edge = edge_at(&spacing, i);
+  for (int64_t i = 0; i <= bins; i++) {
+    double edge = bw_round_pair(&ends, bins - i, i, bins, edges->dtype);
     if (!(edge > previous && edge < INFINITY)) return false;
     bw_store_real(edges->dtype, edges->data, i, edge);
     previous = edge;

@@ -27,8 +27,12 @@ bw_status bw_check_has_edges(const bw_axis *axis, const char *what) {
 
 bw_status bw_axis_edges(bw_tensor *edges, const bw_axis *axis) {
   BW_TRY(bw_check_has_edges(axis, "this"));
-  BW_TRY(bw_empty(edges, 1, &(int64_t){axis->bins + 1}, BW_FLOAT64, BW_CPU));
-  for (int64_t i = 0; i <= axis->bins; i++) ((double *)edges->data)[i] = bw_real_edge(axis, i);
+  int64_t count = axis->bins > 0 ? axis->bins + 1 : 0;
+  BW_TRY(bw_empty(edges, 1, &count, BW_FLOAT64, BW_CPU));
+  for (int64_t i = 0; i < count; i++) {
+    double edge = bw_real_edge(axis, i); /* whose sign, at 0, only says which bin holds it */
+    ((double *)edges->data)[i] = edge == 0 && axis->flags == BW_CLOSED_OUTWARD ? 0 : edge;
+  }
   return BW_OK;
 }
 
@@ -56,7 +60,24 @@ static bool differs_by_rounding(const bw_axis *axis, int64_t i, double other_edg
   return gap <= SHARE_OF_MAGNITUDE * magnitude && gap < SHARE_OF_BIN * fmin(below, above);
 }
 
+bw_status bw_axis_find_edge(int64_t *number, const bw_axis *axis, double value) {
+  BW_TRY(bw_check_has_edges(axis, "this"));
+  BW_REQUIRE(axis->bins > 0, "the axis has no edges yet");
+  uint32_t passed;
+  bw_search_edges(axis, BW_FLOAT64, &(bw_wide){.real = value}, 1, &passed);
+  int64_t below = bw_clamp((int64_t)passed - 1, 0, axis->bins - 1);
+  for (int64_t i = below; i <= below + 1; i++) {
+    *number = i;
+    if (bw_real_edge(axis, i) == value || differs_by_rounding(axis, i, value, magnitude_of(axis)))
+      return BW_OK;
+  }
+  return BW_FAIL(BW_INVALID, "%s is no edge of the axis; the nearest are %s and %s",
+                 bw_show_real(value).text, bw_show_real(bw_real_edge(axis, below)).text,
+                 bw_show_real(bw_real_edge(axis, below + 1)).text);
+}
+
 static const char *closed_end(const bw_axis *axis) {
+  if (axis->flags == BW_CLOSED_OUTWARD) return "outward";
   return axis->flags & BW_CLOSED_RIGHT ? "right" : "left";
 }
 
@@ -70,7 +91,7 @@ bw_status bw_check_same_bins(const bw_axis *axis, const bw_axis *other, int k, i
                 other->kind->name);
   REQUIRE_EQUAL(axis->bins == other->bins, "%s and %s bins", bw_show_integer(axis->bins).text,
                 bw_show_integer(other->bins).text);
-  REQUIRE_EQUAL(!((axis->flags ^ other->flags) & BW_CLOSED_RIGHT), "closed \"%s\" and \"%s\"",
+  REQUIRE_EQUAL(!((axis->flags ^ other->flags) & ~BW_OPEN_END), "closed \"%s\" and \"%s\"",
                 closed_end(axis), closed_end(other));
   double magnitude = magnitude_of(axis);
   for (int64_t i = 0; i <= axis->bins; i++) {

@@ -57,7 +57,7 @@ static void try_split_edges(bw_regular_bins *axis, double step) {
 
 /* Whether (x - lo) / step is sure to come within one bin of the truth. */
 static bool can_compute_bins(const bw_axis *axis, double size, double step, bw_dtype dtype) {
-  if (axis->flags & BW_CLOSED_RIGHT) return false;
+  if (axis->flags & (BW_CLOSED_RIGHT | BW_CLOSED_OUTWARD)) return false;
   if (step < 0x1p-1000 || step > 0x1p1000 || size > 0x1p40 * step) return false;
   /* An int64 rounded to float64 stays on its side of any edge below 2^53. */
   if (axis->edge_dtype != BW_FLOAT32) return dtype != BW_INT64 || size < 0x1p53;

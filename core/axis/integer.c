@@ -20,7 +20,11 @@ static const bw_axis_kind kind = {
     .name = "integer", .index = bw_search_edges, .edge = edge, .prepare = prepare};
 
 bw_integers bw_local_integers(int64_t low, int64_t bins) {
-  return (bw_integers){{.kind = &kind, .bins = bins, .edge_dtype = BW_INT64, .flags = BW_OPEN_END},
+  return (bw_integers){{.kind = &kind,
+                        .bins = bins,
+                        .edge_dtype = BW_INT64,
+                        .flags = BW_OPEN_END,
+                        .is_discrete = true},
                        low};
 }
 

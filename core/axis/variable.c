@@ -2,14 +2,14 @@
  * NumPy's or as decimals, are counted as fast as a regular axis's. */
 #include "axis/edges.h"
 
-static bw_wide edge(const bw_axis *axis, int64_t i) {
+bw_wide bw_stored_edge(const bw_axis *axis, int64_t i) {
   return ((const bw_variable *)axis)->edges[i];
 }
 
 static bool gives_edges(const bw_edge_formula *formula, const bw_axis *axis) {
   for (int64_t i = 0; i < axis->bins; i++) {
-    double given = edge(axis, i).real;
-    if (bw_formula_edge(formula, (double)i) != given || given == edge(axis, i + 1).real)
+    double given = bw_stored_edge(axis, i).real;
+    if (bw_formula_edge(formula, (double)i) != given || given == bw_stored_edge(axis, i + 1).real)
       return false;
   }
   return true;
@@ -29,7 +29,8 @@ static bool find_decimal_formula(bw_edge_formula *formula, double lo, double hi,
 
 static bool find_formula(bw_edge_formula *formula, const bw_axis *axis) {
   if (axis->edge_dtype == BW_INT64) return false;
-  double lo = edge(axis, 0).real, hi = edge(axis, axis->bins).real, bins = (double)axis->bins;
+  double lo = bw_stored_edge(axis, 0).real, hi = bw_stored_edge(axis, axis->bins).real,
+         bins = (double)axis->bins;
   *formula = (bw_edge_formula){.start = lo, .step = (hi - lo) / bins, .dtype = axis->edge_dtype};
   if (!isfinite(formula->step)) return false;
   return gives_edges(formula, axis) ||
@@ -43,20 +44,18 @@ static bw_status prepare(bw_prepared_axis *prepared, const bw_axis *axis, const 
 }
 
 static const bw_axis_kind kind = {
-    .name = "variable", .index = bw_search_edges, .edge = edge, .prepare = prepare};
+    .name = "variable", .index = bw_search_edges, .edge = bw_stored_edge, .prepare = prepare};
 
 bw_variable bw_local_variable(const bw_wide *edges, bw_dtype edge_dtype, int64_t bins, int flags) {
   return (bw_variable){{.kind = &kind, .bins = bins, .edge_dtype = edge_dtype, .flags = flags},
                        edges};
 }
 
-/* A shared axis, whose float64 `edges` the caller has yet to write. */
-static bw_status make_shared(const bw_axis **out, bw_wide **edges, int64_t bins, int flags) {
-  bw_variable local = bw_local_variable(NULL, BW_FLOAT64, bins, flags);
+bw_status bw_copy_with_edges(const bw_axis **out, bw_wide **edges, const bw_variable *local,
+                             size_t bytes) {
   bw_axis *made;
-  BW_TRY(bw_copy_axis(&made, &local.axis, sizeof local, (size_t)(bins + 1) * sizeof **edges));
-  bw_variable *variable = (bw_variable *)made;
-  variable->edges = *edges = (bw_wide *)(variable + 1);
+  BW_TRY(bw_copy_axis(&made, &local->axis, bytes, (size_t)(local->axis.bins + 1) * sizeof **edges));
+  ((bw_variable *)made)->edges = *edges = (bw_wide *)((char *)made + bytes);
   *out = made;
   return BW_OK;
 }
@@ -67,18 +66,8 @@ bw_status bw_variable_axis(const bw_axis **out, const double *edges, int64_t bin
     BW_REQUIRE(edges[i] < edges[i + 1], "edges must increase strictly, got %s and then %s",
                bw_show_real(edges[i]).text, bw_show_real(edges[i + 1]).text);
   bw_wide *own;
-  BW_TRY(make_shared(out, &own, bins, flags));
+  bw_variable local = bw_local_variable(NULL, BW_FLOAT64, bins, flags);
+  BW_TRY(bw_copy_with_edges(out, &own, &local, sizeof local));
   memcpy(own, edges, (size_t)(bins + 1) * sizeof *own);
-  return BW_OK;
-}
-
-bw_status bw_rebin_axis(const bw_axis **out, const bw_axis *axis, int64_t factor) {
-  BW_TRY(bw_check_has_edges(axis, "rebinning"));
-  BW_REQUIRE(factor >= 1 && axis->bins >= 1 && axis->bins % factor == 0,
-             "factor must divide the %s bins, got %s", bw_show_integer(axis->bins).text,
-             bw_show_integer(factor).text);
-  bw_wide *own;
-  BW_TRY(make_shared(out, &own, axis->bins / factor, axis->flags));
-  for (int64_t i = 0; i <= axis->bins / factor; i++) own[i].real = bw_real_edge(axis, i * factor);
   return BW_OK;
 }

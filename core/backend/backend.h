@@ -4,6 +4,7 @@
 
 #include "axis/axis.h"
 #include "axis/spacing.h"
+#include "backend/survey.h"
 #include "cell/cell.h"
 #include "device/device.h"
 #include "tensor/arithmetic.h"
@@ -70,6 +71,8 @@ typedef struct {
   /* Adds into the plan's table, or fails and leaves it alone. It may refuse an axis or a cell. */
   bw_status (*count)(const bw_plan *plan);
   const bw_tuning *(*tuning)(void);
+  /* Reads x as float64. Only the CPU has this. */
+  void (*survey)(bw_survey *found, const bw_tensor *x, double zero);
 } bw_backend;
 
 extern const bw_backend bw_cpu_backend, bw_cuda_backend;

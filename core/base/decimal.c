@@ -2,6 +2,7 @@
  * decimal point, and so means the same in every locale. */
 #include "base/decimal.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -28,10 +29,6 @@ static double round_text(const char *text, bw_dtype dtype) {
 
 double bw_round_decimal(bw_decimal number, bw_dtype dtype) {
   return round_text(text_of(number).text, dtype);
-}
-
-long double bw_decimal_as_long_double(bw_decimal number) {
-  return strtold(text_of(number).text, NULL);
 }
 
 static bw_decimal nearest_decimal(double size, int digits) {
@@ -111,4 +108,24 @@ double bw_round_decimal_sum(bw_decimal a, int64_t a_times, bw_decimal b, int64_t
   add_multiple(&sum, b, b_times);
   if (!carry(&sum)) return -bw_round_decimal_sum(a, -a_times, b, -b_times, divisor, dtype);
   return round_quotient(&sum, divisor, dtype);
+}
+
+bw_decimal_pair bw_pair_decimals(bw_decimal a, bw_decimal b) {
+  return (bw_decimal_pair){a, b, strtold(text_of(a).text, NULL), strtold(text_of(b).text, NULL)};
+}
+
+static double round_long_double(long double value, bw_dtype dtype) {
+  return dtype == BW_FLOAT32 ? (float)value : (double)value;
+}
+
+/* Ziv's method: an estimate with spare bits serves, unless its error could change the rounding. */
+double bw_round_pair(const bw_decimal_pair *pair, int64_t a_times, int64_t b_times, int64_t divisor,
+                     bw_dtype dtype) {
+  long double from_a = pair->near_a * (long double)a_times;
+  long double from_b = pair->near_b * (long double)b_times;
+  long double estimate = (from_a + from_b) / (long double)divisor;
+  long double error = 4 * LDBL_EPSILON * (fabsl(from_a) + fabsl(from_b)) / (long double)divisor;
+  double greatest = round_long_double(estimate + error, dtype);
+  if (round_long_double(estimate - error, dtype) == greatest) return greatest;
+  return bw_round_decimal_sum(pair->a, a_times, pair->b, b_times, divisor, dtype);
 }

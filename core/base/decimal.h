@@ -13,9 +13,18 @@ typedef struct {
 bw_decimal bw_shortest_decimal(double value, bw_dtype dtype);
 
 double bw_round_decimal(bw_decimal number, bw_dtype dtype);
-long double bw_decimal_as_long_double(bw_decimal number);
 
-/* (a * a_times + b * b_times) / divisor, rounded once. The three integers are below 2^32 in size,
- * and the divisor is positive. */
+/* (a * a_times + b * b_times) / divisor, rounded once. The multiples are at most 2^53 in size, and
+ * the divisor is from 1 to 2^32. */
 double bw_round_decimal_sum(bw_decimal a, int64_t a_times, bw_decimal b, int64_t b_times,
                             int64_t divisor, bw_dtype dtype);
+
+/* The same, but faster for many multiples of the same two decimals. */
+typedef struct {
+  bw_decimal a, b;
+  long double near_a, near_b;
+} bw_decimal_pair;
+
+bw_decimal_pair bw_pair_decimals(bw_decimal a, bw_decimal b);
+double bw_round_pair(const bw_decimal_pair *pair, int64_t a_times, int64_t b_times, int64_t divisor,
+                     bw_dtype dtype);

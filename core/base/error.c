@@ -48,6 +48,20 @@ bw_shown bw_show_scalar(const bw_scalar *value) {
   return value->is_integer ? bw_show_integer(value->integer) : bw_show_real(value->real);
 }
 
+/* Text is cut short, and its control characters are escaped. */
+bw_shown bw_show_value(const bw_value *value) {
+  enum { MOST_BYTES = 60 };
+  if (!value->text) return bw_show_scalar(&value->number);
+  bw_shown shown = {"\""};
+  int length = 1;
+  for (size_t i = 0; i < value->length && i < MOST_BYTES; i++) {
+    unsigned char byte = (unsigned char)value->text[i];
+    length += snprintf(shown.text + length, 5, byte < ' ' || byte == 127 ? "\\x%02x" : "%c", byte);
+  }
+  snprintf(shown.text + length, 5, "%s\"", value->length > MOST_BYTES ? "..." : "");
+  return shown;
+}
+
 bw_shown bw_show_shape(int ndim, const int64_t *shape) {
   bw_shown shown = {"{"};
   size_t used = 1;

@@ -26,5 +26,6 @@ typedef struct {
 bw_shown bw_show_integer(int64_t value);
 bw_shown bw_show_real(double value);
 bw_shown bw_show_scalar(const bw_scalar *value);
+bw_shown bw_show_value(const bw_value *value);
 bw_shown bw_show_shape(int ndim, const int64_t *shape);
 bw_shown bw_show_device(int device);

@@ -4,7 +4,7 @@
 #include "tensor/element.h"
 #include "tensor/tensor.h"
 
-enum { BW_MOST_FIELDS = 8 };
+enum { BW_MOST_FIELDS = 9 };
 
 /* Some cells in host memory. Each field has its own array, `field_gap` words after the last. */
 typedef struct {
@@ -41,7 +41,8 @@ typedef struct bw_cell_kind {
 
   bool takes_weights; /* a point that has none gets the weight 1 */
   bool takes_samples;
-  /* NULL, or what it becomes at its first weight. Each field of that starts as this one's first. */
+  /* NULL, or what it becomes at its first weight. Each field of that starts as this one's field of
+   * the same name, or else as its first. */
   const struct bw_cell_kind *with_weights;
 
   /* Adds the points to their cells, in order. */
@@ -56,6 +57,8 @@ typedef struct bw_cell_kind {
 extern const bw_cell_kind bw_count_cell, bw_sum_cell, bw_weighted_cell;
 
 bw_status bw_find_cell_kind(const bw_cell_kind **kind, const char *name);
+/* The number of the field of that name, or -1. */
+int bw_find_field(const bw_cell_kind *kind, const char *name);
 /* Empties n cells. */
 void bw_empty_cells(const bw_cell_kind *kind, bw_cells cells, int64_t n);
 

@@ -17,4 +17,5 @@ const bw_backend bw_cpu_backend = {
     .search = bw_cpu_search,
     .count = bw_cpu_count,
     .tuning = tuning,
+    .survey = bw_cpu_survey,
 };

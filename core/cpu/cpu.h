@@ -29,3 +29,4 @@ bw_status bw_cpu_compress(const bw_tensor *out, const bw_tensor *x, const bw_ten
 bw_status bw_cpu_search(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
                         bool right);
 bw_status bw_cpu_count(const bw_plan *plan);
+void bw_cpu_survey(bw_survey *found, const bw_tensor *x, double zero);

@@ -80,6 +80,8 @@ typedef struct {
   bw_extremes (*extremes)(bw_dtype dtype, const void *x, int64_t n);
   /* Floats go to the lanes in turn; integers all go to the first. `type` is a loop type. */
   void (*sum)(bw_wide lanes[BW_SUM_LANES], bw_dtype type, const void *x, int64_t n);
+  /* Joins the survey of these values to `found`. */
+  void (*survey)(bw_survey *found, const double *x, int n, double zero);
 
   /* Values in the axis's type to slots, by each method. */
   void (*regular_slots)(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);

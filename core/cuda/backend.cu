@@ -12,4 +12,4 @@ static const bw_tuning *tuning() {
 
 const bw_backend bw_cuda_backend = {convert,  convert_if_fits, map,    choose,  space,
                                     extremes, reduce,          cumsum, scatter, gather,
-                                    compress, search,          count,  tuning};
+                                    compress, search,          count,  tuning,  nullptr};

@@ -1,16 +1,6 @@
 /* Adding one point. That takes a few nanoseconds, unless the histogram has to change first. */
+#include "axis/category.h"
 #include "hist/hist.h"
-
-/* For a histogram that must move, grow, take its first weight or watch for an overflow. */
-__attribute__((cold)) static bw_status add_by_filling(bw_hist *h, const bw_scalar *point,
-                                                      const double *weight) {
-  bw_tensor x[BW_MAX_DIMS + 1];
-  for (int k = 0; k < bw_values_per_point(h); k++)
-    x[k] = point[k].is_integer ? bw_host_view((void *)&point[k].integer, BW_INT64, 1)
-                               : bw_host_view((void *)&point[k].real, BW_FLOAT64, 1);
-  bw_tensor weights = bw_host_view((void *)weight, BW_FLOAT64, 1);
-  return bw_hist_fill(h, x, weight ? &weights : NULL);
-}
 
 /* Whether a prepared axis can take the value as a float64. */
 static bool is_plain(const bw_scalar *value) {
@@ -28,35 +18,108 @@ static const bw_prepared_axis *fast_axis(const bw_axis *axis) {
   return prepared && prepared->method != BW_METHOD_GENERIC ? prepared : NULL;
 }
 
-__attribute__((noinline)) static bw_status add_any_point(bw_hist *h, const bw_scalar *point,
-                                                         const double *weight) {
-  const bw_cell_kind *kind = h->table.cell;
-  uint64_t entries = bw_more_entries(h->entries, 1);
-  if (h->table.first.device != BW_CPU || (weight && !kind->takes_weights) ||
-      bw_could_overflow(kind, entries))
-    return add_by_filling(h, point, weight);
-
-  uint32_t cell = 0;
-  const bw_prepared_axis *fast = NULL;
-  for (int k = 0; k < h->axis_count; k++) {
-    const bw_axis *axis = h->axes[k];
-    fast = fast_axis(axis);
-    uint32_t slot = fast && is_plain(&point[k]) ? prepared_slot(fast, &point[k])
-                                                : bw_flow_slot_of(axis, &point[k]);
-    if (axis->kind->grow && slot - 1 >= axis->bins) return add_by_filling(h, point, weight);
-    cell = cell * (uint32_t)h->table.first.shape[k] + slot;
-  }
-  double one = 1, sample = kind->takes_samples ? bw_nearest_real(&point[h->axis_count]) : 0;
-  kind->update(bw_cells_of(&h->table), &(bw_points){1, &cell, weight ? weight : &one, &sample});
-  h->entries = entries;
-  if (h->axis_count == 1 && kind == &bw_count_cell && !h->axes[0]->kind->grow) h->only_axis = fast;
+BW_INLINE bw_status find_slot(uint32_t *slot, const bw_axis *axis, const bw_value *value) {
+  const bw_prepared_axis *fast = !value->text && is_plain(&value->number) ? fast_axis(axis) : NULL;
+  if (!fast) return bw_slot_of_value(slot, axis, value);
+  *slot = prepared_slot(fast, &value->number);
   return BW_OK;
 }
 
-bw_status bw_hist_add(bw_hist *h, const bw_scalar *point, const double *weight) {
-  if (!h->only_axis || weight || h->entries >= INT64_MAX || !is_plain(point))
-    return add_any_point(h, point, weight);
-  bw_cells_of(&h->table).first[prepared_slot(h->only_axis, point)].integer++;
-  h->entries++;
+static bw_status grow_by_value(bw_hist *h, int k, const bw_value *value) {
+  const bw_axis *axis = h->axes[k], *grown;
+  if (axis->kind->is_unordered) {
+    bw_value category;
+    BW_TRY(bw_as_category(&category, value));
+    BW_TRY(bw_append_categories(&grown, axis, &category, 1));
+  } else {
+    bw_wide number = bw_wide_of(&value->number);
+    BW_TRY(axis->kind->grow(&grown, axis, bw_type_of(&value->number), &number, 1));
+  }
+  return bw_grow_axis(h, k, grown);
+}
+
+/* The table is on the host, and its cells take any weight. */
+BW_INLINE bw_status update_cell(bw_hist *h, const uint32_t *slots, const bw_value *point,
+                                const double *weight) {
+  const bw_cell_kind *kind = h->table.cell;
+  uint32_t cell = 0;
+  for (int k = 0; k < h->axis_count; k++)
+    cell = cell * (uint32_t)h->table.first.shape[k] + slots[k];
+  uint64_t entries = bw_more_entries(h->entries, 1);
+  if (bw_could_overflow(kind, entries) && bw_cells_of(&h->table).first[cell].integer == INT64_MAX)
+    return bw_refuse_overflow();
+
+  double amount = weight ? *weight : 1, sample = 0;
+  if (kind->takes_samples) {
+    const bw_value *given = &point[h->axis_count];
+    BW_REQUIRE(!given->text, "the sample must be a number, got %s", bw_show_value(given).text);
+    sample = bw_nearest_real(&given->number);
+  }
+  kind->update(bw_cells_of(&h->table), &(bw_points){1, &cell, &amount, &sample});
+  h->entries = entries;
+  if (h->is_sketch) bw_summarize(&h->summary, bw_nearest_real(&point->number), amount);
   return BW_OK;
+}
+
+/* For a histogram that must move, grow or take its first weight. */
+__attribute__((cold)) static bw_status change_and_add(bw_hist *h, const bw_value *point,
+                                                      const double *weight) {
+  const bw_cell_kind *cell;
+  BW_TRY(bw_cell_to_fill(&cell, h, weight));
+  BW_LOCAL_HIST(changed);
+  bw_share_hist(&changed, h);
+  BW_TRY(bw_convert_hist(&changed, cell, BW_CPU));
+  uint32_t slots[BW_MAX_DIMS];
+  for (int k = 0; k < h->axis_count; k++) {
+    BW_TRY(bw_slot_of_value(&slots[k], h->axes[k], &point[k]));
+    if (!bw_must_grow(h->axes[k], slots[k], &point[k])) continue;
+    BW_TRY(grow_by_value(&changed, k, &point[k]));
+    BW_TRY(bw_slot_of_value(&slots[k], changed.axes[k], &point[k]));
+  }
+  BW_TRY(update_cell(&changed, slots, point, weight));
+  bw_replace_hist(h, &changed);
+  return BW_OK;
+}
+
+__attribute__((noinline)) static bw_status add_any_point(bw_hist *h, const bw_value *point,
+                                                         const double *weight) {
+  if (h->table.first.device != BW_CPU || (weight && !h->table.cell->takes_weights))
+    return change_and_add(h, point, weight);
+  uint32_t slots[BW_MAX_DIMS];
+  for (int k = 0; k < h->axis_count; k++) {
+    BW_TRY(find_slot(&slots[k], h->axes[k], &point[k]));
+    if (bw_must_grow(h->axes[k], slots[k], &point[k])) return change_and_add(h, point, weight);
+  }
+  if (h->axis_count == 1 && h->table.cell == &bw_count_cell) h->only_axis = fast_axis(h->axes[0]);
+  return update_cell(h, slots, point, weight);
+}
+
+/* Says whether it could. */
+BW_INLINE bool add_to_only_axis(bw_hist *h, const bw_scalar *value) {
+  if (!h->only_axis || h->entries >= INT64_MAX || !is_plain(value)) return false;
+  uint32_t slot = prepared_slot(h->only_axis, value);
+  if (h->axes[0]->kind->grow) {
+    double real = bw_nearest_real(value);
+    if (!bw_bin_holds(h->axes[0], slot, real)) return false;
+    if (h->is_sketch) bw_join_summaries(&h->summary, (bw_summary){real, real, real});
+  }
+  bw_cells_of(&h->table).first[slot].integer++;
+  h->entries++;
+  return true;
+}
+
+bw_status bw_hist_add_values(bw_hist *h, const bw_value *point, const double *weight) {
+  if (!weight && !point->text && add_to_only_axis(h, &point->number)) return BW_OK;
+  return add_any_point(h, point, weight);
+}
+
+__attribute__((noinline)) static bw_status add_numbers(bw_hist *h, const bw_scalar *point,
+                                                       const double *weight) {
+  bw_value values[BW_MAX_DIMS + 1];
+  for (int k = 0; k < bw_values_per_point(h); k++) values[k] = (bw_value){.number = point[k]};
+  return add_any_point(h, values, weight);
+}
+
+bw_status bw_hist_add(bw_hist *h, const bw_scalar *point, const double *weight) {
+  return !weight && add_to_only_axis(h, point) ? BW_OK : add_numbers(h, point, weight);
 }

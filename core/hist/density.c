@@ -43,6 +43,7 @@ bw_status bw_density(bw_tensor *out, const bw_hist *h, const bw_tensor *table) {
   BW_TRY(divide_along(&rows, &totals, 0));
 
   for (int k = 0; k < h->axis_count; k++) {
+    if (h->axes[k]->kind->is_unordered) continue; /* a category has the width 1 */
     BW_LOCAL(widths);
     BW_TRY(bin_widths(&widths, h->axes[k], table->device));
     BW_TRY(divide_along(&result, &widths, line_dims + k));

@@ -9,8 +9,7 @@ static bw_table slot_from_end(bw_table view, int k, int64_t distance) {
   return bw_narrowed(view, k, view.first.shape[k] - distance, 1);
 }
 
-/* A table of the chosen slots, which may share the histogram's. */
-static bw_status choose_slots(bw_table *out, const bw_hist *h, bw_slots slots) {
+bw_status bw_choose_slots(bw_table *out, const bw_hist *h, bw_slots slots) {
   BW_REQUIRE((unsigned)slots <= BW_ALL_SLOTS, "slots must be a bw_slots, got %d", (int)slots);
   *out = h->table;
   bw_share(&out->first, &h->table.first);
@@ -20,25 +19,24 @@ static bw_status choose_slots(bw_table *out, const bw_hist *h, bw_slots slots) {
     if (slots != BW_WITH_FLOW) continue;
     bw_table overflow = slot_from_end(*out, k, 2), nans = slot_from_end(*out, k, 1);
     BW_TRY(bw_merge_cells(&overflow, &nans, bw_merging_of(h)));
-    *out = without_last_slot(*out, k);
+    *out = bw_with_flow(*out, k, h->axes[k]);
   }
   return BW_OK;
 }
 
 bw_status bw_hist_read(bw_tensor *out, const bw_hist *h, const char *field, bw_slots slots) {
   const bw_cell_kind *cell = h->table.cell;
-  int number = 0;
-  while (number < cell->field_count && strcmp(cell->fields[number].name, field) != 0) number++;
-  BW_REQUIRE(number < cell->field_count, "%s cells have no field \"%s\"", cell->name, field);
+  int number = bw_find_field(cell, field);
+  BW_REQUIRE(number >= 0, "%s cells have no field \"%s\"", cell->name, field);
   BW_LOCAL_TABLE(chosen);
-  BW_TRY(choose_slots(&chosen, h, slots));
+  BW_TRY(bw_choose_slots(&chosen, h, slots));
   bw_tensor values = bw_field(&chosen, number);
   return bw_convert(out, &values, values.dtype);
 }
 
 bw_status bw_hist_total(bw_scalar *total, const bw_hist *h, bw_slots slots) {
   BW_LOCAL_TABLE(chosen);
-  BW_TRY(choose_slots(&chosen, h, slots));
+  BW_TRY(bw_choose_slots(&chosen, h, slots));
   BW_TRY(bw_reduce_cells(&chosen, &chosen, 0, bw_merging_of(h)));
   return bw_get(total, &chosen.first, NULL);
 }
@@ -70,7 +68,7 @@ static bw_status write_field(const bw_table *table, int number, const bw_tensor 
 
 static bw_status count_entries(bw_hist *h) {
   h->entries = 0;
-  if (h->table.cell != &bw_count_cell) return BW_OK;
+  if (h->table.first.dtype != BW_INT64) return BW_OK;
   const int64_t *counts = h->table.first.data;
   for (int64_t i = 0; i < h->table.field_gap; i++) {
     BW_REQUIRE(counts[i] >= 0, "a count must not be negative, got %s",
@@ -80,7 +78,17 @@ static bw_status count_entries(bw_hist *h) {
   return BW_OK;
 }
 
-bw_status bw_hist_write(bw_hist *h, const char *cell, const bw_tensor *fields) {
+static bw_status check_no_underflow(const bw_hist *h, int k) {
+  bw_table underflow = bw_narrowed(h->table, k, 0, 1);
+  bw_scalar least, greatest;
+  bool has_nan;
+  BW_TRY(bw_bounds(&least, &greatest, &has_nan, &underflow.first));
+  BW_REQUIRE(bw_nearest_real(&least) == 0 && bw_nearest_real(&greatest) == 0 && !has_nan,
+             "counts must be 0 in the first slot of a category axis, which has no underflow");
+  return BW_OK;
+}
+
+bw_status bw_write_cells(bw_hist *h, const char *cell, const bw_tensor *fields) {
   const bw_cell_kind *kind = h->first_cell;
   if (strcmp(cell, kind->name) != 0) kind = kind->with_weights;
   BW_REQUIRE(kind && strcmp(cell, kind->name) == 0, "%s cells cannot become \"%s\" cells",
@@ -90,9 +98,16 @@ bw_status bw_hist_write(bw_hist *h, const char *cell, const bw_tensor *fields) {
   BW_TRY(bw_renew_table(&written, kind, BW_CPU));
   for (int number = 0; number < kind->field_count; number++)
     BW_TRY(write_field(&written.table, number, &fields[number]));
+  for (int k = 0; k < h->axis_count; k++)
+    if (h->axes[k]->kind->is_unordered) BW_TRY(check_no_underflow(&written, k));
   BW_TRY(count_entries(&written));
   if (bw_merging_of(&written) == BW_BY_ADDING)
     BW_TRY(bw_convert_hist(&written, kind, fields->device));
   bw_replace_hist(h, &written);
   return BW_OK;
+}
+
+bw_status bw_hist_write(bw_hist *h, const char *cell, const bw_tensor *fields) {
+  BW_REQUIRE(!h->is_sketch, "a sketch needs its summary too; use bw_sketch_write");
+  return bw_write_cells(h, cell, fields);
 }

@@ -1,5 +1,7 @@
 /* Filling a histogram with tensors of points. */
-#include "hist/hist.h"
+#include "axis/category.h"
+#include "base/memory.h"
+#include "hist/codes.h"
 
 bw_status bw_check_points(const bw_tensor *x, int count, const bw_tensor *weights) {
   for (int k = 1; k < count; k++) {
@@ -10,14 +12,21 @@ bw_status bw_check_points(const bw_tensor *x, int count, const bw_tensor *weight
   return bw_check_counted(x, weights, BW_ALL);
 }
 
-static bw_status grow_to_hold(bw_hist *h, int k, const bw_tensor *x) {
-  BW_LOCAL(on_host);
-  BW_LOCAL(values);
-  BW_TRY(bw_to_device(&on_host, x, BW_CPU));
-  BW_TRY(bw_as_contiguous(&values, &on_host, bw_widest(x->dtype)));
-  const bw_axis *grown;
-  BW_TRY(h->axes[k]->kind->grow(&grown, h->axes[k], values.dtype, values.data, bw_numel(x)));
-  return bw_grow_axis(h, k, grown);
+static bw_status check_suits_axis(const bw_axis *axis, const bw_tensor *x,
+                                  const bw_axis *dictionary) {
+  if (!axis->kind->is_unordered) {
+    BW_REQUIRE(!dictionary, "a %s axis takes numbers, got categories", axis->kind->name);
+    return BW_OK;
+  }
+  BW_REQUIRE(x->device == BW_CPU, "a category axis can be filled only on the CPU");
+  if (bw_numel(x) == 0) return BW_OK;
+  BW_REQUIRE(!bw_is_float(x->dtype), "a category axis takes integers or strings, got %s",
+             bw_dtype_name(x->dtype));
+  if (!dictionary) return bw_check_category_type(axis, false);
+  BW_REQUIRE(dictionary->kind->is_unordered, "a dictionary must be a category axis, got a %s axis",
+             dictionary->kind->name);
+  if (dictionary->bins == 0) return BW_OK;
+  return bw_check_category_type(axis, bw_category_at(dictionary, 0).text);
 }
 
 static bw_status count_with_unit_weights(const bw_hist *h, const bw_tensor *x) {
@@ -28,34 +37,75 @@ static bw_status count_with_unit_weights(const bw_hist *h, const bw_tensor *x) {
   return bw_count_into(h, x, &ones);
 }
 
+typedef struct {
+  int count;
+  bw_coded_axis axes[BW_MAX_DIMS];
+} coded_axes;
+
+static void free_coded(coded_axes *coded) {
+  for (int i = 0; i < coded->count; i++) bw_free(coded->axes[i].slots);
+}
+
+/* h is local, has the right cells and is on the points' device. Counting comes last, because the
+ * table may still be shared with the caller's histogram. */
+static bw_status grow_and_count(bw_hist *h, const bw_tensor *x, const bw_axis *const *dictionaries,
+                                const bw_tensor *weights) {
+  __attribute__((cleanup(free_coded))) coded_axes coded;
+  coded.count = 0;
+  bw_survey found = bw_empty_survey();
+  for (int k = 0; k < h->axis_count; k++) {
+    if (dictionaries[k]) {
+      bw_coded_axis *stand_in = &coded.axes[coded.count++];
+      stand_in->slots = NULL;
+      BW_TRY(bw_decode_axis(stand_in, h, k, &x[k], dictionaries[k]));
+    } else if (h->axes[k]->kind->grow) {
+      BW_TRY(bw_grow_to_hold(h, k, &x[k], &found));
+    }
+  }
+  if (h->is_sketch && weights) BW_TRY(bw_summarize_weighted(&found.summary, x, weights));
+  if (h->is_sketch) bw_join_summaries(&h->summary, found.summary);
+
+  bw_hist counted = *h;
+  for (int k = 0, i = 0; k < h->axis_count; k++)
+    if (dictionaries[k]) counted.axes[k] = &coded.axes[i++].axis;
+  return h->table.cell->takes_weights && !weights ? count_with_unit_weights(&counted, x)
+                                                  : bw_count_into(&counted, x, weights);
+}
+
 /* Counting cannot notice an overflow, but merging can. */
-static bw_status fill_by_merging(bw_hist *h, const bw_tensor *x) {
+static bw_status fill_by_merging(bw_hist *h, const bw_tensor *x,
+                                 const bw_axis *const *dictionaries) {
   BW_LOCAL_HIST(more);
   bw_share_hist(&more, h);
   more.entries = 0;
+  more.summary = bw_empty_summary();
   BW_TRY(bw_renew_table(&more, h->table.cell, x->device));
-  BW_TRY(bw_hist_fill(&more, x, NULL));
+  BW_TRY(bw_hist_fill_codes(&more, x, dictionaries, NULL));
   return bw_hist_merge(h, &more);
 }
 
-bw_status bw_hist_fill(bw_hist *h, const bw_tensor *x, const bw_tensor *weights) {
+bw_status bw_hist_fill_codes(bw_hist *h, const bw_tensor *x, const bw_axis *const *dictionaries,
+                             const bw_tensor *weights) {
   BW_TRY(bw_check_points(x, bw_values_per_point(h), weights));
-  const bw_cell_kind *cell = h->table.cell;
-  if (weights && !cell->takes_weights) cell = cell->with_weights;
-  BW_REQUIRE(cell, "weights cannot be given to %s cells", h->table.cell->name);
+  for (int k = 0; k < h->axis_count; k++)
+    BW_TRY(check_suits_axis(h->axes[k], &x[k], dictionaries[k]));
+  const bw_cell_kind *cell;
+  BW_TRY(bw_cell_to_fill(&cell, h, weights));
   BW_REQUIRE(cell->merges_by_adding || x->device == BW_CPU,
              "%s cells can be filled only on the CPU", cell->name);
   uint64_t entries = bw_more_entries(h->entries, (uint64_t)bw_numel(x));
-  if (bw_could_overflow(cell, entries)) return fill_by_merging(h, x);
+  if (bw_could_overflow(cell, entries)) return fill_by_merging(h, x, dictionaries);
 
   BW_LOCAL_HIST(filled);
   bw_share_hist(&filled, h);
   BW_TRY(bw_convert_hist(&filled, cell, x->device));
-  for (int k = 0; k < h->axis_count; k++)
-    if (h->axes[k]->kind->grow) BW_TRY(grow_to_hold(&filled, k, &x[k]));
-  BW_TRY(cell->takes_weights && !weights ? count_with_unit_weights(&filled, x)
-                                         : bw_count_into(&filled, x, weights));
+  if (bw_numel(x) > 0) BW_TRY(grow_and_count(&filled, x, dictionaries, weights));
   filled.entries = entries;
   bw_replace_hist(h, &filled);
   return BW_OK;
+}
+
+bw_status bw_hist_fill(bw_hist *h, const bw_tensor *x, const bw_tensor *weights) {
+  static const bw_axis *const no_dictionaries[BW_MAX_DIMS];
+  return bw_hist_fill_codes(h, x, no_dictionaries, weights);
 }

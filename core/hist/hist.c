@@ -46,6 +46,19 @@ bw_status bw_convert_hist(bw_hist *h, const bw_cell_kind *cell, int device) {
   return bw_copy_table(&h->table, &h->table, cell, device);
 }
 
+bw_status bw_cell_to_fill(const bw_cell_kind **cell, const bw_hist *h, bool has_weights) {
+  const bw_cell_kind *own = h->table.cell;
+  *cell = has_weights && !own->takes_weights ? own->with_weights : own;
+  BW_REQUIRE(*cell, "weights cannot be given to %s cells", own->name);
+  return BW_OK;
+}
+
+bw_status bw_check_axis_number(const bw_hist *h, int k) {
+  BW_REQUIRE(k >= 0 && k < h->axis_count, "the axis must be from 0 to %d, got %d",
+             h->axis_count - 1, k);
+  return BW_OK;
+}
+
 /* Many short axes are mostly flow, which the limit must not overlook. */
 bw_status bw_check_hist_size(const bw_hist *h) {
   double bins = 1, cells = 1, limit = (double)bw_max_bins();
@@ -65,7 +78,8 @@ bw_status bw_hist_of_cells(bw_hist **out, int axis_count, const bw_axis *const *
   BW_REQUIRE(axis_count >= 1 && axis_count <= BW_MAX_DIMS, "there must be 1 to %d axes, got %d",
              BW_MAX_DIMS, axis_count);
   BW_LOCAL_HIST(h);
-  h = (bw_hist){.axis_count = axis_count, .flow = true, .first_cell = cell};
+  h = (bw_hist){
+      .axis_count = axis_count, .flow = true, .first_cell = cell, .summary = bw_empty_summary()};
   for (int k = 0; k < axis_count; k++) h.axes[k] = bw_axis_share(axes[k]);
   BW_TRY(bw_check_hist_size(&h));
   BW_TRY(bw_renew_table(&h, cell, BW_CPU));
@@ -91,13 +105,29 @@ void bw_hist_free(bw_hist *h) {
 }
 
 /* The kind before any weight has no more fields than the kind after, so the table has room. */
+static bw_status empty_in_place(bw_hist *h) {
+  h->table.cell = h->first_cell;
+  h->table.first.dtype = h->first_cell->fields[0].dtype;
+  return bw_empty_table(&h->table);
+}
+
 bw_status bw_hist_reset(bw_hist *h) {
-  bw_table emptied = h->table;
-  emptied.cell = h->first_cell;
-  emptied.first.dtype = h->first_cell->fields[0].dtype;
-  BW_TRY(bw_empty_table(&emptied));
-  h->table = emptied;
-  h->entries = 0;
+  BW_LOCAL_HIST(emptied);
+  bw_share_hist(&emptied, h);
+  bool has_new_axes = false;
+  for (int k = 0; k < h->axis_count; k++) {
+    const bw_axis *axis = h->axes[k], *first;
+    if (!axis->kind->undo_growth) continue;
+    BW_TRY(axis->kind->undo_growth(&first, axis));
+    bw_axis_release(axis);
+    emptied.axes[k] = first;
+    has_new_axes = true;
+  }
+  BW_TRY(has_new_axes ? bw_renew_table(&emptied, h->first_cell, h->table.first.device)
+                      : empty_in_place(&emptied));
+  emptied.entries = 0;
+  emptied.summary = bw_empty_summary();
+  bw_replace_hist(h, &emptied);
   return BW_OK;
 }
 

@@ -12,8 +12,10 @@ struct bw_hist {
   const bw_cell_kind *first_cell; /* the kind before any weight came */
   /* How many points it has taken, up to UINT64_MAX. No sum of counts is larger. */
   uint64_t entries;
-  /* NULL, or bw_hist_add has found one fixed axis, prepared as this, and counts on the host. */
+  /* NULL, or bw_hist_add has found one axis, prepared as this, and counts on the host. */
   const bw_prepared_axis *only_axis;
+  bool is_sketch;
+  bw_summary summary; /* of a sketch */
 };
 
 static inline int bw_values_per_point(const bw_hist *h) {
@@ -44,15 +46,16 @@ bw_status bw_renew_table(bw_hist *h, const bw_cell_kind *cell, int device);
 bw_status bw_check_hist_size(const bw_hist *h);
 /* Gives h a copy of its table, unless that already has these cells and is on this device. */
 bw_status bw_convert_hist(bw_hist *h, const bw_cell_kind *cell, int device);
-/* Replaces an axis by one that it has grown into, and takes over the reference to that. */
-bw_status bw_grow_axis(bw_hist *h, int k, const bw_axis *grown);
+/* The kind of cell that h needs for points with or without weights. */
+bw_status bw_cell_to_fill(const bw_cell_kind **cell, const bw_hist *h, bool has_weights);
+bw_status bw_check_axis_number(const bw_hist *h, int k);
 
 static inline uint64_t bw_more_entries(uint64_t entries, uint64_t more) {
   return entries + more < entries ? UINT64_MAX : entries + more;
 }
 
 static inline bool bw_could_overflow(const bw_cell_kind *cell, uint64_t entries) {
-  return cell == &bw_count_cell && entries > INT64_MAX;
+  return entries > INT64_MAX && cell->fields[0].dtype == BW_INT64;
 }
 
 /* How cells can be merged. A histogram that must go cell by cell stays on the host. */
@@ -64,6 +67,39 @@ static inline bw_merging bw_merging_for(const bw_cell_kind *cell, uint64_t entri
 static inline bw_merging bw_merging_of(const bw_hist *h) {
   return bw_merging_for(h->table.cell, h->entries);
 }
+
+/* ---- Reading and writing cells ---- */
+
+/* Narrows a view of all slots along dimension k to those of BW_WITH_FLOW. */
+static inline bw_table bw_with_flow(bw_table view, int k, const bw_axis *axis) {
+  int64_t first = axis->kind->is_unordered;
+  return bw_narrowed(view, k, first, axis->bins + 2 - first);
+}
+
+/* A local table of the chosen slots. Unless they are BW_WITH_FLOW, it shares the histogram's. */
+bw_status bw_choose_slots(bw_table *out, const bw_hist *h, bw_slots slots);
+/* bw_hist_write, which leaves the summary of a sketch to the caller. */
+bw_status bw_write_cells(bw_hist *h, const char *cell, const bw_tensor *fields);
+
+/* ---- Growing a local histogram ---- */
+
+/* Replaces an axis by one that it has grown into, and takes over the reference to that. */
+bw_status bw_grow_axis(bw_hist *h, int k, const bw_axis *grown);
+/* Grows the axes to hold the bins of another histogram, or checks that they do. */
+bw_status bw_match_axes(bw_hist *h, const bw_hist *other);
+/* x is not empty. If the axis grows by extremes, `found` gets the survey of x. */
+bw_status bw_grow_to_hold(bw_hist *h, int k, const bw_tensor *x, bw_survey *found);
+/* Replaces a reference to an axis by one that has seen each value of x, which is on the host. */
+bw_status bw_grow_by_all(const bw_axis **axis, const bw_tensor *x);
+
+/* ---- The summary of a sketch ---- */
+
+static inline void bw_summarize(bw_summary *summary, double value, double weight) {
+  if (isnan(value) || weight == 0) return;
+  bw_join_summaries(summary, (bw_summary){weight * value, value, value});
+}
+
+bw_status bw_summarize_weighted(bw_summary *out, const bw_tensor *x, const bw_tensor *weights);
 
 /* ---- Counting ---- */
 

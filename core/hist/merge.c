@@ -2,9 +2,15 @@
 #include "axis/edges.h"
 #include "hist/hist.h"
 
-static int64_t slot_after_growth(const bw_axis *axis, int64_t slot, const bw_axis *grown) {
+static bool can_join(const bw_axis *axis, const bw_axis *other) {
+  return axis->kind->join && strcmp(axis->kind->name, other->kind->name) == 0;
+}
+
+static int64_t slot_after_growth(const bw_axis *axis, int64_t slot, const bw_axis *grown,
+                                 int64_t *run) {
+  *run = 1;
   if (slot > axis->bins) return slot - axis->bins + grown->bins;
-  return slot == 0 ? 0 : 1 + axis->kind->bin_after_growth(axis, slot - 1, grown);
+  return slot == 0 ? 0 : 1 + axis->kind->bin_after_growth(axis, slot - 1, grown, run);
 }
 
 /* Merges views of the two tables, which already match along the axes before k. Along an axis that
@@ -13,13 +19,12 @@ static bw_status merge_from_axis(const bw_hist *h, const bw_hist *other, int k, 
                                  bw_table from) {
   if (k == h->axis_count) return bw_merge_cells(&into, &from, bw_merging_of(h));
   const bw_axis *grown = h->axes[k], *axis = other->axes[k];
-  if (!grown->kind->grow || grown == axis) return merge_from_axis(h, other, k + 1, into, from);
+  if (grown == axis || !can_join(grown, axis)) return merge_from_axis(h, other, k + 1, into, from);
   for (int64_t slot = 0, length, slots = axis->bins + BW_FLOW_SLOTS; slot < slots; slot += length) {
-    int64_t target = slot_after_growth(axis, slot, grown);
-    length = 1;
+    int64_t run, target = slot_after_growth(axis, slot, grown, &length);
     while (slot + length < slots &&
-           slot_after_growth(axis, slot + length, grown) == target + length)
-      length++;
+           slot_after_growth(axis, slot + length, grown, &run) == target + length)
+      length += run;
     BW_TRY(merge_from_axis(h, other, k + 1, bw_narrowed(into, k, target, length),
                            bw_narrowed(from, k, slot, length)));
   }
@@ -45,16 +50,25 @@ bw_status bw_grow_axis(bw_hist *h, int k, const bw_axis *grown) {
 
 static bw_status match_axis(bw_hist *h, int k, const bw_axis *other) {
   const bw_axis *axis = h->axes[k], *joined;
-  if (!axis->kind->grow) return bw_check_same_bins(axis, other, k, h->axis_count);
-  BW_REQUIRE(other->kind == axis->kind, "a %s axis cannot take the bins of a %s axis",
+  if (can_join(axis, other)) {
+    BW_TRY(axis->kind->join(&joined, axis, other));
+    return bw_grow_axis(h, k, joined);
+  }
+  BW_REQUIRE(!axis->kind->grow || (axis->bins == other->bins && axis->bins > 0),
+             "other must have equal axes, but the %s axis cannot take the bins of the %s axis",
              axis->kind->name, other->kind->name);
-  BW_TRY(axis->kind->join(&joined, axis, other));
-  return bw_grow_axis(h, k, joined);
+  return bw_check_same_bins(axis, other, k, h->axis_count);
+}
+
+bw_status bw_match_axes(bw_hist *h, const bw_hist *other) {
+  BW_REQUIRE(other->axis_count == h->axis_count,
+             "other must have equal axes, got %d and %d of them", h->axis_count, other->axis_count);
+  for (int k = 0; k < h->axis_count; k++) BW_TRY(match_axis(h, k, other->axes[k]));
+  return BW_OK;
 }
 
 bw_status bw_hist_merge(bw_hist *h, const bw_hist *other) {
-  BW_REQUIRE(other->axis_count == h->axis_count,
-             "other must have equal axes, got %d and %d of them", h->axis_count, other->axis_count);
+  BW_REQUIRE(other->is_sketch || !h->is_sketch, "other must be a sketch too");
   const bw_cell_kind *own = h->table.cell, *theirs = other->table.cell;
   BW_REQUIRE(own == theirs || own->with_weights == theirs || theirs->with_weights == own,
              "other must have the same kind of cell, got %s and %s", own->name, theirs->name);
@@ -64,7 +78,8 @@ bw_status bw_hist_merge(bw_hist *h, const bw_hist *other) {
   BW_LOCAL_HIST(more);
   bw_share_hist(&sum, h);
   bw_share_hist(&more, other);
-  for (int k = 0; k < h->axis_count; k++) BW_TRY(match_axis(&sum, k, other->axes[k]));
+  BW_TRY(bw_match_axes(&sum, other));
+  if (h->is_sketch) bw_join_summaries(&sum.summary, other->summary);
   sum.entries = bw_more_entries(h->entries, other->entries);
   bool may_fail = bw_could_overflow(cell, sum.entries); /* halfway, so it needs a copy */
   int device = may_fail ? BW_CPU : h->table.first.device;

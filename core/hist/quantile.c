@@ -1,25 +1,79 @@
-/* Quantiles of a histogram of one axis, by linear interpolation inside a bin. */
+/* Quantiles of a histogram of one axis, and their inverse. The slot of NaN has no rank. */
 #include "axis/edges.h"
+#include "base/decimal.h"
 #include "hist/hist.h"
 
-static double interpolate(double lo, double hi, double share) {
-  if (share <= 0 || share >= 1) return share <= 0 ? lo : hi;
-  return hi - lo < INFINITY ? lo + share * (hi - lo) : lo * (1 - share) + hi * share;
+/* The values that a bin can hold lie from lo to hi. */
+typedef struct {
+  double lo, hi;
+} reach;
+
+static reach reach_of(const bw_axis *axis, int64_t slot) {
+  if (slot == 0) return (reach){-INFINITY, -INFINITY};
+  if (slot > axis->bins) return (reach){INFINITY, INFINITY};
+  if (slot == axis->zero_slot) return (reach){0, 0};
+  double lo = bw_real_edge(axis, slot - 1);
+  return (reach){lo, axis->is_discrete ? lo : bw_real_edge(axis, slot)};
 }
 
-/* The slots are those of the axis, in host memory. That of NaN has no rank. */
-static double quantile_of(const bw_axis *axis, const bw_tensor *slots, double q) {
-  double total = 0, before = 0;
-  for (int64_t slot = 0; slot <= axis->bins + 1; slot++)
-    total += bw_load_real(slots->dtype, slots->data, slot);
-  if (!(total > 0 && total < INFINITY)) return NAN;
+static double within_summary(const bw_hist *h, double value) {
+  return fmax(h->summary.min, fmin(value, h->summary.max));
+}
 
-  for (int64_t slot = 0; slot <= axis->bins + 1; slot++) {
-    double amount = bw_load_real(slots->dtype, slots->data, slot);
-    if (amount > 0 && before + amount >= q * total) {
-      if (slot == 0 || slot > axis->bins) return slot == 0 ? -INFINITY : INFINITY;
-      return interpolate(bw_real_edge(axis, slot - 1), bw_real_edge(axis, slot),
-                         (q * total - before) / amount);
+/* long double holds every count. */
+static long double amount_in(const bw_tensor *slots, int64_t slot) {
+  return bw_exactly(slots->dtype, ((const bw_wide *)slots->data)[slot]);
+}
+
+static long double amount_before(const bw_tensor *slots, int64_t end) {
+  long double sum = 0;
+  for (int64_t slot = 0; slot < end; slot++) sum += amount_in(slots, slot);
+  return sum;
+}
+
+/* Copies the counts to the host. Their total is NaN unless it is positive and finite. */
+static bw_status read_ranks(bw_tensor *slots, long double *total, const bw_hist *h,
+                            const char *what) {
+  BW_REQUIRE(h->axis_count == 1, "there must be one axis, got %d; project first", h->axis_count);
+  BW_TRY(bw_check_has_edges(h->axes[0], what));
+  BW_TRY(bw_to_device(slots, &h->table.first, BW_CPU));
+  *total = amount_before(slots, h->axes[0]->bins + 2);
+  if (!(*total > 0 && (double)*total < INFINITY)) *total = NAN;
+  return BW_OK;
+}
+
+/* ---- From a share to a value ---- */
+
+/* q * total. The float nearest to 0.07 is above it, and would pass rank 7 of 100. */
+static long double rank_of(double q, long double total) {
+  bw_decimal decimal = bw_shortest_decimal(q, BW_FLOAT64);
+  long double unit = 1;
+  for (int places = -decimal.exponent; places > 0; places--) unit *= 10;
+  return fminl((long double)decimal.digits * total / unit, total);
+}
+
+static double interpolate(reach bin, double share) {
+  if (share <= 0 || bin.lo == bin.hi) return bin.lo;
+  if (share >= 1) return bin.hi;
+  return bin.hi - bin.lo < INFINITY ? bin.lo + share * (bin.hi - bin.lo)
+                                    : bin.lo * (1 - share) + bin.hi * share;
+}
+
+/* The harmonic mean of the edges has the same relative error from both, as in DDSketch. */
+static double sketch_value(const bw_hist *h, reach bin, double q) {
+  if (q == 0 || q == 1) return q == 0 ? h->summary.min : h->summary.max;
+  long double lo = bin.lo, hi = bin.hi;
+  return within_summary(h, lo == hi ? bin.lo : (double)(2 * lo * hi / (lo + hi)));
+}
+
+static double quantile_of(const bw_hist *h, const bw_tensor *slots, long double total, double q) {
+  long double rank = rank_of(q, total), before = 0;
+  for (int64_t slot = 0; slot <= h->axes[0]->bins + 1; slot++) {
+    long double amount = amount_in(slots, slot);
+    if (amount > 0 && before + amount >= rank) {
+      reach bin = reach_of(h->axes[0], slot);
+      return h->is_sketch ? sketch_value(h, bin, q)
+                          : interpolate(bin, (double)((rank - before) / amount));
     }
     before += amount;
   }
@@ -27,11 +81,34 @@ static double quantile_of(const bw_axis *axis, const bw_tensor *slots, double q)
 }
 
 bw_status bw_hist_quantile(double *value, const bw_hist *h, double q) {
-  BW_REQUIRE(h->axis_count == 1, "there must be one axis, got %d; project first", h->axis_count);
-  BW_REQUIRE(q >= 0 && q <= 1, "q must be from 0 to 1, got %s", bw_show_real(q).text);
-  BW_TRY(bw_check_has_edges(h->axes[0], "a quantile"));
   BW_LOCAL(slots);
-  BW_TRY(bw_to_device(&slots, &h->table.first, BW_CPU));
-  *value = bw_real(quantile_of(h->axes[0], &slots, q)).real;
+  long double total;
+  BW_TRY(read_ranks(&slots, &total, h, "a quantile"));
+  BW_REQUIRE(q >= 0 && q <= 1, "q must be from 0 to 1, got %s", bw_show_real(q).text);
+  *value = bw_real(isnan(total) ? NAN : quantile_of(h, &slots, total, q)).real;
+  return BW_OK;
+}
+
+/* ---- From a value to a share ---- */
+
+/* A bin with an infinite edge holds its values there, as its quantiles say. */
+static long double share_up_to(reach bin, long double x) {
+  if (x >= bin.hi || bin.lo == -INFINITY) return 1;
+  return x <= bin.lo ? 0 : (x - bin.lo) / ((long double)bin.hi - bin.lo);
+}
+
+bw_status bw_hist_cdf(double *share, const bw_hist *h, double x) {
+  BW_LOCAL(slots);
+  long double total;
+  BW_TRY(read_ranks(&slots, &total, h, "a cdf"));
+  BW_REQUIRE(!isnan(x), "x must not be NaN");
+  uint32_t slot;
+  bw_search_edges(h->axes[0], BW_FLOAT64, &(bw_wide){.real = x}, 1, &slot);
+  if (x == INFINITY) slot = (uint32_t)h->axes[0]->bins + 1;
+  reach bin = reach_of(h->axes[0], slot);
+  if (h->is_sketch && slot - 1 < h->axes[0]->bins)
+    bin = (reach){within_summary(h, bin.lo), within_summary(h, bin.hi)};
+  long double amount = amount_before(&slots, slot) + share_up_to(bin, x) * amount_in(&slots, slot);
+  *share = bw_real((double)(amount / total)).real;
   return BW_OK;
 }

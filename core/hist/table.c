@@ -38,7 +38,8 @@ bw_status bw_copy_table(bw_table *out, const bw_table *table, const bw_cell_kind
   BW_LOCAL_TABLE(copy);
   BW_TRY(allocate(&copy, cell, layout->ndim, layout->shape, layout->device, false));
   for (int field = 0; field < cell->field_count; field++) {
-    bw_tensor to = bw_field(&copy, field), from = bw_field(table, cell == table->cell ? field : 0);
+    int source = (int)bw_max(0, bw_find_field(table->cell, cell->fields[field].name));
+    bw_tensor to = bw_field(&copy, field), from = bw_field(table, source);
     if (copy.field_gap > 0) BW_TRY(bw_backend_of(layout)->convert(&to, &from));
   }
   if (device != layout->device) {
@@ -57,8 +58,7 @@ static bw_status merge_on_host(const bw_table *into, const bw_table *from, int64
   for (int64_t i = 0, cells = bw_numel(&from->first); i < cells; i++) {
     bw_cells own = bw_cells_from(bw_cells_of(into), bw_offset_at(&into->first, i / group));
     bw_cells other = bw_cells_from(bw_cells_of(from), bw_offset_at(&from->first, i));
-    BW_REQUIRE(into->cell->merge(own, other),
-               "a count would pass 2^63 - 1, the most that int64 holds");
+    if (!into->cell->merge(own, other)) return bw_refuse_overflow();
   }
   return BW_OK;
 }

@@ -30,6 +30,10 @@ bw_status bw_empty_table(const bw_table *table);
 /* A contiguous copy. `cell` is the table's own kind, or what that becomes with weights. */
 bw_status bw_copy_table(bw_table *out, const bw_table *table, const bw_cell_kind *cell, int device);
 
+static inline bw_status bw_refuse_overflow(void) {
+  return BW_FAIL(BW_INVALID, "a count would pass 2^63 - 1, the most that int64 holds");
+}
+
 /* By the back end's sums, or on the host by the kind's own `merge`, which refuses an overflow. */
 typedef enum { BW_BY_ADDING, BW_CELL_BY_CELL } bw_merging;
 

@@ -243,14 +243,31 @@ bw_status bw_bincount(bw_tensor *counts, const bw_tensor *x, const bw_tensor *we
 bw_status bw_int_bincount(bw_tensor *counts, const bw_tensor *x, int64_t low, int64_t high,
                           bw_dtype dtype, const bw_tensor *weights, int dim);
 
+typedef enum {
+  BW_STATISTIC_COUNT,
+  BW_STATISTIC_SUM,
+  BW_STATISTIC_MEAN,
+  BW_STATISTIC_STD,
+  BW_STATISTIC_VARIANCE,
+  BW_STATISTIC_MIN,
+  BW_STATISTIC_MAX,
+  BW_STATISTIC_MEDIAN,
+} bw_statistic;
+
+/* A float64 statistic of the `values` in each bin of x, on the CPU. NaN values are left out. An
+ * empty bin has the count and sum 0, and NaN for the others. Variances divide by the count. */
+bw_status bw_binned_statistic(bw_tensor *result, bw_tensor *edges, const bw_tensor *x,
+                              const bw_tensor *values, const bw_bins *bins, bw_statistic statistic);
+
 /* ---- Axes. One never changes, so histograms and threads can share it. ---- */
 
 typedef struct bw_axis bw_axis;
 
 /* Flags. Without them a bin holds its left edge, and the last bin its right edge too. */
 enum {
-  BW_CLOSED_RIGHT = 1, /* a bin holds its right edge, and the first bin its left edge too */
-  BW_OPEN_END = 2,     /* the outer bin does not hold that further edge */
+  BW_CLOSED_RIGHT = 1,   /* a bin holds its right edge, and the first bin its left edge too */
+  BW_OPEN_END = 2,       /* the outer bin does not hold that further edge */
+  BW_CLOSED_OUTWARD = 4, /* alone: a bin holds each edge that leads away from 0 */
 };
 
 /* Equal bins, on bw_linspace's edges. */
@@ -259,13 +276,56 @@ bw_status bw_regular_axis(const bw_axis **out, int64_t bins, double lo, double h
 bw_status bw_variable_axis(const bw_axis **out, const double *edges, int64_t bins, int flags);
 /* One bin for each of low to high - 1. */
 bw_status bw_integer_axis(const bw_axis **out, int64_t low, int64_t high);
+/* The bins of an axis that is closed on the left, repeated without end, as angles are. */
+bw_status bw_circular_axis(const bw_axis **out, const bw_axis *period);
+
+/* A number, or `length` bytes of text if `text` is not NULL. */
+typedef struct {
+  bw_scalar number;
+  const char *text;
+  size_t length;
+} bw_value;
+
+/* One bin for each value. They are copied, and are distinct, and all integers or all text. Other
+ * values go to the overflow, or if it `grows` are appended in order of first appearance. */
+bw_status bw_category_axis(const bw_axis **out, const bw_value *values, int64_t count, bool grows);
+/* Grows to hold the finite data. Its edges are the floats nearest to origin + k * width, with both
+ * read as their shortest decimals. A bin holds its left edge. */
+bw_status bw_step_axis(const bw_axis **out, double width, double origin);
+/* Grows to hold the finite data, in OpenTelemetry's buckets: (b^k, b^(k+1)] with b = 2^(2^-scale),
+ * mirrored for negative values, and a middle bin for sizes up to `zero`. The scale drops rather
+ * than let either sign pass `max_bins`. */
+bw_status bw_exponential_axis(const bw_axis **out, int scale, int64_t max_bins, double zero);
+
+/* The buckets numbered k = first to first + count - 1. */
+typedef struct {
+  int64_t first, count;
+} bw_span;
+
+/* All that describes an exponential axis. */
+typedef struct {
+  int first_scale, scale; /* as it was made, and as it is */
+  int64_t max_bins;
+  double zero;
+  bw_span negative, positive;
+  bool has_middle;
+} bw_buckets;
+
+bw_status bw_axis_buckets(bw_buckets *buckets, const bw_axis *axis);
+bw_status bw_axis_on_buckets(const bw_axis **out, const bw_buckets *buckets);
+
 /* Another reference to the same axis. */
 const bw_axis *bw_axis_share(const bw_axis *axis);
 /* Call this once for each reference. NULL is allowed. */
 void bw_axis_release(const bw_axis *axis);
 int64_t bw_axis_bins(const bw_axis *axis);
-/* As float64, in host memory. */
+int bw_axis_flags(const bw_axis *axis);
+/* As float64, in host memory. An axis with no bins has none. */
 bw_status bw_axis_edges(bw_tensor *edges, const bw_axis *axis);
+/* The number of the edge that `value` is, or differs from by rounding. */
+bw_status bw_axis_find_edge(int64_t *number, const bw_axis *axis, double value);
+/* Any text is valid for as long as the axis is. */
+bw_status bw_axis_category(bw_value *category, const bw_axis *axis, int64_t bin);
 
 /* ---- Histograms that are filled in pieces. Nobody else may use one while it is changed. ---- */
 
@@ -274,7 +334,9 @@ typedef struct bw_hist bw_hist;
 /* An empty histogram, which takes references of its own to the axes. `cell` is one of
  *   "count", whose field "counts" is int64, and which becomes "weighted" at its first weight;
  *   "weighted", with the float64 sums of weights and of their squares, "counts" and "variances";
- *   "sum", with the first of those alone. */
+ *   "sum", with the first of those alone;
+ *   "moments", which makes a profile: it also describes a sample, and becomes "weighted moments".
+ * An axis that grows is replaced as it does, so ask bw_hist_axis for the present one. */
 bw_status bw_hist_new(bw_hist **out, int axis_count, const bw_axis *const *axes, const char *cell);
 bw_status bw_hist_clone(bw_hist **out, const bw_hist *h);
 /* NULL is allowed. */
@@ -282,27 +344,52 @@ void bw_hist_free(bw_hist *h);
 /* h keeps the reference. NULL if there is no such axis. */
 const bw_axis *bw_hist_axis(const bw_hist *h, int k);
 const char *bw_hist_cell(const bw_hist *h);
+/* The name of one of the fields of a kind of cell. NULL if there is no such kind or field. */
+const char *bw_cell_field(const char *cell, int number);
 int bw_hist_device(const bw_hist *h);
 
-/* x has a tensor for each axis, and h moves to their device. `weights` may be NULL. Here and below,
- * a count that would pass int64 is an error. */
+/* x has a tensor for each axis, and for a profile one more of samples. h moves to their device.
+ * `weights` may be NULL. Here and below, a count that would pass int64 is an error. */
 bw_status bw_hist_fill(bw_hist *h, const bw_tensor *x, const bw_tensor *weights);
-/* The same for one point, on the CPU. */
+/* The same, and the way to fill with text. Where dictionaries[k] is a category axis and not NULL,
+ * x[k] holds codes: the numbers of its bins, or -1 for a missing value. */
+bw_status bw_hist_fill_codes(bw_hist *h, const bw_tensor *x, const bw_axis *const *dictionaries,
+                             const bw_tensor *weights);
+/* These add one point, on the CPU. The second takes text too. */
 bw_status bw_hist_add(bw_hist *h, const bw_scalar *point, const double *weight);
-/* Adds a histogram with the same bins. Edges may differ by rounding, and BW_OPEN_END may differ. */
+bw_status bw_hist_add_values(bw_hist *h, const bw_value *point, const double *weight);
+/* Adds a histogram with the same bins. Edges may differ by rounding, BW_OPEN_END may differ, and
+ * categories may be in another order. An axis that grows takes the union. */
 bw_status bw_hist_merge(bw_hist *h, const bw_hist *other);
-/* Empties it, and gives it back the kind of cell that it was made with. */
+/* Empties it, and undoes the growth of its axes and the change of cell at its first weight. */
 bw_status bw_hist_reset(bw_hist *h);
 
 /* Keeps `count` axes, in the given order, and merges the cells along the others, flow included. */
 bw_status bw_hist_project(bw_hist **out, const bw_hist *h, int count, const int *kept);
-/* Joins every `factor` neighbouring bins of axis k. */
+/* The other axes, at the bin or the flow of axis k that holds the value. With no others, the result
+ * has an integer axis whose one bin is that cell. A category must be one of the axis's. */
+bw_status bw_hist_at(bw_hist **out, const bw_hist *h, int k, const bw_value *value);
+
+/* After these three, the axis no longer grows, and what is cut off it is in its flow. */
+/* Joins every `factor` neighbouring bins of axis k. But on an exponential axis a factor of 2^n
+ * lowers the scale by n, and the axis goes on growing. */
 bw_status bw_hist_rebin(bw_hist **out, const bw_hist *h, int k, int64_t factor);
+/* Keeps `count` of its edges, which are found as by bw_axis_find_edge. */
+bw_status bw_hist_rebin_onto(bw_hist **out, const bw_hist *h, int k, const double *edges,
+                             int64_t count);
+/* Keeps the bins from `start` up to `stop`. */
+bw_status bw_hist_slice(bw_hist **out, const bw_hist *h, int k, int64_t start, int64_t stop);
+
+/* h + other, h - other or h / other, with the variances of independent operands. In a quotient, NaN
+ * has joined the overflow. Profiles and sketches have only the sum. */
+bw_status bw_hist_combine(bw_hist **out, const bw_hist *h, bw_op op, const bw_hist *other);
+/* h * number or h / number. */
+bw_status bw_hist_scale(bw_hist **out, const bw_hist *h, bw_op op, double number);
 
 /* Which cells are meant, along each axis. */
 typedef enum {
   BW_BINS,
-  BW_WITH_FLOW, /* underflow, the bins, and overflow together with NaN */
+  BW_WITH_FLOW, /* underflow, except for categories; the bins; and overflow together with NaN */
   BW_ALL_SLOTS, /* underflow, the bins, overflow and NaN */
 } bw_slots;
 
@@ -316,8 +403,37 @@ bw_status bw_hist_total(bw_scalar *total, const bw_hist *h, bw_slots slots);
 bw_status bw_hist_nans(bw_scalar *total, const bw_hist *h);
 /* Each bin's share of the total inside the axes, divided by its size. */
 bw_status bw_hist_density(bw_tensor *out, const bw_hist *h);
-/* For one axis. It is linear inside a bin, infinite in the flow, and NaN if h is empty. */
+/* These two are for one axis, and give NaN if h is empty. They are linear inside a bin, or steps on
+ * an integer axis, and put the flow at the infinities. q is read as its shortest decimal. */
 bw_status bw_hist_quantile(double *value, const bw_hist *h, double q);
+bw_status bw_hist_cdf(double *share, const bw_hist *h, double x);
+
+/* A float64 statistic of a profile's sample in each cell; any but the median. With weights w,
+ * variances divide by sum(w) - ddof * sum(w^2) / sum(w), and are NaN unless that is positive. */
+bw_status bw_profile_statistic(bw_tensor *out, const bw_hist *h, bw_statistic statistic,
+                               double ddof, bw_slots slots);
+
+/* ---- Sketches: histograms on one exponential axis that keep a summary of their values too ---- */
+
+/* The coarsest exponential axis that keeps this relative error, with room for 19 decades. */
+bw_status bw_sketch_axis(const bw_axis **out, double relative_error);
+/* The result is a bw_hist like any other, but its quantiles keep the relative error. */
+bw_status bw_sketch_new(bw_hist **out, const bw_axis *axis);
+bool bw_is_sketch(const bw_hist *h);
+
+/* NaN is left out, and so is a value whose weight is 0. With no values, min > max. */
+typedef struct {
+  double sum, min, max;
+} bw_summary;
+
+bw_status bw_sketch_summary(bw_summary *summary, const bw_hist *h);
+/* How many values that is of, or the sum of their weights. */
+bw_status bw_sketch_count(bw_scalar *count, const bw_hist *h);
+/* The bound that holds now. It is larger once the scale has dropped. */
+bw_status bw_sketch_relative_error(double *error, const bw_hist *h);
+/* bw_hist_write for a sketch. */
+bw_status bw_sketch_write(bw_hist *h, const char *cell, const bw_tensor *fields,
+                          const bw_summary *summary);
 
 /* ---- Filling tables that the caller keeps ---- */
 

@@ -18,6 +18,20 @@ static inline bw_scalar bw_scalar_of(bw_dtype dtype, bw_wide value) {
   return bw_is_float(dtype) ? bw_real(value.real) : bw_integer(value.integer);
 }
 
+/* long double holds every int64 and every float64. */
+static inline long double bw_exactly(bw_dtype type, bw_wide value) {
+  return type == BW_INT64 ? (long double)value.integer : value.real;
+}
+
 static inline double bw_nearest_real(const bw_scalar *value) {
   return value->is_integer ? (double)value->integer : value->real;
+}
+
+/* These two undo bw_scalar_of. */
+static inline bw_dtype bw_type_of(const bw_scalar *value) {
+  return value->is_integer ? BW_INT64 : BW_FLOAT64;
+}
+
+static inline bw_wide bw_wide_of(const bw_scalar *value) {
+  return value->is_integer ? (bw_wide){.integer = value->integer} : (bw_wide){.real = value->real};
 }

@@ -7,7 +7,7 @@ errors.public("require", memory.call)(native.C.bw_check_environment)
 
 require("binwise.tensor")
 
----@class binwise: binwise.make, binwise.elementwise, binwise.index, binwise.exchange, binwise.random, binwise.settings, binwise.histogram, binwise.bincount, binwise.math_int_bincount, binwise.accumulator, binwise.uhi_read, binwise.npy, binwise.csv
+---@class binwise: binwise.make, binwise.elementwise, binwise.index, binwise.exchange, binwise.random, binwise.settings, binwise.histogram, binwise.bincount, binwise.math_int_bincount, binwise.accumulator, binwise.uhi, binwise.npy, binwise.csv
 local bw = {}
 
 for _, module in ipairs({
@@ -21,7 +21,7 @@ for _, module in ipairs({
   "counting.bincount",
   "counting.math_int_bincount",
   "accumulator",
-  "accumulator.uhi_read",
+  "accumulator.uhi.read",
   "io.npy",
   "io.csv",
 }) do

@@ -7,6 +7,7 @@
 #include "cpu/loops/patterns.h"
 #include "cpu/loops/reduce.h"
 #include "cpu/loops/slots.h"
+#include "cpu/loops/survey.h"
 
 static bw_fused_kernel *no_fused_kernel(const bw_prepared_axis *axes, int axis_count) {
   return NULL;
@@ -20,6 +21,7 @@ static const bw_kernels plain_loops = {
     .space = space,
     .extremes = extremes,
     .sum = sum,
+    .survey = survey,
     .regular_slots = regular_slots,
     .lookup_slots = lookup_slots,
     .id_slots = id_slots,

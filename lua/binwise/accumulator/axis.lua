@@ -1,4 +1,5 @@
 -- The axes of accumulators: a bw_axis, with its label and how it was asked for.
+local bit = require("bit")
 local ffi = require("ffi")
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
@@ -9,22 +10,37 @@ local histogram = require("binwise.counting.histogram")
 local make = require("binwise.tensor.make")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
+local values = require("binwise.accumulator.values")
 
 local C, fail, show = native.C, errors.fail, errors.show
-local AxisResult = ffi.typeof("const bw_axis *[1]")
+local AxisResult, Buckets = ffi.typeof("const bw_axis *[1]"), ffi.typeof("bw_buckets")
 
----Never changed once made, so accumulators share them.
+---Never changed once made, so accumulators share them. One that grows is replaced.
 ---@class binwise.Axis: binwise.Handle
----@field kind "regular"|"log"|"edges"|"integer"
+---@field kind "regular"|"log"|"edges"|"integer"|"category"|"step"|"exponential"
 ---@field bins integer
+---@field name? string
 ---@field label? string
----@field closed "left"|"right"
+---@field closed? "left"|"right"|"outward" the last is away from 0; categories have none
 ---@field include_end boolean
 ---@field decimal_edges boolean
+---@field circular boolean
+---@field grow boolean
+---@field width? number of a step axis, as is `origin`
+---@field origin? number
+---@field scale? integer of an exponential axis, as are `max_bins` and `zero`
+---@field max_bins? integer
+---@field zero? number
+---@field _foreign? binwise.Foreign
 local Axis = native.once("the metatable of axes", function() return {} end)
 
----@class binwise.AxisOptions
----@field label? string
+---@alias binwise.Category string|binwise.Number
+
+---@class binwise.AxisNames
+---@field name? string which calls take in place of the axis's number
+---@field label? string for pictures
+
+---@class binwise.AxisOptions: binwise.AxisNames
 ---@field closed? "left"|"right" the end at which a bin holds its edge; "left" by default
 ---@field include_end? boolean whether the outer edge that would be open is counted; true by default
 
@@ -36,8 +52,7 @@ local axis = {}
 local constructors = {}
 axis.constructors = constructors
 
-local axis_options = check.options("label", "closed", "include_end")
-local regular_options = check.options("label", "closed", "include_end", "decimal_edges")
+-- Reading one
 
 ---@param value any
 ---@return boolean
@@ -48,17 +63,53 @@ function axis.is_axis(value) return handle.is_a(value, Axis) end
 ---@return binwise.Tensor
 function axis.edges_of(a) return handle.keep(a, core.make(C.bw_axis_edges, a._pointer)) end
 
-local function flags_for(options)
-  local closed = check.default(options.closed, "left")
-  return check.choice("closed", closed, { left = 0, right = C.BW_CLOSED_RIGHT })
-    + (check.boolean("include_end", options.include_end, true) and 0 or C.BW_OPEN_END)
+---@param a binwise.Axis
+---@return binwise.Category[]
+function axis.categories_of(a)
+  if a.kind ~= "category" then
+    fail("the axis must be of categories, but its kind is %s", a.kind)
+  end
+  local categories, found = {}, values.to_c("", {})
+  for i = 1, a.bins do
+    memory.call(C.bw_axis_category, found, a._pointer, i - 1)
+    categories[i] = values.from_c(found[0])
+  end
+  return handle.keep(a, categories)
 end
 
-local function describe(made, kind, options)
+---@param a binwise.Handle an exponential axis
+---@return any # its bw_buckets
+function axis.buckets_of(a)
+  local buckets = Buckets()
+  memory.call(C.bw_axis_buckets, buckets, a._pointer)
+  return handle.keep(a, buckets)
+end
+
+-- Describing what C has made
+
+local function optional_string(name, value)
+  return type(value) ~= "nil" and check.string(name, value) or nil
+end
+
+-- `given` is the options that it was made with, or the axis that it has come from.
+local function describe(made, kind, given)
+  local flags = C.bw_axis_flags(made._pointer)
   made.kind, made.bins = kind, tonumber(C.bw_axis_bins(made._pointer))
-  made.label = type(options.label) ~= "nil" and check.string("label", options.label) or nil
-  made.closed, made.include_end = options.closed or "left", options.include_end ~= false
-  made.decimal_edges = options.decimal_edges == true
+  made.name, made.label = optional_string("name", given.name), optional_string("label", given.label)
+  made.closed = flags == C.BW_CLOSED_OUTWARD and "outward"
+    or bit.band(flags, C.BW_CLOSED_RIGHT) ~= 0 and "right"
+    or kind ~= "category" and "left"
+    or nil
+  made.include_end = kind ~= "category" and bit.band(flags, C.BW_OPEN_END) == 0
+  made.decimal_edges, made.circular = given.decimal_edges == true, false
+  made.grow = kind == "step" or kind == "exponential" or given.grow == true
+  if kind == "step" then
+    made.width, made.origin = given.width, given.origin
+  elseif kind == "exponential" then
+    local buckets = axis.buckets_of(made)
+    made.scale, made.max_bins, made.zero =
+      buckets.scale, check.unbox(buckets.max_bins), buckets.zero
+  end
   return setmetatable(made, Axis)
 end
 
@@ -66,44 +117,114 @@ local function new(kind, options, c_function, ...)
   return describe(handle.make(AxisResult, C.bw_axis_release, c_function, ...), kind, options)
 end
 
-local function is_linspace(edges)
-  local lo, hi = edges[1], edges[-1]
-  return lo > -math.huge and hi < math.huge and edges:eq(make.linspace(lo, hi, #edges)):min()
-end
+local function share(pointer) return handle.own(C.bw_axis_share(pointer), C.bw_axis_release) end
 
--- A file describes a regular axis by its ends alone, so the edges must bear the kind out.
-local function kind_of(edges, claimed, options)
-  if claimed == "log" then return edges[1] > 0 and "log" or "edges" end
-  if claimed == "edges" or not (options.decimal_edges or is_linspace(edges)) then return "edges" end
-  local is_whole = edges[1] % 1 == 0 and edges[-1] - edges[1] == #edges - 1
-  return claimed == "integer" and is_whole and "integer" or "regular"
-end
-
----An axis on contiguous float64 edges. It gets a plainer kind if they belie `kind`.
----@param kind string
----@param edges binwise.Tensor
----@param options table any of binwise.RegularAxisOptions; `decimal_edges` is taken on trust
+---The axis that `original` has grown into.
+---@param pointer any a bw_axis, to which this takes a reference
+---@param original binwise.Axis
 ---@return binwise.Axis
-function axis.on_edges(kind, edges, options)
+function axis.grown(pointer, original)
+  local made = describe(share(pointer), original.kind, original)
+  made._foreign = original._foreign
+  return made
+end
+
+local function are_equal_bins(edges, is_decimal)
+  local lo, hi = edges[1], edges[-1]
+  if lo == -math.huge or hi == math.huge then return false end
+  if not is_decimal then return edges:eq(make.linspace(lo, hi, #edges)):min() end
+  local wanted = { bins = #edges - 1, range = { lo, hi }, decimal_edges = true }
+  return edges:eq(histogram.histogram_bin_edges({}, wanted)):min()
+end
+
+local function are_equal_ratios(edges)
+  local logs = (edges:slice(1, 2, -1) / edges:slice(1, 1, -2)):log()
+  return edges[1] > 0 and logs:max() <= 1.01 * logs:min()
+end
+
+-- A file describes a regular axis by its ends alone, so the edges that are left must bear that out.
+local function kind_of_subset(edges, original)
+  if original.kind == "log" or original.kind == "exponential" then
+    return are_equal_ratios(edges) and "log" or "edges"
+  end
+  if original.kind == "integer" and edges[-1] - edges[1] == #edges - 1 then return "integer" end
+  local is_decimal = original.decimal_edges or original.kind == "step"
+  if original.kind == "edges" or not are_equal_bins(edges, is_decimal) then return "edges" end
+  return "regular", is_decimal
+end
+
+---The axis that C has made from `original` by cutting off bins or joining them.
+---@param pointer any a bw_axis, to which this takes a reference
+---@param original binwise.Axis
+---@return binwise.Axis
+function axis.with_fewer_bins(pointer, original)
+  if C.bw_axis_buckets(Buckets(), pointer) == C.BW_OK then return axis.grown(pointer, original) end
+  local made, given = share(pointer), { name = original.name, label = original.label }
+  if original.kind == "category" then
+    describe(made, "category", given)
+  else
+    local edges, old_edges = axis.edges_of(made), axis.edges_of(original)
+    local kind, is_decimal = kind_of_subset(edges, original)
+    given.decimal_edges = is_decimal
+    describe(made, kind, given).circular = original.circular
+      and edges[1] == old_edges[1]
+      and edges[-1] == old_edges[-1]
+  end
+  ---@cast made binwise.Axis
+  made._foreign = original._foreign and { metadata = original._foreign.metadata, writer_info = {} }
+  return made
+end
+
+-- Axes with fixed edges
+
+local FLAGS = { left = 0, right = C.BW_CLOSED_RIGHT }
+
+local function flags_for(options)
+  return check.choice("closed", check.default(options.closed, "left"), FLAGS)
+    + (check.boolean("include_end", options.include_end, true) and 0 or C.BW_OPEN_END)
+end
+
+local known_options = check.options("name", "label", "closed", "include_end")
+local regular_options = check.options("name", "label", "closed", "include_end", "decimal_edges")
+
+-- Only a file may ask for bins that are closed outward.
+local function axis_options(options)
+  flags_for(known_options(options))
+  return known_options(options)
+end
+
+---@param edges binwise.Tensor
+---@return binwise.Tensor # a contiguous float64 copy on the CPU
+function axis.check_edges(edges)
   if edges:ndim() ~= 1 or #edges < 2 then
     fail(
       "edges must be two or more in one dimension, got shape {%s}",
       table.concat(edges:shape(), ",")
     )
   end
-  local made = new(kind, options, C.bw_variable_axis, edges:data(), #edges - 1, flags_for(options))
+  return edges:to("cpu"):cast("float64")
+end
+
+---@param kind "regular"|"log"|"edges" taken on trust, except that a log axis must be above 0
+---@param edges binwise.Tensor
+---@param options table any of binwise.RegularAxisOptions
+---@return binwise.Axis
+function axis.on_edges(kind, edges, options)
+  edges = axis.check_edges(edges)
+  if kind == "log" and edges[1] <= 0 then kind = "edges" end
+  local flags = options.closed == "outward" and C.BW_CLOSED_OUTWARD or flags_for(options)
+  local made = new(kind, options, C.bw_variable_axis, edges:data(), #edges - 1, flags)
   memory.keep_until_here(edges)
-  made.kind = kind_of(edges, kind, options)
   return made
 end
 
----The axis that C has made from `original` by joining bins.
----@param pointer any a bw_axis, to which this takes a reference
----@param original binwise.Axis
+---The same bins, repeated without end.
+---@param period binwise.Axis
 ---@return binwise.Axis
-function axis.rebinned(pointer, original)
-  local made = handle.own(C.bw_axis_share(pointer), C.bw_axis_release)
-  return describe(made, kind_of(axis.edges_of(made), original.kind, original), original)
+function axis.circular(period)
+  local made = new(period.kind, period, C.bw_circular_axis, period._pointer)
+  made.circular = true
+  return handle.keep(period, made)
 end
 
 -- As float64. Boxed ends are rounded outwards.
@@ -124,8 +245,9 @@ function constructors.regular(bins, lo, hi, options)
   options = regular_options(options)
   lo, hi = ends_of(lo, hi)
   bins = check.integer("bins", bins)
+  local flags = flags_for(options)
   if not check.boolean("decimal_edges", options.decimal_edges) then
-    return new("regular", options, C.bw_regular_axis, bins, lo, hi, flags_for(options))
+    return new("regular", options, C.bw_regular_axis, bins, lo, hi, flags)
   end
   local wanted = { bins = bins, range = { lo, hi }, decimal_edges = true }
   return axis.on_edges("regular", histogram.histogram_bin_edges({}, wanted), options)
@@ -148,24 +270,111 @@ end
 ---@param options? binwise.AxisOptions
 ---@return binwise.Axis
 function constructors.edges(edges, options)
-  return axis.on_edges(
-    "edges",
-    from_lua.argument("edges", edges):to("cpu"):cast("float64"),
-    axis_options(options)
-  )
+  return axis.on_edges("edges", from_lua.argument("edges", edges), axis_options(options))
 end
 
-local integer_options = check.options("label")
+local integer_options = check.options("name", "label")
 
 ---One bin for each of `low` to `high - 1`.
 ---@param low integer
 ---@param high integer
----@param options? { label?: string }
+---@param options? binwise.AxisNames
 ---@return binwise.Axis
 function constructors.integer(low, high, options)
   low, high = check.integer("low", low), check.integer("high", high)
-  options = { label = integer_options(options).label, include_end = false }
-  return new("integer", options, C.bw_integer_axis, low, high)
+  return new("integer", integer_options(options), C.bw_integer_axis, low, high)
 end
+
+-- Axes that can grow
+
+local category_options = check.options("name", "label", "grow")
+
+---One bin for each value. Others go to the overflow, or with `grow` are appended as they appear.
+---@param categories binwise.Category[]|binwise.Tensor all strings or all integers
+---@param options? { name?: string, label?: string, grow?: boolean }
+---@return binwise.Axis
+function constructors.category(categories, options)
+  options = category_options(options)
+  if core.is_tensor(categories) then
+    categories = (categories --[[@as binwise.Tensor]]):totable()
+  end
+  local listed = values.to_c("a category", check.array("values", categories))
+  local made = new(
+    "category",
+    options,
+    C.bw_category_axis,
+    listed,
+    #categories,
+    check.boolean("grow", options.grow)
+  )
+  assert(made.bins == #categories) -- C has been reading its strings until here
+  return made
+end
+
+local step_options = check.options("name", "label", "origin")
+
+---Bins of one width that grow to hold the finite data. The edges are the floats nearest to the
+---decimal `origin + k * width`.
+---@param width number
+---@param options? { name?: string, label?: string, origin?: number } `origin` is 0 by default
+---@return binwise.Axis
+function constructors.step(width, options)
+  options = step_options(options)
+  local origin = check.number("origin", check.default(options.origin, 0))
+  local given = {
+    name = options.name,
+    label = options.label,
+    width = check.number("width", width),
+    origin = origin,
+  }
+  return new("step", given, C.bw_step_axis, given.width, origin)
+end
+
+---@param scale any
+---@return integer # which C can take as an int
+function axis.check_scale(scale)
+  if check.integer("scale", scale) < -2 ^ 31 or scale >= 2 ^ 31 then
+    fail("scale must be a small whole number, got %s", show(scale))
+  end
+  return scale
+end
+
+---@class binwise.ExponentialAxisOptions: binwise.AxisNames
+---@field scale? integer there are 2^scale bins to an octave; 6 by default
+---@field max_bins? integer of each sign, past which the scale drops; 4096 by default
+---@field zero? number sizes up to this count as zeros; 0 by default
+
+local exponential_options = check.options("name", "label", "scale", "max_bins", "zero")
+
+---OpenTelemetry's and Prometheus's buckets, which grow to hold the finite data.
+---@param options? binwise.ExponentialAxisOptions
+---@return binwise.Axis
+function constructors.exponential(options)
+  options = exponential_options(options)
+  return new(
+    "exponential",
+    options,
+    C.bw_exponential_axis,
+    axis.check_scale(check.default(options.scale, 6)),
+    check.integer("max_bins", check.default(options.max_bins, 4096)),
+    check.number("zero", check.default(options.zero, 0))
+  )
+end
+
+---@param buckets table the fields of a bw_buckets
+---@param names binwise.AxisNames
+---@return binwise.Axis
+function axis.on_buckets(buckets, names)
+  return new("exponential", names, C.bw_axis_on_buckets, Buckets(buckets))
+end
+
+---@param relative_error number
+---@param names binwise.AxisNames
+---@return binwise.Axis
+function axis.for_sketch(relative_error, names)
+  return new("exponential", names, C.bw_sketch_axis, relative_error)
+end
+
+errors.refuse_extra_arguments(constructors, "step exponential")
 
 return axis

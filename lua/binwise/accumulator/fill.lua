@@ -1,38 +1,22 @@
 -- Changing an accumulator: filling it with tensors, merging another into it, and emptying it.
 local ffi = require("ffi")
+local categorical = require("binwise.accumulator.categorical")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
 local handle = require("binwise.accumulator.handle")
-local memory = require("binwise.memory")
 local native = require("binwise.native")
 local state = require("binwise.accumulator.state")
 
 local C, fail = native.C, errors.fail
+local Axes = ffi.typeof("const bw_axis *[?]")
 
 ---@class binwise.Accumulator
 local Accumulator = state.Accumulator
 
-local Tensors = ffi.typeof("bw_tensor[?]")
+local fill_options, profile_options = check.options("weights"), check.options("weights", "sample")
 
--- A C array of borrowed copies. Call `keep_all` when C is done with it.
-local function side_by_side(tensors, count)
-  local array = Tensors(count)
-  for k = 1, count do
-    array[k - 1] = tensors[k]
-  end
-  return array
-end
-
-local function keep_all(tensors, count)
-  for k = 1, count do
-    memory.keep_until_here(tensors[k])
-  end
-end
-
-local fill_options = check.options("weights")
-
----@param ... any one tensor for each axis, all of one shape; then optionally `{weights = w}`
+---@param ... any a column for each axis, all of one shape; then `{weights = w}`, and for a profile `sample = y` there
 ---@return binwise.Accumulator self
 function Accumulator:fill(...)
   local count, given = #self._axes, select("#", ...)
@@ -43,52 +27,52 @@ function Accumulator:fill(...)
       given
     )
   end
-  local options, x = fill_options((select(count + 1, ...))), { ... }
-  x[count + 1] = options.weights
+  local is_profile, x = self._kind == "profile", { ... }
+  local options = (is_profile and profile_options or fill_options)(x[count + 1])
+  if is_profile and type(options.sample) == "nil" then
+    fail("a profile needs a sample, as in p:fill(x, { sample = y })")
+  end
+  x[count + 1] = options.sample or options.weights
+  x[count + 2] = options.weights
   local device = from_lua.device_in(x)
+
+  local dictionaries, pointers = {}, Axes(count) --[[@as any]]
   for k = 1, count do
-    x[k] = from_lua.argument("x", x[k], device)
+    x[k], dictionaries[k] = categorical.column(x[k], self._axes[k], device)
+    if dictionaries[k] then pointers[k - 1] = dictionaries[k]._pointer end
+  end
+  x[count + 1], x[count + 2] = from_lua.optional("sample", options.sample, device), nil
+  if is_profile and table.concat(x[1]:shape(), ",") ~= table.concat(x[#x]:shape(), ",") then
+    fail(
+      "sample must have the shape {%s}, got {%s}",
+      table.concat(x[1]:shape(), ","),
+      table.concat(x[#x]:shape(), ",")
+    )
   end
   local weights = from_lua.optional("weights", options.weights, device)
-  state.change(self, C.bw_hist_fill, side_by_side(x, count), weights)
-  keep_all(x, count)
+  state.change_by_tensors(self, C.bw_hist_fill_codes, x, pointers, weights)
+  for k = 1, count do
+    if dictionaries[k] then handle.keep(dictionaries[k]) end
+  end
   return self
 end
 
 ---Adds the contents of an accumulator with the same bins. Edges may differ by rounding, and
----`include_end` may differ; this one keeps its own axes.
+---`include_end` may differ; this one keeps its own axes. An axis that grows takes the union.
 ---@param other binwise.Accumulator
 ---@return binwise.Accumulator self
 function Accumulator:merge(other)
-  if not state.is_accumulator(other) then
-    fail("other must be an accumulator, got %s", errors.show(other))
-  end
-  return handle.keep(other, state.change(self, C.bw_hist_merge, other._pointer))
+  state.check_other(self, other)
+  state.change(self, C.bw_hist_merge, other._pointer)
+  self._lacks_variances = self._lacks_variances or other._lacks_variances
+  return handle.keep(other, self)
 end
 
----Empties it. Its counts are int64 again.
+---Empties it. Its counts are int64 again, and axes that have grown are as they were made.
 ---@return binwise.Accumulator self
-function Accumulator:reset() return state.change(self, C.bw_hist_reset) end
-
-local slot_fields = check.options("counts", "variances")
-
----Replaces its contents by a copy of what `slots` gave, on the device of that.
----@param slots binwise.Slots
----@return binwise.Accumulator self
-function Accumulator:set_slots(slots)
-  if type(slots) ~= "table" then fail("slots must be a table, got %s", errors.show(slots)) end
-  local is_weighted = type(slot_fields(slots).variances) ~= "nil"
-  local fields = {
-    from_lua.argument("counts", slots.counts, nil, not is_weighted),
-    from_lua.optional("variances", slots.variances, native.CPU),
-  }
-  state.change(
-    self,
-    C.bw_hist_write,
-    is_weighted and "weighted" or "count",
-    side_by_side(fields, #fields)
-  )
-  keep_all(fields, #fields)
+function Accumulator:reset()
+  state.change(self, C.bw_hist_reset)
+  self._lacks_variances = nil
   return self
 end
 

@@ -1,10 +1,13 @@
--- bw.accumulator, with its methods made public.
+-- bw.accumulator, bw.profile and bw.sketch, with their methods made public.
+local axis = require("binwise.accumulator.axis")
+local categorical = require("binwise.accumulator.categorical")
+local check = require("binwise.check")
 local errors = require("binwise.errors")
 local state = require("binwise.accumulator.state")
 
-require("binwise.accumulator.fill")
-require("binwise.accumulator.read")
-require("binwise.accumulator.uhi_write")
+for _, methods in ipairs({ "fill", "read", "contents", "derive", "statistics", "uhi.write" }) do
+  require("binwise.accumulator." .. methods)
+end
 errors.publish_methods(state.Accumulator, "an accumulator", state.is_accumulator)
 require("binwise.accumulator.add") -- after the others: it is public without a wrapper
 
@@ -17,15 +20,42 @@ end)
 ---@class binwise.accumulator
 local bw = {}
 
----An empty histogram for data that arrives in pieces.
----@param ... binwise.Axis
----@return binwise.Accumulator
-function bw.accumulator(...)
+local function listed(...)
   local axes = {}
   for k = 1, select("#", ...) do
     axes[k] = select(k, ...) or false
   end
-  return state.new(axes, "count")
+  return axes
+end
+
+---An empty histogram for data that arrives in pieces.
+---@param ... binwise.Axis
+---@return binwise.Accumulator
+function bw.accumulator(...) return state.new(listed(...), "histogram") end
+
+---An accumulator whose cells also describe a sample: its sum, mean, spread and extremes.
+---@param ... binwise.Axis
+---@return binwise.Accumulator
+function bw.profile(...) return state.new(listed(...), "profile") end
+
+local sketch_options = check.options("relative_error", "name", "label")
+
+---An accumulator for the quantiles of a stream whose range is not known.
+---@param options? { relative_error?: number, name?: string, label?: string } 0.01 by default
+---@return binwise.Accumulator
+function bw.sketch(options)
+  options = sketch_options(options)
+  local bound = check.number("relative_error", check.default(options.relative_error, 0.01))
+  return state.new({ axis.for_sketch(bound, options) }, "sketch")
+end
+
+---A column of categories: from an array of strings, or from codes and the values that they stand for.
+---@param codes string[]|binwise.TensorLike offsets into `values`, or -1 where one is missing
+---@param values? binwise.Category[]
+---@return binwise.Categorical
+function bw.categorical(codes, values)
+  if type(values) == "nil" then return categorical.of_strings("strings", codes) end
+  return categorical.of_codes(codes, values)
 end
 
 return bw

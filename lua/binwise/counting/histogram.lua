@@ -1,4 +1,4 @@
--- histogram, histogram_bin_edges and histogramdd.
+-- histogram, histogram_bin_edges, binned_statistic and histogramdd.
 local ffi = require("ffi")
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
@@ -105,6 +105,32 @@ function bw.histogram_bin_edges(x, options)
   local edges = core.make(C.bw_histogram_bin_edges, values, bins)
   if given then memory.keep_until_here(given) end
   return edges
+end
+
+---@class binwise.StatisticOptions: binwise.EdgeOptions
+---@field statistic? "count"|"sum"|"mean"|"std"|"median"|"min"|"max" "mean" by default
+
+local statistic_options = check.options("statistic", "bins", "range", "decimal_edges")
+local STATISTICS = {}
+for name in ("count sum mean std median min max"):gmatch("%a+") do
+  STATISTICS[name] = C["BW_STATISTIC_" .. name:upper()]
+end
+
+---A statistic of the values in each bin of x, as SciPy's, with NaN values left out.
+---@param x binwise.TensorLike
+---@param values binwise.TensorLike of the same shape
+---@param options? binwise.StatisticOptions
+---@return binwise.Tensor result float64
+---@return binwise.Tensor edges
+function bw.binned_statistic(x, values, options)
+  options = statistic_options(options)
+  local statistic = check.choice("statistic", check.default(options.statistic, "mean"), STATISTICS)
+  local places, samples = from_lua.argument("x", x), from_lua.argument("values", values)
+  local bins, result, edges = Bins(), core.blank(), core.blank()
+  local given = set_bins(bins, places, options.bins, options.range, options)
+  memory.call(C.bw_binned_statistic, result, edges, places, samples, bins, statistic)
+  if given then memory.keep_until_here(given) end
+  return registry.adopt(result), registry.adopt(edges)
 end
 
 local function for_each_axis(name, value, axes)

@@ -1,4 +1,5 @@
 -- JSON through dkjson, with what it lacks: exact numbers, Python's Infinity and NaN, and a limit on nesting.
+local ffi = require("ffi")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
 local keys = require("binwise.keys")
@@ -8,6 +9,9 @@ local fail = errors.fail
 local json = {}
 
 local DEEPEST = 64
+
+-- No string, number or table, so that nothing in a file can pass for it.
+local NULL = ffi.metatype("struct {}", { __tostring = function() return "null" end })()
 
 local function dkjson()
   local found, module = pcall(require, "dkjson")
@@ -35,28 +39,46 @@ function json.numbers(value)
   return errors.plain(value)
 end
 
-local function encode(value, key_order, indent)
-  if type(value) == "string" then return dkjson().quotestring(value) end
-  if type(value) == "boolean" then return tostring(value) end
+local function quoted(text) return dkjson().quotestring(valid_utf8(text)) end
+
+-- dkjson marks the objects that it has decoded, which tells an empty one from an empty array.
+local function is_object(value)
+  return #value == 0 and (next(value) ~= nil or (getmetatable(value) or {}).__jsontype == "object")
+end
+
+local function encode(value, rank_of, indent)
+  if type(value) == "string" then return quoted(value) end
+  if type(value) == "boolean" or rawequal(value, NULL) then return tostring(value) end
   if type(value) ~= "table" then return json.numbers(value) end
   local parts, inner = {}, indent .. "  "
-  for i = 1, #value do
-    parts[i] = encode(value[i], key_order, inner)
-  end
-  if #value > 0 then return "[" .. table.concat(parts, ",") .. "]" end
-  for _, key in ipairs(key_order) do
-    if type(value[key]) ~= "nil" then
-      parts[#parts + 1] = ('\n%s"%s":%s'):format(inner, key, encode(value[key], key_order, inner))
+  if not is_object(value) then
+    for i = 1, #value do
+      parts[i] = encode(value[i], rank_of, inner)
     end
+    return "[" .. table.concat(parts, ",") .. "]"
+  end
+  local names = keys(value)
+  table.sort(names, function(a, b)
+    local first, second = rank_of[a] or math.huge, rank_of[b] or math.huge
+    return first < second or first == second and a < b
+  end)
+  for i, key in ipairs(names) do
+    parts[i] = ("\n%s%s:%s"):format(inner, quoted(key), encode(value[key], rank_of, inner))
   end
   return "{" .. table.concat(parts, ",") .. "\n" .. indent .. "}"
 end
 
 ---JSON text with exact numbers. dkjson's encoder loops with `pairs`, which keys.lua rules out.
----@param value table with no empty array
----@param key_order string[] every key of every object
+---@param value table
+---@param first_keys string[] in the order that they take in any object; others follow, sorted
 ---@return string
-function json.encode(value, key_order) return encode(value, key_order, "") end
+function json.encode(value, first_keys)
+  local rank_of = {}
+  for rank, key in ipairs(first_keys) do
+    rank_of[key] = rank
+  end
+  return encode(value, rank_of, "")
+end
 
 -- No escape decodes to this byte and no UTF-8 holds it, so no string in a file can pass for a number.
 local NUMBER_MARK = "\255"
@@ -125,13 +147,13 @@ local function revive(value)
   return value
 end
 
----Parses JSON. An integer beyond 2^53 comes boxed, and null as the string "null".
+---Parses JSON. An integer beyond 2^53 comes boxed, and null as a value of its own.
 ---@param text string
 ---@return any
 function json.decode(text)
   if text:find("%z") then fail("this is not UTF-8 JSON: it may be UTF-16 or binary") end
   text = prepare(text:gsub("^\239\187\191", ""):gsub(NUMBER_MARK, valid_utf8))
-  local value, position, problem = dkjson().decode(text, 1, "null")
+  local value, position, problem = dkjson().decode(text, 1, NULL)
   if problem then fail("this is not valid JSON: %s", problem) end
   if text:find("%S", position) then fail("this is not valid JSON: more text follows the value") end
   return revive(value)

@@ -65,7 +65,12 @@ static bw_status join(const bw_axis **joined, const bw_axis *axis, const bw_axis
   return cover(joined, axis, least_of(other), greatest_of(other), own(other)->shift);
 }
 
-static int64_t bin_after_growth(const bw_axis *axis, int64_t bin, const bw_axis *grown) {
+static bw_status undo_growth(const bw_axis **emptied, const bw_axis *axis) {
+  return new_doubling_axis(emptied);
+}
+
+static int64_t bin_after_growth(const bw_axis *axis, int64_t bin, const bw_axis *grown,
+                                int64_t *run) {
   return ((own(axis)->first + bin) >> (own(grown)->shift - own(axis)->shift)) - own(grown)->first;
 }
 
@@ -73,6 +78,7 @@ static const bw_axis_kind kind = {.name = "doubling",
                                   .index = index_values,
                                   .grow = grow,
                                   .join = join,
+                                  .undo_growth = undo_growth,
                                   .bin_after_growth = bin_after_growth};
 
 bw_status new_doubling_axis(const bw_axis **out) {

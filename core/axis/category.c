@@ -1,0 +1,297 @@
+/* The category axis: one bin for each of some integers or strings, which a hash table finds. */
+#include "axis/category.h"
+
+#include "base/memory.h"
+#include "tensor/scalar.h"
+
+/* A sparse table has few collisions, each of which is a mispredicted branch. */
+enum { SPARSE_ENTRIES_PER_BIN = 16, MOST_SPARSE_ENTRIES = 1 << 16 };
+
+/* The arrays follow the struct. */
+typedef struct {
+  bw_axis axis;
+  int64_t given; /* how many bins it had before it grew */
+  bool is_text;
+  int64_t *keys;   /* of each bin: its integer, or the hash of its text */
+  int64_t *starts; /* of each bin's text, and the end of the last */
+  char *text;
+  int table_bits;
+  uint32_t *table; /* of slots, with 0 for none; by linear probing */
+} category_axis;
+
+static const category_axis *own(const bw_axis *axis) { return (const category_axis *)axis; }
+
+bw_value bw_category_at(const bw_axis *axis, int64_t bin) {
+  const category_axis *all = own(axis);
+  if (!all->is_text) return (bw_value){.number = bw_integer(all->keys[bin])};
+  return (bw_value){.text = all->text + all->starts[bin],
+                    .length = (size_t)(all->starts[bin + 1] - all->starts[bin])};
+}
+
+/* ---- Finding ---- */
+
+/* FNV-1a, for text. */
+static int64_t key_of(const bw_value *category) {
+  if (!category->text) return category->number.integer;
+  uint64_t hash = 0xcbf29ce484222325;
+  for (size_t i = 0; i < category->length; i++)
+    hash = (hash ^ (uint8_t)category->text[i]) * 0x100000001b3;
+  return (int64_t)hash;
+}
+
+static bool has_text(const category_axis *axis, int64_t bin, const bw_value *text) {
+  bw_value held = bw_category_at(&axis->axis, bin);
+  return held.length == text->length && memcmp(held.text, text->text, held.length) == 0;
+}
+
+/* The entry that has the key, or the free one where it would go. `text` is NULL for an integer.
+ * Fibonacci hashing spreads consecutive integers evenly. */
+BW_INLINE uint32_t *find_entry(const category_axis *axis, int64_t key, const bw_value *text) {
+  uint64_t last = ((uint64_t)1 << axis->table_bits) - 1;
+  for (uint64_t i = (uint64_t)key * 0x9e3779b97f4a7c15 >> (64 - axis->table_bits);;
+       i = (i + 1) & last) {
+    uint32_t slot = axis->table[i];
+    if (!slot || (axis->keys[slot - 1] == key && (!text || has_text(axis, slot - 1, text))))
+      return &axis->table[i];
+  }
+}
+
+static uint32_t *entry_of(const category_axis *axis, const bw_value *category) {
+  return find_entry(axis, key_of(category), category->text ? category : NULL);
+}
+
+uint32_t bw_category_slot(const bw_axis *axis, const bw_value *category) {
+  uint32_t slot = *entry_of(own(axis), category);
+  return slot ? slot : (uint32_t)axis->bins + 1;
+}
+
+static void index_values(const bw_axis *axis, bw_dtype type, const bw_wide *values, int n,
+                         uint32_t *restrict slots) {
+  for (int i = 0; i < n; i++) {
+    uint32_t slot = *find_entry(own(axis), values[i].integer, NULL);
+    slots[i] = slot ? slot : (uint32_t)axis->bins + 1;
+  }
+}
+
+static const char *type_name(bool is_text) { return is_text ? "strings" : "integers"; }
+
+bw_status bw_check_category_type(const bw_axis *axis, bool is_text) {
+  BW_REQUIRE(axis->bins == 0 || own(axis)->is_text == is_text,
+             "the categories are %s, so the axis cannot take %s", type_name(!is_text),
+             type_name(is_text));
+  return BW_OK;
+}
+
+bw_status bw_as_category(bw_value *category, const bw_value *value) {
+  *category = *value;
+  if (value->text || value->number.is_integer) return BW_OK;
+  double real = value->number.real;
+  BW_REQUIRE(real == floor(real) && real >= -0x1p63 && real < 0x1p63,
+             "a category must be a string or a whole number within int64, got %s",
+             bw_show_real(real).text);
+  category->number = bw_integer((int64_t)real);
+  return BW_OK;
+}
+
+bw_status bw_slot_of_value(uint32_t *slot, const bw_axis *axis, const bw_value *value) {
+  if (!value->text && (!axis->kind->is_unordered || isnan(bw_nearest_real(&value->number)))) {
+    *slot = bw_flow_slot_of(axis, &value->number);
+    return BW_OK;
+  }
+  BW_REQUIRE(axis->kind->is_unordered, "value must be a number, got %s", bw_show_value(value).text);
+  bw_value category;
+  BW_TRY(bw_as_category(&category, value));
+  BW_TRY(bw_check_category_type(axis, category.text));
+  *slot = bw_category_slot(axis, &category);
+  return BW_OK;
+}
+
+/* ---- Appending ---- */
+
+static int table_bits_for(int64_t bins) {
+  int64_t entries = bw_max(2 * bins, bw_min(SPARSE_ENTRIES_PER_BIN * bins, MOST_SPARSE_ENTRIES));
+  return 64 - __builtin_clzll((uint64_t)entries | 1);
+}
+
+/* A copy of the axis, with room for `more` bins and `more_bytes` of text. */
+static bw_status copy_with_room(category_axis **out, const category_axis *axis, int64_t more,
+                                size_t more_bytes) {
+  size_t bins = (size_t)axis->axis.bins, room = bins + (size_t)more;
+  int bits = table_bits_for((int64_t)room);
+  size_t table_bytes = sizeof(uint32_t) << bits, text_bytes = (size_t)axis->starts[bins];
+  BW_TRY(bw_copy_axis((bw_axis **)out, &axis->axis, sizeof *axis,
+                      (2 * room + 1) * sizeof(int64_t) + table_bytes + text_bytes + more_bytes));
+  category_axis *copy = *out;
+  copy->keys = memcpy(copy + 1, axis->keys, bins * sizeof(int64_t));
+  copy->starts = memcpy(copy->keys + room, axis->starts, (bins + 1) * sizeof(int64_t));
+  copy->table = (uint32_t *)(copy->starts + room + 1);
+  copy->text = memcpy((char *)copy->table + table_bytes, axis->text, text_bytes);
+  copy->table_bits = bits;
+  if (bits == axis->table_bits) {
+    memcpy(copy->table, axis->table, table_bytes);
+    return BW_OK;
+  }
+  memset(copy->table, 0, table_bytes);
+  for (int64_t bin = 0; bin < axis->axis.bins; bin++) {
+    bw_value category = bw_category_at(&axis->axis, bin);
+    *entry_of(copy, &category) = (uint32_t)bin + 1;
+  }
+  return BW_OK;
+}
+
+static void append_if_new(category_axis *axis, const bw_value *category) {
+  uint32_t *entry = entry_of(axis, category);
+  if (*entry) return;
+  int64_t bin = axis->axis.bins++;
+  size_t length = category->text ? category->length : 0;
+  if (length > 0) memcpy(axis->text + axis->starts[bin], category->text, length);
+  axis->starts[bin + 1] = axis->starts[bin] + (int64_t)length;
+  axis->keys[bin] = key_of(category);
+  *entry = (uint32_t)bin + 1;
+}
+
+bw_status bw_append_categories(const bw_axis **out, const bw_axis *axis, const bw_value *categories,
+                               int64_t count) {
+  if (count == 0) return bw_give_axis(out, axis);
+  bool is_text = categories->text;
+  BW_TRY(bw_check_category_type(axis, is_text));
+  int64_t unknown = 0;
+  size_t bytes = 0;
+  for (int64_t i = 0; i < count; i++) {
+    if (*entry_of(own(axis), &categories[i])) continue;
+    unknown++;
+    bytes += is_text ? categories[i].length : 0;
+  }
+  if (unknown == 0) return bw_give_axis(out, axis);
+
+  category_axis *grown;
+  BW_TRY(copy_with_room(&grown, own(axis), unknown, bytes));
+  BW_LOCAL_AXIS(made);
+  made = &grown->axis;
+  grown->is_text = is_text;
+  for (int64_t i = 0; i < count; i++) append_if_new(grown, &categories[i]);
+  BW_TRY(bw_check_bin_limit("the category axis", (double)made->bins));
+  if (made->bins == axis->bins + unknown) return bw_give_axis(out, made);
+  return copy_with_room((category_axis **)out, grown, 0, 0); /* repeats have left room unused */
+}
+
+static bw_status list_categories(void **list, const bw_axis *axis, int64_t first, int64_t count) {
+  BW_TRY(bw_allocate(list, (size_t)count * sizeof(bw_value), false));
+  for (int64_t i = 0; i < count; i++) ((bw_value *)*list)[i] = bw_category_at(axis, first + i);
+  return BW_OK;
+}
+
+/* ---- The two kinds ---- */
+
+static bw_status grow(const bw_axis **grown, const bw_axis *axis, bw_dtype type,
+                      const bw_wide *values, int64_t n) {
+  BW_SCRATCH(unknown);
+  int64_t count = 0;
+  for (int64_t i = 0; i < n; i++) {
+    if (*find_entry(own(axis), values[i].integer, NULL)) continue;
+    if (!unknown) BW_TRY(bw_allocate(&unknown, (size_t)(n - i) * sizeof(bw_value), false));
+    ((bw_value *)unknown)[count++] = (bw_value){.number = bw_integer(values[i].integer)};
+  }
+  return bw_append_categories(grown, axis, unknown, count);
+}
+
+/* Whether the bins of `axis` are the first of `longer`, which is how an axis grows. */
+static bool is_prefix(const category_axis *axis, const category_axis *longer) {
+  size_t bins = (size_t)axis->axis.bins;
+  return axis->axis.bins <= longer->axis.bins && axis->is_text == longer->is_text &&
+         memcmp(axis->keys, longer->keys, bins * sizeof *axis->keys) == 0 &&
+         axis->starts[bins] == longer->starts[bins] &&
+         memcmp(axis->text, longer->text, (size_t)axis->starts[bins]) == 0;
+}
+
+static bw_status join(const bw_axis **joined, const bw_axis *axis, const bw_axis *other) {
+  if (is_prefix(own(other), own(axis))) return bw_give_axis(joined, axis);
+  BW_SCRATCH(theirs);
+  BW_TRY(list_categories(&theirs, other, 0, other->bins));
+  return bw_append_categories(joined, axis, theirs, other->bins);
+}
+
+static bw_status check_has_all(const bw_axis *axis, const bw_axis *other) {
+  for (int64_t bin = 0; bin < other->bins; bin++) {
+    bw_value category = bw_category_at(other, bin);
+    BW_REQUIRE(own(axis)->is_text == own(other)->is_text && *entry_of(own(axis), &category),
+               "other must have equal axes, but only one has the category %s",
+               bw_show_value(&category).text);
+  }
+  return BW_OK;
+}
+
+/* An axis that has left a category in its overflow cannot say how much of that it is. */
+static bw_status join_fixed(const bw_axis **joined, const bw_axis *axis, const bw_axis *other) {
+  BW_TRY(check_has_all(axis, other));
+  if (!other->kind->grow) BW_TRY(check_has_all(other, axis));
+  return bw_give_axis(joined, axis);
+}
+
+static bw_status undo_growth(const bw_axis **emptied, const bw_axis *axis) {
+  return bw_some_categories(emptied, axis, 0, own(axis)->given, true);
+}
+
+static int64_t bin_after_growth(const bw_axis *axis, int64_t bin, const bw_axis *grown,
+                                int64_t *run) {
+  if (bin == 0 && is_prefix(own(axis), own(grown))) *run = axis->bins;
+  bw_value category = bw_category_at(axis, bin);
+  return bw_category_slot(grown, &category) - 1;
+}
+
+static const bw_axis_kind fixed_kind = {.name = "category",
+                                        .index = index_values,
+                                        .is_unordered = true,
+                                        .join = join_fixed,
+                                        .bin_after_growth = bin_after_growth};
+
+static const bw_axis_kind growing_kind = {.name = "category",
+                                          .index = index_values,
+                                          .is_unordered = true,
+                                          .grow = grow,
+                                          .join = join,
+                                          .undo_growth = undo_growth,
+                                          .bin_after_growth = bin_after_growth};
+
+bw_status bw_category_axis(const bw_axis **out, const bw_value *values, int64_t count, bool grows) {
+  BW_REQUIRE(count >= 0, "count must not be negative, got %s", bw_show_integer(count).text);
+  BW_TRY(bw_check_bin_limit("the category axis", (double)count));
+  int64_t nothing = 0;
+  category_axis *axis, empty = {.axis = {.kind = grows ? &growing_kind : &fixed_kind},
+                                .given = count,
+                                .is_text = count > 0 && values->text,
+                                .keys = &nothing,
+                                .starts = &nothing,
+                                .text = ""};
+  size_t bytes = 0;
+  for (int64_t i = 0; i < count; i++) bytes += values[i].text ? values[i].length : 0;
+  BW_TRY(copy_with_room(&axis, &empty, count, bytes));
+  BW_LOCAL_AXIS(made);
+  made = &axis->axis;
+  for (int64_t i = 0; i < count; i++) {
+    bw_value category;
+    BW_TRY(bw_as_category(&category, &values[i]));
+    BW_REQUIRE(axis->is_text == (category.text != NULL),
+               "values must be all strings or all integers, got %s and %s",
+               bw_show_value(values).text, bw_show_value(&category).text);
+    append_if_new(axis, &category);
+    BW_REQUIRE(made->bins > i, "values must be distinct, got %s twice",
+               bw_show_value(&category).text);
+  }
+  return bw_give_axis(out, made);
+}
+
+bw_status bw_some_categories(const bw_axis **out, const bw_axis *axis, int64_t first, int64_t count,
+                             bool grows) {
+  BW_SCRATCH(some);
+  BW_TRY(list_categories(&some, axis, first, count));
+  return bw_category_axis(out, some, count, grows);
+}
+
+bw_status bw_axis_category(bw_value *category, const bw_axis *axis, int64_t bin) {
+  BW_REQUIRE(axis->kind->is_unordered, "a %s axis has no categories", axis->kind->name);
+  BW_REQUIRE(bin >= 0 && bin < axis->bins, "bin must be from 0 up to %s, got %s",
+             bw_show_integer(axis->bins).text, bw_show_integer(bin).text);
+  *category = bw_category_at(axis, bin);
+  return BW_OK;
+}

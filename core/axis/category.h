@@ -1,0 +1,31 @@
+/* What the category axis offers beyond a kind's table. Its `index` and `grow` take only int64. */
+#pragma once
+
+#include "axis/axis.h"
+#include "tensor/scalar.h"
+
+/* Checks that a category axis can hold text, or else integers. An empty one can hold either. */
+bw_status bw_check_category_type(const bw_axis *axis, bool is_text);
+/* The value as a category: text, or an integer. */
+bw_status bw_as_category(bw_value *category, const bw_value *value);
+
+bw_value bw_category_at(const bw_axis *axis, int64_t bin);
+/* The overflow's, if the axis does not have it. */
+uint32_t bw_category_slot(const bw_axis *axis, const bw_value *category);
+
+/* The axis, with those of the categories appended that it does not have. */
+bw_status bw_append_categories(const bw_axis **out, const bw_axis *axis, const bw_value *categories,
+                               int64_t count);
+/* A new axis on `count` of its categories, from `first`. */
+bw_status bw_some_categories(const bw_axis **out, const bw_axis *axis, int64_t first, int64_t count,
+                             bool grows);
+
+/* The slot of a value on an axis of any kind. Among categories, NaN is the missing value. */
+bw_status bw_slot_of_value(uint32_t *slot, const bw_axis *axis, const bw_value *value);
+
+/* Whether an axis of any kind would grow to hold a value that it has put in this slot. */
+static inline bool bw_must_grow(const bw_axis *axis, uint32_t slot, const bw_value *value) {
+  if (!axis->kind->grow) return false;
+  double real = value->text ? 0 : bw_nearest_real(&value->number);
+  return isfinite(real) && !bw_bin_holds(axis, slot, real);
+}

@@ -1,0 +1,33 @@
+/* Surveying values. They are cut into slices by their count alone, and those are joined in order,
+ * so the bits of the sum do not depend on the threads. */
+#include "cpu/cpu.h"
+
+enum { MOST_SLICES = 64 };
+
+typedef struct {
+  bw_tensor x;
+  double zero;
+  int64_t slice_length;
+  bw_survey *slices;
+} job;
+
+static void survey_slice(const void *context, int64_t start, int64_t end, int worker) {
+  const job *work = context;
+  bw_survey found = bw_empty_survey();
+  bw_block buffer;
+  for (int64_t first = start; first < end; first += BW_BLOCK) {
+    int n = bw_block_length(first, end);
+    bw_cpu_kernels()->survey(&found, bw_read(&work->x, first, n, BW_FLOAT64, &buffer), n,
+                             work->zero);
+  }
+  work->slices[start / work->slice_length] = found;
+}
+
+void bw_cpu_survey(bw_survey *found, const bw_tensor *x, double zero) {
+  int64_t count = bw_numel(x);
+  bw_survey slices[MOST_SLICES];
+  job work = {bw_merged(x), zero, bw_max(BW_GRAIN, bw_divide_up(count, MOST_SLICES)), slices};
+  bw_parallel(bw_workers_for(count), count, work.slice_length, survey_slice, &work);
+  *found = bw_empty_survey();
+  for (int64_t k = 0; k * work.slice_length < count; k++) bw_join_surveys(found, &slices[k]);
+}

@@ -1,0 +1,64 @@
+#include "hist/codes.h"
+
+#include "axis/category.h"
+#include "base/memory.h"
+
+static void index_codes(const bw_axis *axis, bw_dtype type, const bw_wide *values, int n,
+                        uint32_t *restrict slots) {
+  const bw_coded_axis *coded = (const bw_coded_axis *)axis;
+  for (int i = 0; i < n; i++)
+    slots[i] = (uint64_t)values[i].integer < (uint64_t)coded->codes
+                   ? coded->slots[values[i].integer]
+                   : bw_nan_slot((uint32_t)axis->bins);
+}
+
+static const bw_axis_kind kind = {.name = "category", .index = index_codes, .is_unordered = true};
+
+static bw_status check_codes(const bw_tensor *codes, const bw_axis *dictionary) {
+  bw_extremes found;
+  BW_TRY(bw_backend_of(codes)->extremes(&found, codes));
+  int64_t least = found.least.integer, greatest = found.greatest.integer;
+  BW_REQUIRE(least >= -1 && greatest < dictionary->bins, "codes must be from -1 to %s, got %s",
+             bw_show_integer(dictionary->bins - 1).text,
+             bw_show_integer(least < -1 ? least : greatest).text);
+  return BW_OK;
+}
+
+/* Says whether the axis has every category of the dictionary. */
+static bool find_slots(uint32_t *slots, const bw_axis *axis, const bw_axis *dictionary) {
+  bool has_all = true;
+  for (int64_t code = 0; code < dictionary->bins; code++) {
+    bw_value category = bw_category_at(dictionary, code);
+    slots[code] = bw_category_slot(axis, &category);
+    has_all &= slots[code] <= axis->bins;
+  }
+  return has_all;
+}
+
+static bw_status grow_by_codes(bw_hist *h, int k, const bw_tensor *codes,
+                               const bw_axis *dictionary) {
+  BW_LOCAL_AXIS(seen); /* the missing code, and then the others in order of first appearance */
+  BW_TRY(bw_category_axis(&seen, &(bw_value){.number = bw_integer(-1)}, 1, true));
+  BW_TRY(bw_grow_by_all(&seen, codes));
+  BW_SCRATCH(categories);
+  BW_TRY(bw_allocate(&categories, (size_t)seen->bins * sizeof(bw_value), false));
+  for (int64_t i = 1; i < seen->bins; i++)
+    ((bw_value *)categories)[i - 1] =
+        bw_category_at(dictionary, bw_category_at(seen, i).number.integer);
+  const bw_axis *grown;
+  BW_TRY(bw_append_categories(&grown, h->axes[k], categories, seen->bins - 1));
+  return bw_grow_axis(h, k, grown);
+}
+
+bw_status bw_decode_axis(bw_coded_axis *coded, bw_hist *h, int k, const bw_tensor *codes,
+                         const bw_axis *dictionary) {
+  BW_TRY(check_codes(codes, dictionary));
+  BW_TRY(bw_allocate((void **)&coded->slots, (size_t)dictionary->bins * sizeof(uint32_t), false));
+  if (!find_slots(coded->slots, h->axes[k], dictionary) && h->axes[k]->kind->grow) {
+    BW_TRY(grow_by_codes(h, k, codes, dictionary));
+    find_slots(coded->slots, h->axes[k], dictionary);
+  }
+  coded->axis = (bw_axis){.kind = &kind, .bins = h->axes[k]->bins};
+  coded->codes = dictionary->bins;
+  return BW_OK;
+}

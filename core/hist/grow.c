@@ -1,0 +1,66 @@
+/* Growing an axis to hold a tensor of values, before they are counted. */
+#include "axis/category.h"
+#include "hist/hist.h"
+
+enum { FIRST_CHUNK = 1 << 12, USUAL_CHUNK = 1 << 18 };
+
+static bw_status grow_in_place(const bw_axis **axis, bw_dtype type, const void *values, int64_t n) {
+  const bw_axis *grown;
+  BW_TRY((*axis)->kind->grow(&grown, *axis, type, values, n));
+  bw_axis_release(*axis);
+  *axis = grown;
+  return BW_OK;
+}
+
+static bool has_every_integer(const bw_axis *axis, int64_t least, int64_t greatest) {
+  if ((uint64_t)greatest - (uint64_t)least >= (uint64_t)axis->bins) return false;
+  for (int64_t i = 0; i <= greatest - least; i++)
+    if (bw_category_slot(axis, &(bw_value){.number = bw_integer(least + i)}) > axis->bins)
+      return false;
+  return true;
+}
+
+/* Each chunk that brings something new copies the axis, so chunks are at least as long as that.
+ * They start short, because ids tend to have all appeared early. */
+bw_status bw_grow_by_all(const bw_axis **axis, const bw_tensor *x) {
+  int64_t count = bw_numel(x), length = FIRST_CHUNK;
+  BW_LOCAL(flat);
+  BW_TRY(bw_reshape(&flat, x, 1, &count));
+  bool is_category = (*axis)->kind->is_unordered;
+  bw_extremes ids;
+  if (is_category) BW_TRY(bw_cpu_backend.extremes(&ids, x));
+  for (int64_t start = 0; start < count;) {
+    if (is_category && has_every_integer(*axis, ids.least.integer, ids.greatest.integer)) break;
+    bw_tensor chunk = flat;
+    bw_narrow(&chunk, 0, start, bw_min(length, count - start));
+    BW_LOCAL(values);
+    BW_TRY(bw_as_contiguous(&values, &chunk, bw_widest(x->dtype)));
+    BW_TRY(grow_in_place(axis, values.dtype, values.data, chunk.shape[0]));
+    start += length;
+    length = bw_max(bw_min(2 * length, USUAL_CHUNK), (*axis)->bins);
+  }
+  return BW_OK;
+}
+
+static bw_status grow_by_extremes(const bw_axis **axis, bw_survey *found, const bw_tensor *x) {
+  bw_cpu_backend.survey(found, x, (*axis)->zero);
+  if (x->dtype == BW_INT64 && fmax(-found->least_finite, found->greatest_finite) >= 0x1p53)
+    return bw_grow_by_all(axis, x); /* the survey has rounded them */
+  double zero = found->least_size <= (*axis)->zero ? 0 : NAN;
+  bw_wide extremes[] = {{.real = found->least_finite},
+                        {.real = found->greatest_negative},
+                        {.real = zero},
+                        {.real = found->least_positive},
+                        {.real = found->greatest_finite}};
+  return grow_in_place(axis, BW_FLOAT64, extremes, sizeof extremes / sizeof *extremes);
+}
+
+bw_status bw_grow_to_hold(bw_hist *h, int k, const bw_tensor *x, bw_survey *found) {
+  BW_LOCAL(on_host);
+  BW_TRY(bw_to_device(&on_host, x, BW_CPU));
+  BW_LOCAL_AXIS(axis);
+  axis = bw_axis_share(h->axes[k]);
+  BW_TRY(axis->kind->grows_by_extremes ? grow_by_extremes(&axis, found, &on_host)
+                                       : bw_grow_by_all(&axis, &on_host));
+  return bw_grow_axis(h, k, bw_axis_share(axis));
+}
