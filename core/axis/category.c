@@ -6,6 +6,8 @@
 
 /* A sparse table has few collisions, each of which is a mispredicted branch. */
 enum { SPARSE_ENTRIES_PER_BIN = 16, MOST_SPARSE_ENTRIES = 1 << 16 };
+/* Ids and status codes are below this, and are found without hashing. */
+enum { SMALL_INTEGERS = 1024 };
 
 /* The arrays follow the struct. */
 typedef struct {
@@ -16,7 +18,8 @@ typedef struct {
   int64_t *starts; /* of each bin's text, and the end of the last */
   char *text;
   int table_bits;
-  uint32_t *table; /* of slots, with 0 for none; by linear probing */
+  uint32_t *table;                      /* of slots, with 0 for none; by linear probing */
+  uint32_t small_slots[SMALL_INTEGERS]; /* likewise 0 for none */
 } category_axis;
 
 static const category_axis *own(const bw_axis *axis) { return (const category_axis *)axis; }
@@ -65,11 +68,19 @@ uint32_t bw_category_slot(const bw_axis *axis, const bw_value *category) {
   return slot ? slot : (uint32_t)axis->bins + 1;
 }
 
+/* 0 if the axis does not have it. */
+BW_INLINE uint32_t slot_of_integer(const category_axis *axis, int64_t integer) {
+  if (__builtin_expect((uint64_t)integer < SMALL_INTEGERS, 1)) return axis->small_slots[integer];
+  return *find_entry(axis, integer, NULL);
+}
+
 static void index_values(const bw_axis *axis, bw_dtype type, const bw_wide *values, int n,
                          uint32_t *restrict slots) {
+  uint32_t overflow = (uint32_t)axis->bins + 1;
+#pragma GCC unroll 4
   for (int i = 0; i < n; i++) {
-    uint32_t slot = *find_entry(own(axis), values[i].integer, NULL);
-    slots[i] = slot ? slot : (uint32_t)axis->bins + 1;
+    uint32_t slot = slot_of_integer(own(axis), values[i].integer);
+    slots[i] = slot ? slot : overflow;
   }
 }
 
@@ -148,6 +159,8 @@ static void append_if_new(category_axis *axis, const bw_value *category) {
   axis->starts[bin + 1] = axis->starts[bin] + (int64_t)length;
   axis->keys[bin] = key_of(category);
   *entry = (uint32_t)bin + 1;
+  if (!category->text && (uint64_t)axis->keys[bin] < SMALL_INTEGERS)
+    axis->small_slots[axis->keys[bin]] = *entry;
 }
 
 bw_status bw_append_categories(const bw_axis **out, const bw_axis *axis, const bw_value *categories,
@@ -188,7 +201,7 @@ static bw_status grow(const bw_axis **grown, const bw_axis *axis, bw_dtype type,
   BW_SCRATCH(unknown);
   int64_t count = 0;
   for (int64_t i = 0; i < n; i++) {
-    if (*find_entry(own(axis), values[i].integer, NULL)) continue;
+    if (slot_of_integer(own(axis), values[i].integer)) continue;
     if (!unknown) BW_TRY(bw_allocate(&unknown, (size_t)(n - i) * sizeof(bw_value), false));
     ((bw_value *)unknown)[count++] = (bw_value){.number = bw_integer(values[i].integer)};
   }

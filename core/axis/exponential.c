@@ -9,6 +9,7 @@
 
 /* At the least scale, two buckets hold all floats. */
 enum { LEAST_SCALE = -11, GREATEST_SCALE = 20 };
+enum { TABLE_ENTRIES_PER_BIN = 4 };
 
 typedef struct {
   bw_variable variable;
@@ -145,10 +146,18 @@ static int64_t bin_after_growth(const bw_axis *axis, int64_t bin, const bw_axis 
   return first_positive_bin(to) + (bucket >> steps) - to->positive.first;
 }
 
+/* Its edges are so even on the table's scale that a smaller table, which stays in the cache, has no
+ * collisions either. */
+static bw_status prepare(bw_prepared_axis *prepared, const bw_axis *axis, const bw_workload *load) {
+  bw_axis_tuning tuning = *load->tuning;
+  tuning.buckets_per_bin = bw_min(tuning.buckets_per_bin, TABLE_ENTRIES_PER_BIN);
+  return bw_prepare_lookup(prepared, axis, &(bw_workload){load->dtype, load->count, &tuning});
+}
+
 const bw_axis_kind bw_exponential_kind = {.name = "exponential",
                                           .index = bw_search_edges,
                                           .edge = bw_stored_edge,
-                                          .prepare = bw_prepare_lookup,
+                                          .prepare = prepare,
                                           .grow = grow,
                                           .join = join,
                                           .undo_growth = undo_growth,

@@ -1,67 +1,49 @@
-/* The cells that describe a sample: "moments", and "weighted moments".
- *
- * Plain sums of squares lose a small spread around a large mean. So the samples are summed less a
- * shift that stays near their mean (the "shifted data" algorithm), which needs no division for each
- * point as Welford's does. The plain sum is kept as well, because it is exact for integers. */
 #include "cell/moments.h"
-
-#include <math.h>
-
-enum { COUNT, SUM, SHIFT, SHIFTED_SUM, SHIFTED_SQUARES, MIN, MAX, MISSING, SQUARED_WEIGHTS };
 
 enum { POINTS_PER_DRIFT_CHECK = 256 };
 
-BW_INLINE double *field(bw_cells cell, int number) { return &bw_field_of(cell, number)->real; }
-
 static double weight_in(const bw_cell_kind *kind, bw_cells cell) {
-  return bw_load_real(kind->fields[COUNT].dtype, cell.first, 0);
-}
-
-/* Extremes that are not known are NaN, which does not make a cell empty. */
-BW_INLINE bool is_empty(bw_cells cell) { return *field(cell, MIN) > *field(cell, MAX); }
-
-BW_INLINE void widen(bw_cells cell, double sample) {
-  if (sample < *field(cell, MIN)) *field(cell, MIN) = sample;
-  if (sample > *field(cell, MAX)) *field(cell, MAX) = sample;
+  return bw_load_real(kind->fields[BW_COUNT_FIELD].dtype, cell.first, 0);
 }
 
 /* ---- The shift ---- */
 
 static void move_shift(bw_cells cell, double weight, double shift) {
   if (!isfinite(shift)) return;
-  double by = *field(cell, SHIFT) - shift, moved_sum = *field(cell, SHIFTED_SUM) + weight * by;
-  *field(cell, SHIFTED_SQUARES) += by * (*field(cell, SHIFTED_SUM) + moved_sum);
-  *field(cell, SHIFTED_SUM) = moved_sum;
-  *field(cell, SHIFT) = shift;
+  double by = *bw_moment(cell, BW_SHIFT_FIELD) - shift,
+         moved_sum = *bw_moment(cell, BW_SHIFTED_SUM_FIELD) + weight * by;
+  *bw_moment(cell, BW_SHIFTED_SQUARES_FIELD) +=
+      by * (*bw_moment(cell, BW_SHIFTED_SUM_FIELD) + moved_sum);
+  *bw_moment(cell, BW_SHIFTED_SUM_FIELD) = moved_sum;
+  *bw_moment(cell, BW_SHIFT_FIELD) = shift;
 }
 
-/* Moves the shift to the mean if they are about four standard deviations apart. */
+__attribute__((noinline)) static void move_shift_to_mean(bw_cells cell, double weight) {
+  double mean =
+      *bw_moment(cell, BW_SHIFT_FIELD) +
+      *bw_moment(cell, BW_SHIFTED_SUM_FIELD) / weight; /* negative weights can put it anywhere */
+  move_shift(cell, weight,
+             fmax(*bw_moment(cell, BW_MIN_FIELD), fmin(mean, *bw_moment(cell, BW_MAX_FIELD))));
+}
+
+/* The shift has drifted if it is about four standard deviations from the mean. */
 BW_INLINE void follow_mean(bw_cells cell, double weight) {
-  double sum = *field(cell, SHIFTED_SUM);
-  if (!(weight > 0 && sum * sum > 15.0 / 16 * weight * *field(cell, SHIFTED_SQUARES))) return;
-  double mean = *field(cell, SHIFT) + sum / weight; /* negative weights can put it anywhere */
-  move_shift(cell, weight, fmax(*field(cell, MIN), fmin(mean, *field(cell, MAX))));
+  double sum = *bw_moment(cell, BW_SHIFTED_SUM_FIELD);
+  if (weight > 0 && sum * sum > 15.0 / 16 * weight * *bw_moment(cell, BW_SHIFTED_SQUARES_FIELD))
+    move_shift_to_mean(cell, weight);
+}
+
+__attribute__((noinline)) void bw_follow_mean(bw_cells cell, double weight) {
+  follow_mean(cell, weight);
 }
 
 /* ---- Adding points ---- */
 
-/* Says whether the sample counts. Most lie between the extremes, and cost this one test. */
-BW_INLINE bool admit(bw_cells cell, double sample) {
-  if (__builtin_expect(sample >= *field(cell, MIN) && sample <= *field(cell, MAX), 1)) return true;
-  if (isnan(sample)) {
-    ++*field(cell, MISSING);
-    return false;
-  }
-  if (is_empty(cell) && isfinite(sample)) *field(cell, SHIFT) = sample;
-  widen(cell, sample);
-  return true;
-}
-
 BW_INLINE void add_sample(bw_cells cell, double sample, double weight) {
-  double shifted = sample - *field(cell, SHIFT);
-  *field(cell, SUM) += weight * sample;
-  *field(cell, SHIFTED_SUM) += weight * shifted;
-  *field(cell, SHIFTED_SQUARES) += weight * shifted * shifted;
+  double shifted = sample - *bw_moment(cell, BW_SHIFT_FIELD);
+  *bw_moment(cell, BW_SUM_FIELD) += weight * sample;
+  *bw_moment(cell, BW_SHIFTED_SUM_FIELD) += weight * shifted;
+  *bw_moment(cell, BW_SHIFTED_SQUARES_FIELD) += weight * shifted * shifted;
 }
 
 static void update(bw_cells table, const bw_points *given) {
@@ -69,10 +51,11 @@ static void update(bw_cells table, const bw_points *given) {
   for (int i = 0; i < points.count; i++) {
     bw_cells cell = bw_cells_from(table, points.cells[i]);
     double sample = points.samples[i];
-    if (!admit(cell, sample)) continue;
+    if (!bw_admit_sample(cell, sample)) continue;
     int64_t count = ++cell.first->integer;
     add_sample(cell, sample, 1);
-    if (__builtin_expect(count % POINTS_PER_DRIFT_CHECK == 0, 0)) follow_mean(cell, (double)count);
+    if (__builtin_expect(count % POINTS_PER_DRIFT_CHECK == 0, 0))
+      bw_follow_mean(cell, (double)count);
   }
 }
 
@@ -80,11 +63,12 @@ static void update_weighted(bw_cells table, const bw_points *given) {
   bw_points points = *given;
   for (int i = 0; i < points.count; i++) {
     bw_cells cell = bw_cells_from(table, points.cells[i]);
-    double sample = points.samples[i], weight = points.weights[i], before = *field(cell, COUNT);
-    if ((weight == 0 && !isnan(sample)) || !admit(cell, sample)) continue;
+    double sample = points.samples[i], weight = points.weights[i],
+           before = *bw_moment(cell, BW_COUNT_FIELD);
+    if ((weight == 0 && !isnan(sample)) || !bw_admit_sample(cell, sample)) continue;
     if (fabs(weight) > fabs(before)) move_shift(cell, before, sample);
-    *field(cell, COUNT) += weight;
-    *field(cell, SQUARED_WEIGHTS) += weight * weight;
+    *bw_moment(cell, BW_COUNT_FIELD) += weight;
+    *bw_moment(cell, BW_SQUARED_WEIGHTS_FIELD) += weight * weight;
     add_sample(cell, sample, weight);
     follow_mean(cell, before + weight);
   }
@@ -94,23 +78,25 @@ static void update_weighted(bw_cells table, const bw_points *given) {
 
 /* All but the counts, which are given. The lighter cell takes the shift of the heavier. */
 static void merge_samples(bw_cells into, double into_weight, bw_cells from, double from_weight) {
-  *field(into, MISSING) += *field(from, MISSING);
-  if (is_empty(from)) return;
-  bw_wide words[MISSING];
-  for (int number = 0; number < MISSING; number++) words[number] = *bw_field_of(from, number);
+  *bw_moment(into, BW_MISSING_FIELD) += *bw_moment(from, BW_MISSING_FIELD);
+  if (bw_has_no_samples(from)) return;
+  bw_wide words[BW_MISSING_FIELD];
+  for (int number = 0; number < BW_MISSING_FIELD; number++)
+    words[number] = *bw_field_of(from, number);
   bw_cells more = {words, 1};
-  if (is_empty(into)) *field(into, SHIFT) = *field(more, SHIFT);
+  if (bw_has_no_samples(into)) *bw_moment(into, BW_SHIFT_FIELD) = *bw_moment(more, BW_SHIFT_FIELD);
   if (fabs(from_weight) > fabs(into_weight))
-    move_shift(into, into_weight, *field(more, SHIFT));
+    move_shift(into, into_weight, *bw_moment(more, BW_SHIFT_FIELD));
   else
-    move_shift(more, from_weight, *field(into, SHIFT));
+    move_shift(more, from_weight, *bw_moment(into, BW_SHIFT_FIELD));
 
-  *field(into, SUM) += *field(more, SUM);
-  *field(into, SHIFTED_SUM) += *field(more, SHIFTED_SUM);
-  *field(into, SHIFTED_SQUARES) += *field(more, SHIFTED_SQUARES);
-  widen(into, *field(more, MIN));
-  widen(into, *field(more, MAX));
-  if (isnan(*field(more, MIN))) *field(into, MIN) = *field(into, MAX) = NAN;
+  *bw_moment(into, BW_SUM_FIELD) += *bw_moment(more, BW_SUM_FIELD);
+  *bw_moment(into, BW_SHIFTED_SUM_FIELD) += *bw_moment(more, BW_SHIFTED_SUM_FIELD);
+  *bw_moment(into, BW_SHIFTED_SQUARES_FIELD) += *bw_moment(more, BW_SHIFTED_SQUARES_FIELD);
+  bw_widen_samples(into, *bw_moment(more, BW_MIN_FIELD));
+  bw_widen_samples(into, *bw_moment(more, BW_MAX_FIELD));
+  if (isnan(*bw_moment(more, BW_MIN_FIELD)))
+    *bw_moment(into, BW_MIN_FIELD) = *bw_moment(into, BW_MAX_FIELD) = NAN;
   follow_mean(into, into_weight + from_weight);
 }
 
@@ -123,25 +109,25 @@ static bool merge(bw_cells into, bw_cells from) {
 }
 
 static bool merge_weighted(bw_cells into, bw_cells from) {
-  merge_samples(into, *field(into, COUNT), from, *field(from, COUNT));
-  *field(into, COUNT) += *field(from, COUNT);
-  *field(into, SQUARED_WEIGHTS) += *field(from, SQUARED_WEIGHTS);
+  merge_samples(into, *bw_moment(into, BW_COUNT_FIELD), from, *bw_moment(from, BW_COUNT_FIELD));
+  *bw_moment(into, BW_COUNT_FIELD) += *bw_moment(from, BW_COUNT_FIELD);
+  *bw_moment(into, BW_SQUARED_WEIGHTS_FIELD) += *bw_moment(from, BW_SQUARED_WEIGHTS_FIELD);
   return true;
 }
 
 #define SAMPLE_FIELDS                                                                              \
-  [SUM] = {.name = "sums", .dtype = BW_FLOAT64},                                                   \
-  [SHIFT] = {.name = "shifts", .dtype = BW_FLOAT64},                                               \
-  [SHIFTED_SUM] = {.name = "shifted_sums", .dtype = BW_FLOAT64},                                   \
-  [SHIFTED_SQUARES] = {.name = "shifted_squares", .dtype = BW_FLOAT64},                            \
-  [MIN] = {.name = "mins", .dtype = BW_FLOAT64, .empty.real = INFINITY},                           \
-  [MAX] = {.name = "maxs", .dtype = BW_FLOAT64, .empty.real = -INFINITY},                          \
-  [MISSING] = {.name = "missing", .dtype = BW_FLOAT64}
+  [BW_SUM_FIELD] = {.name = "sums", .dtype = BW_FLOAT64},                                          \
+  [BW_SHIFT_FIELD] = {.name = "shifts", .dtype = BW_FLOAT64},                                      \
+  [BW_SHIFTED_SUM_FIELD] = {.name = "shifted_sums", .dtype = BW_FLOAT64},                          \
+  [BW_SHIFTED_SQUARES_FIELD] = {.name = "shifted_squares", .dtype = BW_FLOAT64},                   \
+  [BW_MIN_FIELD] = {.name = "mins", .dtype = BW_FLOAT64, .empty.real = INFINITY},                  \
+  [BW_MAX_FIELD] = {.name = "maxs", .dtype = BW_FLOAT64, .empty.real = -INFINITY},                 \
+  [BW_MISSING_FIELD] = {.name = "missing", .dtype = BW_FLOAT64}
 
 const bw_cell_kind bw_moments_cell = {
     .name = "moments",
-    .field_count = MISSING + 1,
-    .fields = {[COUNT] = {.name = "counts", .dtype = BW_INT64}, SAMPLE_FIELDS},
+    .field_count = BW_MISSING_FIELD + 1,
+    .fields = {[BW_COUNT_FIELD] = {.name = "counts", .dtype = BW_INT64}, SAMPLE_FIELDS},
     .takes_samples = true,
     .with_weights = &bw_weighted_moments_cell,
     .update = update,
@@ -150,10 +136,10 @@ const bw_cell_kind bw_moments_cell = {
 
 const bw_cell_kind bw_weighted_moments_cell = {
     .name = "weighted moments",
-    .field_count = SQUARED_WEIGHTS + 1,
-    .fields = {[COUNT] = {.name = "counts", .dtype = BW_FLOAT64},
+    .field_count = BW_SQUARED_WEIGHTS_FIELD + 1,
+    .fields = {[BW_COUNT_FIELD] = {.name = "counts", .dtype = BW_FLOAT64},
                SAMPLE_FIELDS,
-               [SQUARED_WEIGHTS] = {.name = "variances", .dtype = BW_FLOAT64}},
+               [BW_SQUARED_WEIGHTS_FIELD] = {.name = "variances", .dtype = BW_FLOAT64}},
     .takes_weights = true,
     .takes_samples = true,
     .update = update_weighted,
@@ -163,21 +149,24 @@ const bw_cell_kind bw_weighted_moments_cell = {
 /* ---- Reading ---- */
 
 static double mean_of(bw_cells cell, double weight) {
-  double least = *field(cell, MIN), mean = *field(cell, SUM) / weight;
+  double least = *bw_moment(cell, BW_MIN_FIELD), mean = *bw_moment(cell, BW_SUM_FIELD) / weight;
   if (weight == 0) return NAN;
-  if (least == *field(cell, MAX)) return least;
+  if (least == *bw_moment(cell, BW_MAX_FIELD)) return least;
   /* The sum of a loaded mean has been rounded, and any sum can overflow where the mean does not. */
   bool trusts_sum = !isnan(least) && isfinite(mean);
-  return trusts_sum ? mean : *field(cell, SHIFT) + *field(cell, SHIFTED_SUM) / weight;
+  return trusts_sum
+             ? mean
+             : *bw_moment(cell, BW_SHIFT_FIELD) + *bw_moment(cell, BW_SHIFTED_SUM_FIELD) / weight;
 }
 
 static double variance_of(const bw_cell_kind *kind, bw_cells cell, double weight, double ddof) {
   /* Rounding must not leave one weighted point a divisor above 0. */
-  double divisor = kind->takes_weights
-                       ? (weight * weight - ddof * *field(cell, SQUARED_WEIGHTS)) / weight
-                       : weight - ddof;
-  double sum = *field(cell, SHIFTED_SUM);
-  double squares = *field(cell, SHIFTED_SQUARES) - sum / weight * sum;
+  double divisor =
+      kind->takes_weights
+          ? (weight * weight - ddof * *bw_moment(cell, BW_SQUARED_WEIGHTS_FIELD)) / weight
+          : weight - ddof;
+  double sum = *bw_moment(cell, BW_SHIFTED_SUM_FIELD);
+  double squares = *bw_moment(cell, BW_SHIFTED_SQUARES_FIELD) - sum / weight * sum;
   return divisor > 0 ? squares / divisor : NAN;
 }
 
@@ -185,12 +174,12 @@ double bw_cell_statistic(const bw_cell_kind *kind, bw_cells cell, bw_statistic s
                          double ddof) {
   double weight = weight_in(kind, cell);
   if (statistic == BW_STATISTIC_COUNT) return weight;
-  if (statistic == BW_STATISTIC_SUM) return *field(cell, SUM);
-  if (is_empty(cell)) return NAN;
+  if (statistic == BW_STATISTIC_SUM) return *bw_moment(cell, BW_SUM_FIELD);
+  if (bw_has_no_samples(cell)) return NAN;
   switch (statistic) {
   case BW_STATISTIC_MEAN: return mean_of(cell, weight);
   case BW_STATISTIC_STD: return sqrt(variance_of(kind, cell, weight, ddof));
   case BW_STATISTIC_VARIANCE: return variance_of(kind, cell, weight, ddof);
-  default: return *field(cell, statistic == BW_STATISTIC_MIN ? MIN : MAX);
+  default: return *bw_moment(cell, statistic == BW_STATISTIC_MIN ? BW_MIN_FIELD : BW_MAX_FIELD);
   }
 }

@@ -39,3 +39,10 @@ void bw_write(const bw_tensor *t, int64_t start, int64_t n, bw_dtype from, const
 
 /* The offsets from t->data of the n elements from `start`. */
 void bw_block_offsets(const bw_tensor *t, int64_t start, int n, int64_t *offsets);
+
+/* The block after the one at `start`. */
+static inline bw_lookahead bw_look_ahead(const bw_tensor *t, int64_t start) {
+  int64_t step = t->ndim == 1 ? t->strides[0] * bw_size_of(t->dtype) : 0;
+  return (bw_lookahead){(uintptr_t)t->data + (uintptr_t)((start + BW_BLOCK) * step),
+                        (uintptr_t)step};
+}

@@ -80,8 +80,8 @@ typedef struct {
   bw_extremes (*extremes)(bw_dtype dtype, const void *x, int64_t n);
   /* Floats go to the lanes in turn; integers all go to the first. `type` is a loop type. */
   void (*sum)(bw_wide lanes[BW_SUM_LANES], bw_dtype type, const void *x, int64_t n);
-  /* Joins the survey of these values to `found`. */
-  void (*survey)(bw_survey *found, const double *x, int n, double zero);
+  /* Joins the survey of these values to `found`, and meanwhile prefetches the `next`. */
+  void (*survey)(bw_survey *found, const double *x, int n, double zero, bw_lookahead next);
 
   /* Values in the axis's type to slots, by each method. */
   void (*regular_slots)(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);
@@ -106,6 +106,9 @@ typedef struct {
   void (*count_bytes)(uint32_t *counts, int64_t subhistogram_gap, const uint8_t *bytes, int n);
   void (*count_halfwords)(uint32_t *counts, int64_t subhistogram_gap, const uint16_t *halfwords,
                           int n);
+  /* Adds to a table of bw_private_moments, and meanwhile prefetches as many later points. */
+  void (*add_samples)(bw_wide *table, const uint32_t *cells, const double *samples, int n,
+                      bw_lookahead next_x, bw_lookahead next_samples);
   /* Adds `copies` tables of uint32 or uint8, `gap` entries apart, to `result`, and clears them. No
    * sum passes 2^32. */
   void (*merge)(int64_t *result, bw_dtype type, void *tables, int64_t copies, int64_t gap, int n);

@@ -18,7 +18,7 @@ static void survey_slice(const void *context, int64_t start, int64_t end, int wo
   for (int64_t first = start; first < end; first += BW_BLOCK) {
     int n = bw_block_length(first, end);
     bw_cpu_kernels()->survey(&found, bw_read(&work->x, first, n, BW_FLOAT64, &buffer), n,
-                             work->zero);
+                             work->zero, bw_look_ahead(&work->x, first));
   }
   work->slices[start / work->slice_length] = found;
 }

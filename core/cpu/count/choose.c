@@ -10,7 +10,7 @@ static const bw_strategy *const STRATEGIES[] = {
     &bw_generic_strategy,     &bw_striped_strategy,       &bw_weighted_strategy,
     &bw_increments_strategy,  &bw_byte_counters_strategy, &bw_patterns_strategy,
     &bw_fused_strategy,       &bw_pairs_strategy,         &bw_popcount_strategy,
-    &bw_fused_lines_strategy, &bw_one_stream_strategy,
+    &bw_fused_lines_strategy, &bw_one_stream_strategy,    &bw_profile_strategy,
 };
 
 enum { STRATEGY_COUNT = sizeof STRATEGIES / sizeof(void *), LEAST_FUSED_LINES = 4 * BW_PARTS };
@@ -75,6 +75,7 @@ static const bw_strategy *fastest(const bw_stream *stream, int workers) {
     if (bw_weighted_strategy.serves(stream) && bw_weighted_slices_pay(stream))
       return one_stream_pays(stream) ? &bw_one_stream_strategy : &bw_weighted_strategy;
     bool is_sliced = bw_count_slices(stream, 1) > 1;
+    if (is_sliced && bw_profile_strategy.serves(stream)) return &bw_profile_strategy;
     return !is_sliced && stripes_pay(stream, workers) ? &bw_striped_strategy : &bw_generic_strategy;
   }
 

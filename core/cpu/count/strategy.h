@@ -33,7 +33,8 @@ struct bw_counter {
 
 extern const bw_strategy bw_generic_strategy, bw_striped_strategy, bw_weighted_strategy,
     bw_increments_strategy, bw_byte_counters_strategy, bw_patterns_strategy, bw_fused_strategy,
-    bw_pairs_strategy, bw_popcount_strategy, bw_fused_lines_strategy, bw_one_stream_strategy;
+    bw_pairs_strategy, bw_popcount_strategy, bw_fused_lines_strategy, bw_one_stream_strategy,
+    bw_profile_strategy;
 
 /* Without `may_use_scratch` the counter needs no memory. */
 bw_counter bw_choose_counter(const bw_stream *stream, int workers, bool may_use_scratch);

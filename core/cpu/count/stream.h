@@ -51,9 +51,3 @@ static inline int64_t bw_pattern_count(const bw_stream *stream) {
 static inline int64_t bw_block_for(const bw_stream *stream) {
   return bw_size_of(stream->x->dtype) == 8 ? BW_BLOCK / 4 : BW_BLOCK;
 }
-
-static inline bw_lookahead bw_look_ahead(const bw_tensor *t, int64_t start) {
-  int64_t step = t->ndim == 1 ? t->strides[0] * bw_size_of(t->dtype) : 0;
-  return (bw_lookahead){(uintptr_t)t->data + (uintptr_t)((start + BW_BLOCK) * step),
-                        (uintptr_t)step};
-}

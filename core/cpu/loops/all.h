@@ -5,6 +5,7 @@
 #include "cpu/loops/convert.h"
 #include "cpu/loops/elementwise.h"
 #include "cpu/loops/patterns.h"
+#include "cpu/loops/profile.h"
 #include "cpu/loops/reduce.h"
 #include "cpu/loops/slots.h"
 #include "cpu/loops/survey.h"
@@ -34,6 +35,7 @@ static const bw_kernels plain_loops = {
     .drop_outside = drop_outside,
     .count_bytes = count_bytes,
     .count_halfwords = count_halfwords,
+    .add_samples = add_samples,
     .merge = merge,
     .fused_kernel = no_fused_kernel,
 };

@@ -19,11 +19,13 @@ BW_INLINE void survey_one(survey_lanes *lanes, int j, double x, double zero) {
   lanes->least_finite[j] = bw_lesser(finite, lanes->least_finite[j]);
   lanes->greatest_finite[j] = bw_greater(finite, lanes->greatest_finite[j]);
   lanes->least_size[j] = bw_lesser(size, lanes->least_size[j]);
-  lanes->greatest_negative[j] = bw_greater(x < -zero ? x : NAN, lanes->greatest_negative[j]);
-  lanes->least_positive[j] = bw_lesser(x > zero ? x : NAN, lanes->least_positive[j]);
+  /* Adding an infinity to a value that does not qualify takes fewer instructions than choosing. */
+  double negative = x - (x < -zero ? 0 : INFINITY), positive = x + (x > zero ? 0 : INFINITY);
+  lanes->greatest_negative[j] = bw_greater(negative, lanes->greatest_negative[j]);
+  lanes->least_positive[j] = bw_lesser(positive, lanes->least_positive[j]);
 }
 
-static void survey(bw_survey *found, const double *x, int n, double zero) {
+static void survey(bw_survey *found, const double *x, int n, double zero, bw_lookahead next) {
   survey_lanes lanes;
   for (int j = 0; j < SURVEY_LANES; j++) {
     lanes.sum[j] = 0;
@@ -32,7 +34,7 @@ static void survey(bw_survey *found, const double *x, int n, double zero) {
   }
   int i = 0;
   for (; i + SURVEY_LANES <= n; i += SURVEY_LANES) {
-    bw_prefetch_byte(x + i, 2048);
+    bw_prefetch(next, i);
 #pragma omp simd
     for (int j = 0; j < SURVEY_LANES; j++) survey_one(&lanes, j, x[i + j], zero);
   }

@@ -18,6 +18,9 @@ int64_t bw_avx2_fused_lookup(const bw_fused_job *job);
 int64_t bw_avx2_fused_two_axes(const bw_fused_job *job);
 bw_fused_kernel *bw_avx2_fused_kernel(const bw_prepared_axis *axes, int axis_count);
 
+void bw_avx2_add_samples(bw_wide *table, const uint32_t *cells, const double *samples, int n,
+                         bw_lookahead next_x, bw_lookahead next_samples);
+
 void bw_avx2_prepare_dropping(void);
 int bw_avx2_drop_outside(uint32_t *cells, int n, uint32_t cell_count);
 

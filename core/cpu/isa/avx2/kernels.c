@@ -33,6 +33,7 @@ void bw_fill_avx2_kernels(bw_kernels *kernels) {
   kernels->lookup_slots = bw_avx2_any_lookup_slots;
   kernels->id_slots = bw_avx2_id_slots;
   kernels->drop_outside = bw_avx2_drop_outside;
+  kernels->add_samples = bw_avx2_add_samples;
   kernels->fused_kernel = bw_avx2_fused_kernel;
   bw_avx2_prepare_dropping();
 
