@@ -3,7 +3,8 @@
 #include <limits.h>
 #include <mpi.h>
 
-static bool started_here;
+static bool started_here, has_messages;
+static MPI_Comm messages;
 
 bool bw_mpi_start(int *rank, int *size) {
   int started, finished, provided;
@@ -32,4 +33,25 @@ void bw_mpi_reduce(void *values, int64_t count, bool is_float, bool maximum) {
     MPI_Allreduce(MPI_IN_PLACE, (int64_t *)values + done, piece,
                   is_float ? MPI_DOUBLE : MPI_INT64_T, maximum ? MPI_MAX : MPI_SUM, MPI_COMM_WORLD);
   }
+}
+
+void bw_mpi_allow_messages(void) {
+  if (!has_messages) MPI_Comm_dup(MPI_COMM_WORLD, &messages);
+  has_messages = true;
+}
+
+void bw_mpi_send(const char *bytes, int length, int rank) {
+  MPI_Send(bytes, length, MPI_BYTE, rank, 0, messages);
+}
+
+int bw_mpi_wait_for(int rank) {
+  MPI_Status status;
+  int length;
+  MPI_Probe(rank, 0, messages, &status);
+  MPI_Get_count(&status, MPI_BYTE, &length);
+  return length;
+}
+
+void bw_mpi_receive(char *bytes, int length, int rank) {
+  MPI_Recv(bytes, length, MPI_BYTE, rank, 0, messages, MPI_STATUS_IGNORE);
 }

@@ -57,7 +57,8 @@ end
 
 local function sum(t) return reduce(t, false) end
 
-local function sum_accumulator(h)
+-- Histograms on the same fixed edges are summed cell by cell.
+local function sum_cells(h)
   local described = {}
   for k, axis in ipairs(h:axes()) do
     described[k] = ("%d %s %s %s"):format(
@@ -74,6 +75,61 @@ local function sum_accumulator(h)
   end
   local counts = slots.counts:cast("float64")
   return h:clone():set_slots({ counts = sum(counts), variances = sum(slots.variances or counts) })
+end
+
+local function send(message, rank) library.bw_mpi_send(message, #message, rank) end
+
+local function receive(rank)
+  local length = library.bw_mpi_wait_for(rank)
+  local buffer = ffi.new("char[?]", length)
+  library.bw_mpi_receive(buffer, length, rank)
+  return ffi.string(buffer, length)
+end
+
+-- A message is UHI JSON, or else the reason why there is none. A rank that has failed goes on passing
+-- messages, so that none is left waiting.
+local function is_json(message) return message:sub(1, 1) == "{" end
+
+local function message_from(body)
+  local succeeded, result = pcall(body)
+  return succeeded and result or "the ranks' accumulators do not merge: " .. errors.reason(result)
+end
+
+local function merged(message, later)
+  if not (is_json(message) and is_json(later)) then return is_json(message) and later or message end
+  return message_from(
+    function() return bw.deserialize(message):merge(bw.deserialize(later)):serialize() end
+  )
+end
+
+-- Any accumulators are merged in order of rank, up a binomial tree, and the result goes back down.
+local function merge_in_order(h)
+  local rank, size = start()
+  local message, distance = message_from(function() return h:serialize() end), 1
+  while rank % (2 * distance) == 0 and distance < size do
+    if rank + distance < size then message = merged(message, receive(rank + distance)) end
+    distance = 2 * distance
+  end
+  if rank > 0 then
+    send(message, rank - distance)
+    message = receive(rank - distance)
+  end
+  while distance > 1 do
+    distance = distance / 2
+    if rank + distance < size then send(message, rank + distance) end
+  end
+  if not is_json(message) then fail("%s", message) end
+  return bw.deserialize(message)
+end
+
+local function sum_accumulator(h)
+  local must_merge = h:kind() ~= "histogram"
+  for _, axis in ipairs(h:axes()) do
+    must_merge = must_merge or axis.grow or axis.kind == "category"
+  end
+  if reduce(bw.tensor(must_merge), true):item() == 0 then return sum_cells(h) end
+  library.bw_mpi_allow_messages()
+  return merge_in_order(h)
 end
 
 ---This process's number, from 0.

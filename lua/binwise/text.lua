@@ -55,6 +55,11 @@ local ENTITIES =
 ---@return string
 function text.xml(bytes) return (text.printable(bytes):gsub("[&<>\"']", ENTITIES)) end
 
+---How many characters some UTF-8 has.
+---@param bytes string
+---@return integer
+function text.width(bytes) return select(2, bytes:gsub("[^\128-\191]", "")) end
+
 ---At most `most` characters of printable text.
 ---@param bytes string
 ---@param most integer

@@ -48,37 +48,61 @@ local function edge_text(drawn, axis, edges, i)
   return errors.exact(rounded)
 end
 
----The first and last edge of axis k.
+---The first and last edge.
 ---@param drawn binwise.Figure gets a note if one is rounded
----@param k integer
+---@param axis binwise.SeriesAxis
 ---@return string
 ---@return string
-function labels.ends(drawn, k)
-  local axis = drawn.axes[k]
+function labels.ends(drawn, axis)
   local edges = axis.edges:totable()
   return edge_text(drawn, axis, edges, 1), edge_text(drawn, axis, edges, #edges)
 end
 
----The bins of axis k, as intervals or as ids.
+local function brackets(axis, edges, i)
+  if axis.closed == "outward" then
+    return edges[i] <= 0 and "[" or "(", edges[i + 1] >= 0 and "]" or ")"
+  end
+  local right = axis.closed == "right"
+  return (not right or (axis.include_end and i == 1)) and "[" or "(",
+    (right or (axis.include_end and i == #edges - 1)) and "]" or ")"
+end
+
+---The bins, as intervals, ids or names.
 ---@param drawn binwise.Figure gets a note if an edge is rounded
----@param k integer
+---@param axis binwise.SeriesAxis
 ---@param aligned? boolean pad the edges to one width
 ---@return string[]
-function labels.bins(drawn, k, aligned)
-  local axis = drawn.axes[k]
+function labels.bins(drawn, axis, aligned)
+  if axis.names then return { unpack(axis.names) } end
   local edges, texts, bins, width = axis.edges:totable(), {}, {}, 0
   for i, edge in ipairs(edges) do
     texts[i] = axis.kind == "integer" and figure.show(edge) or edge_text(drawn, axis, edges, i)
     width = math.max(width, aligned and #texts[i] or 0)
   end
-  local interval, right = ("%%s%%%ds, %%%ds%%s"):format(width, width), axis.closed == "right"
+  local interval = ("%%s%%%ds, %%%ds%%s"):format(width, width)
   for i = 1, #edges - 1 do
-    local opening = (not right or (axis.include_end and i == 1)) and "[" or "("
-    local closing = (right or (axis.include_end and i == #edges - 1)) and "]" or ")"
+    local opening, closing = brackets(axis, edges, i)
     bins[i] = axis.kind == "integer" and texts[i]
       or interval:format(opening, texts[i], texts[i + 1], closing)
+    if axis.zero and edges[i] <= 0 and edges[i + 1] >= 0 then -- it holds no more, however wide it is
+      bins[i] = axis.zero == 0 and "0" or "within " .. errors.exact(axis.zero) .. " of 0"
+    end
   end
   return bins
+end
+
+---What a mark says when the pointer is on it.
+---@param one binwise.Series
+---@param bin string
+---@param value number
+---@param spread? number
+---@return string
+function labels.title(one, bin, value, spread)
+  return ("%s%s: %s"):format(
+    one.name and one.name .. ", " or "",
+    bin,
+    figure.show_with_error(value, spread)
+  )
 end
 
 return labels
