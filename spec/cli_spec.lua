@@ -175,6 +175,18 @@ describe("the command", function()
   end)
 end)
 
+describe("show and merge", function()
+  it("give categories as text, and a profile's means", function()
+    local p, path = bw.profile(bw.axis.category({}, { grow = true })), h.path("p.json")
+    p:add("=1+1", 1):add("=1+1", 3):add('a,"b\27', 5):add("-2", 0 / 0):save(path)
+    assert.equal(
+      'value,count,mean,std\n\'=1+1,2,2,1.4142135623730951\n"a,""b�",1,5,\n-2,0,,\n',
+      run("binwise show -f csv " .. path)
+    )
+    assert.matches("^=1%+1 +2 ± 0.58 ", run(("binwise merge %s %s"):format(path, path)))
+  end)
+end)
+
 describe("under MPI #process", function()
   local MPIRUN =
     "timeout 60 mpirun --allow-run-as-root --oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo -n 4 "
@@ -225,6 +237,13 @@ describe("under MPI #process", function()
       local huge = bw.deserialize((bw.accumulator(bw.axis.integer(0, 1)):serialize():gsub("0,0,0", "0,2305843009213693952,0")))
       assert(select(2, pcall(mpi.sum, huge)):find("a count would pass"))
       assert(mpi.sum(rank == 0 and huge:reset() or huge):total() == 3 * 2LL ^ 61)
+      local kinds = bw.axis.category({}, { grow = true })
+      local p = mpi.sum(bw.profile(kinds, bw.axis.step(1)):add("rank " .. 3 - rank, rank, 1):add("all", 0, rank))
+      assert(table.concat(p:categories(), ",") == "rank 3,all,rank 2,rank 1,rank 0" and #p:edges(2) == 5)
+      assert(p:at(1, "all"):means()[1] == 1.5 and p:at(1, "all"):maxs()[1] == 3)
+      local s = mpi.sum(rank == 1 and bw.sketch() or bw.sketch():add(10 ^ rank))
+      assert(s:count() == 3 and s:sum() == 1101 and math.abs(s:quantile(0.5) - 100) < 1)
+      assert(select(2, pcall(mpi.sum, rank == 3 and a or s)):find("do not merge: other must be a sketch"))
       io.write("ok\n")
       mpi.finalize()]],
           MPIRUN

@@ -26,7 +26,8 @@ local function hostile_values(first)
     bw.tensor({ nan, inf, -inf }), bw.tensor({ h.int64(-2 ^ 63), h.int64(-2 ^ 63, -1) }),
     bw.from_bytes("\0\2\255", "bool"), matrix():cast("bfloat16"), matrix():flip(1):flip(2),
     floats():transpose(), bw.tensor(1, "int8"):expand({ 2, 3 }), overlapping, overlapping, along(),
-    filled(), bw.accumulator(along(), along()),
+    filled(), bw.accumulator(along(), along()), calls.profile(), calls.sketch(), bw.sketch(),
+    bw.categorical({ "a", "z" }), { "a", "b" },
   }
 end
 

@@ -53,6 +53,6 @@ describe("the command, pictures, ports and MPI", function()
       assert.is_nil(source:match("[%w%])]%._%l+") or source:match("native%.C"), path)
       count = count + 1
     end
-    assert.is_true(count > 15)
+    assert.is_true(count > 20)
   end)
 end)

@@ -1,6 +1,7 @@
 local bw = require("binwise")
+local h = require("spec.support.helpers")
 
-local axis = bw.axis
+local axis, refuses = bw.axis, h.refuses
 
 local function texts(svg)
   local found = {}
@@ -139,5 +140,86 @@ describe("plot.svg", function()
         end
       end
     end
+  end)
+end)
+
+describe("pictures of groups and means", function()
+  local HOSTILE = "<b>&\27[2J"
+  local function kinds() return axis.category({}, { grow = true, name = "kind" }) end
+  local function grouped()
+    return bw.accumulator(kinds(), axis.step(1, { name = "x" }))
+      :fill({ "é", HOSTILE, HOSTILE }, { 0, 1, 1 })
+  end
+  local function means()
+    return bw.profile(axis.integer(0, 3)):fill({ 0, 0, 2, 2 }, { sample = { -1, 1, 7, 0 / 0 } })
+  end
+
+  it("draw a category axis as bars, whose names stay text", function()
+    local bars = grouped():project("kind")
+    assert.equal(
+      "kind\né         1 █████████\n<b>&�[2J  2 ██████████████████\n3 counted, 0 outside, 0 missing",
+      bw.plot.text(bars, { width = 30 })
+    )
+    local drawn = bw.plot.svg(bars)
+    assert.matches("|é|&lt;b&gt;&amp;�[2J|count|kind|", texts(drawn), 1, true)
+    assert.matches("<title>&lt;b&gt;&amp;�[2J: 2</title>", drawn, 1, true)
+    assert.is_nil(drawn:find("<b>") or drawn:find("\27"))
+  end)
+
+  it("draw it beside a numeric axis as series, with a legend", function()
+    for _, a in ipairs({ grouped(), grouped():project(2, 1) }) do
+      assert.matches("^kind|é|&lt;b&gt;&amp;�%[2J|.*|x|count|", texts(bw.plot.svg(a)))
+      assert.equal(2, select(2, bw.plot.svg(a):gsub("<path ", "")))
+      assert.matches("^x\nkind: é\n%[0, 1%)  1 %C+\n%[1, 2%)  0\n\nkind: <b>", bw.plot.text(a))
+    end
+  end)
+
+  it("take an array of accumulators, and join the bins of all alike", function()
+    local narrow, wide = bw.sketch():fill({ 1, 1.1 }), bw.sketch():fill({ 1, 4 })
+    local drawn = bw.plot.text({ narrow, wide }, { labels = { "narrow", "wide" } })
+    assert.matches("^narrow\n%(0.957603, +1%]  1 .*\nwide\n%(0.957603, +1%]  1 ", drawn)
+    assert.matches("bins drawn 4 at a time.*\n4 counted", drawn)
+    assert.matches("^series 1|series 2|", texts(bw.plot.svg({ narrow, bw.sketch() })))
+    refuses("labels must be one for each", bw.plot.svg, { narrow }, { labels = { "a", "b" } })
+    refuses("counts of numbers and means of numbers cannot share", bw.plot.svg, { narrow, means() })
+    refuses("must have one axis", bw.plot.svg, { grouped() })
+  end)
+
+  it("draw means with their standard errors, and nothing for an empty cell", function()
+    assert.equal(
+      "0  0 ± 1 ─●──\n1\n2      7           ●\n3 counted, 0 outside, 0 missing, 1 without a sample",
+      bw.plot.text(means(), { width = 20 })
+    )
+    local drawn = bw.plot.svg(means())
+    assert.equal(2, select(2, drawn:gsub("<circle ", "")))
+    assert.matches("<title>0: 0 ± 1</title>", drawn)
+    assert.matches("<title>0: 0</title>", bw.plot.svg(means(), { errors = false }))
+    assert.matches("<title>0: 16 ± 4</title>", bw.plot.svg({ 16 }, nil, { errors = true }))
+    refuses("no density", bw.plot.text, means(), { density = true })
+    refuses("cannot be drawn on a grid", bw.plot.svg, { { 1 } }, nil, { errors = true })
+  end)
+
+  it("say what they leave out", function()
+    local ids = bw.arange(0, 60)
+    local many = bw.accumulator(kinds(), axis.step(9)):fill(ids, ids, { weights = ids })
+    assert.matches("^kind|50|51|.*the 10 largest of 60 series$", texts(bw.plot.svg(many)))
+    assert.matches("|35|36|.*the 25 largest of 60 categories$", texts(bw.plot.svg(many:project(1))))
+    assert.equal("0 counted, 0 outside, 0 missing", tostring(bw.sketch()))
+    assert.matches("no bins yet", bw.plot.svg(grouped():reset()))
+  end)
+
+  it("put a signed sketch on a log scale on both sides", function()
+    local s = bw.sketch():fill({ -100, -0.1, 0, 0.1, 100 })
+    assert.matches("^0|%-1|%-10|%-100|1|10|100|", texts(bw.plot.svg(s)))
+    assert.matches("\n +0  1 ", bw.plot.text(s))
+  end)
+
+  it("start the log colour bar of counts at 1", function()
+    local function colour_bar(counts)
+      return texts(bw.plot.svg(counts, nil, { log = true })):match("^0|0|(.*)|count")
+    end
+    assert.equal("1|2|5|10|20|50|100", colour_bar({ { 70 } }))
+    assert.equal("1|2|5|10", colour_bar({ { 1 } }))
+    assert.equal("0.1|0.2|0.5|1", colour_bar({ { 0.5 } }))
   end)
 end)

@@ -150,7 +150,7 @@ const bw_cell_kind bw_weighted_moments_cell = {
 
 static double mean_of(bw_cells cell, double weight) {
   double least = *bw_moment(cell, BW_MIN_FIELD), mean = *bw_moment(cell, BW_SUM_FIELD) / weight;
-  if (weight == 0) return NAN;
+  if (weight == 0 || isnan(weight)) return NAN;
   if (least == *bw_moment(cell, BW_MAX_FIELD)) return least;
   /* The sum of a loaded mean has been rounded, and any sum can overflow where the mean does not. */
   bool trusts_sum = !isnan(least) && isfinite(mean);

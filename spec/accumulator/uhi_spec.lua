@@ -48,17 +48,113 @@ describe("UHI JSON", function()
     )
   end)
 
-  it("opens boost-histogram's files, and refuses the others by name", function()
+  it("opens boost-histogram's files", function()
     same({ 1, 1, 2, 1 }, bw.load_histogram(BOOST, "int"):counts(FLOW), "int64")
     same({ 0, 1, 2, 0 }, bw.load_histogram(BOOST, "no flow"):counts(FLOW), "float64")
     same({ { 4, 0 }, { 0, 9 } }, bw.load_histogram(BOOST, "weighted"):variances())
     same({ -math.huge, 0, 1 }, bw.load_histogram(BOOST, "weighted"):edges(2))
     same({ 1, 1, 2, 1 }, bw.load_histogram(BOOST, "sparse"):counts(FLOW))
     same({ 1, 1, 2, 2 }, bw.load_histogram(BOOST, "int"):add(2):counts(FLOW))
-    refuses('"mean"', bw.load_histogram, BOOST, "mean")
-    refuses('"category_str"', bw.load_histogram, BOOST, "category")
-    refuses("circular", bw.load_histogram, BOOST, "circular")
+    same({ 0, 1 }, bw.load_histogram(BOOST, "circular"):counts())
+    same(
+      { 0, 2, 1, 1 },
+      bw.load_histogram(BOOST, "circular"):fill({ 2, -4, math.huge }):counts(FLOW)
+    )
+    assert.same({ "#12", "a", "b" }, bw.load_histogram(BOOST, "category"):add("b"):categories())
     refuses('name must be one of "category"', bw.load_histogram, BOOST)
+  end)
+
+  it("opens means, whose extremes are then not known", function()
+    local p, nan = bw.load_histogram(BOOST, "mean"), 0 / 0
+    same({ 2, 1 }, p:counts(), "int64")
+    same(
+      { { 2, 7 }, { math.sqrt(2), nan }, { nan, nan } },
+      bw.stack({ p:means(), p:stds(), p:maxs() })
+    )
+    p = bw.deserialize((bw.profile(unpack(p:axes())):add(1, 9):add(5, 1) + p):serialize())
+    same({ { nan, 2, 8, 1 }, { nan, nan, nan, 1 } }, bw.stack({ p:means(FLOW), p:mins(FLOW) }))
+    p = bw.load_histogram(BOOST, "weighted mean")
+    h.close({ 3, 3, 5, 4.5 }, bw.concat({ p:means(), p:counts(), p:variances(), p:stds() ^ 2 }))
+  end)
+
+  it("writes back names, metadata, flow and the type of storage", function()
+    local named = bw.load_histogram(BOOST, "named")
+    local first, second = unpack(named:axes())
+    assert.same(
+      { "n", "n", "integer", "b", "B" },
+      { first.name, first.label, first.kind, second.name, second.label }
+    )
+    local function parsed(a) return require("dkjson").decode(a:serialize()) end
+    local saved, original =
+      parsed(named:clone()),
+      require("dkjson").decode((h.read(BOOST):gsub("NaN", "0"):gsub("%-Infinity", "0"))).named
+    assert.same({ original.metadata, original.storage }, { saved.metadata, saved.storage })
+    for k, described in ipairs(saved.axes) do
+      described.writer_info.binwise = nil
+      described.writer_info = next(described.writer_info) and described.writer_info
+      assert.same(original.axes[k], described)
+    end
+    assert.equal("double", parsed(named:project(2) * 2).storage.type)
+    assert.same(
+      { false, true },
+      (function(a) return { a.underflow, a.overflow } end)(parsed(named:add(0, 2)).axes[2])
+    )
+    assert.equal("int", parsed(named:reset()).storage.type)
+  end)
+
+  it("keeps any text as a category", function()
+    local odd = { "#123", "NaN", "null", "\255NaN", "\254", "%FF", '"\\', "\0\27", "", "é" }
+    for _, categories in ipairs({ odd, { "#123", "%FF" }, {} }) do
+      local text = bw.accumulator(axis.category(categories)):fill(categories):serialize()
+      assert.same(categories, bw.deserialize(text):categories())
+      assert.equal(text, require("binwise.text").valid_utf8(text))
+    end
+  end)
+
+  it("keeps profiles, sketches and growing axes, empty or not, so that they go on alike", function()
+    local x = bw.tensor({ -3, 0, 0.1, 7, 0 / 0, math.huge })
+    for _, case in ipairs({
+      { bw.sketch({ label = "ms" }), {} },
+      { bw.sketch(), { weights = x:flip(1):isnan() + 0.5 } },
+      { bw.accumulator(axis.step(0.1, { origin = 0.05, name = "x" })), {} },
+      {
+        bw.profile(axis.exponential({ scale = 4, max_bins = 9, zero = 1e-3 })),
+        { sample = x:flip(1) },
+      },
+      { bw.profile(axis.regular(2, 0, 9)), { sample = x, weights = bw.full(6, -0.3) } },
+    }) do
+      local a, options = unpack(case)
+      for _ = 1, 3 do
+        local b = bw.deserialize(a:serialize())
+        assert.equal(a:kind(), b:kind())
+        assert.equal(a:fill(x, options):serialize(), b:fill(x, options):serialize())
+        x = x * 3
+      end
+    end
+  end)
+
+  it("refuses writer_info that the rest of the file belies", function()
+    local function changed(a, from, to)
+      local text, count = a:serialize():gsub(from, to, 1)
+      assert.equal(1, count, from)
+      return text
+    end
+    local p, s = bw.profile(axis.step(1)):add(4, 77), bw.sketch():add(3)
+    refuses("does not match the storage", bw.deserialize, changed(p, "0,77,0%]", "0,78,0]"))
+    refuses("a number for each cell", bw.deserialize, changed(p, 'profile_mins":"%[', "%01,"))
+    refuses("do not match the axis", bw.deserialize, changed(p, '"width":1', '"width":2'))
+    refuses("do not match the edges", bw.deserialize, changed(s, '"scale":6', '"scale":5'))
+    refuses(
+      "do not match the edges",
+      bw.deserialize,
+      changed(s, '"positives":1', '"positives":1e8')
+    )
+    refuses(
+      "min must not be above max",
+      bw.deserialize,
+      changed(s, '"sketch_min":3', '"sketch_min":4')
+    )
+    refuses("said to be empty", bw.deserialize, changed(s:reset(), "0,0,0", "0,1,0"))
   end)
 
   it("refuses truncated, lying and deeply nested text", function()

@@ -3,6 +3,7 @@ local bw = require("binwise")
 local h = require("spec.support.helpers")
 local properties = require("spec.support.properties")
 local reference = require("spec.support.reference")
+local statistics = require("spec.support.statistics")
 local strategies = require("spec.support.strategies")
 
 local random = bw.random(31)
@@ -65,6 +66,25 @@ local function add_accumulator(length, dtype, axis, weighted)
   )
 end
 
+local function add_profile(length, dtype)
+  local along = bw.axis.regular(48, -3.7, 4.1)
+  local edges = bw.accumulator(along):edges()
+  local x, list = around(edges, length, dtype), edges:totable()
+  local y, cells = properties.exact_weights(random, length):cast(dtype):flip(1), x:totable()
+  for i, value in ipairs(cells) do
+    cells[i] = reference.slot(list, value)
+  end
+  local expected = statistics.profile(48, cells, y:totable())
+  add_workload(
+    ("%d %s in a profile"):format(length, dtype),
+    { expected.counts, expected.sums },
+    function()
+      local p = bw.profile(along):fill(x, { sample = y })
+      return bw.concat({ p:counts():cast("float64"), p:sums() })
+    end
+  )
+end
+
 -- The last length is enough for two threads.
 for _, length in ipairs({ 5, 333, 2 ^ 18 + 77 }) do
   add_histogram(length, "float32", 40)
@@ -76,6 +96,8 @@ for _, length in ipairs({ 5, 333, 2 ^ 18 + 77 }) do
   add_accumulator(length, "int16", bw.axis.integer(-5, 570))
   add_accumulator(length, "int64", bw.axis.integer(-5, 7))
   add_accumulator(length, "float64", bw.axis.regular(1500, 0, 1), true)
+  add_profile(length, "float32")
+  add_profile(length, "float64")
 end
 for _, dtype in ipairs({ "float32", "float64" }) do
   local edges = bw.histogram_bin_edges(bw.zeros(0, dtype), { bins = 5, range = { -3, 90 } })

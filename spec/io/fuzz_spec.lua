@@ -60,6 +60,12 @@ describe("damaged", function()
 
   it("UHI JSON", function()
     fuzz(h.read("spec/fixtures/format1.json"), bw.load_histogram)
+    local kinds = bw.axis.category({ "a" }, { grow = true, name = "kind" })
+    fuzz(bw.profile(kinds, bw.axis.step(1)):add("a", 2, 3):serialize(), bw.load_histogram)
+    fuzz(
+      bw.sketch({ relative_error = 0.5 }):fill({ -1, 0, 3, 0 / 0 }):serialize(),
+      bw.load_histogram
+    )
     fuzz(
       '{"a":{"uhi_schema":1,"axes":[{"type":"regular","lower":0,"upper":1,"bins":2,"underflow":true}],"storage":{"type":"int","index":[[0,2]],"values":[1,2]}}}',
       bw.load_histogram

@@ -9,6 +9,12 @@ local function floats() return matrix() / 2 end
 local function along() return bw.axis.regular(4, 0, 2) end
 local function filled() return bw.accumulator(along()):fill(floats()) end
 
+local function kinds() return bw.axis.category({ "a" }, { grow = true, name = "kind" }) end
+local function profile()
+  return bw.profile(kinds(), bw.axis.step(1)):fill({ "b", "a" }, { 0, 2 }, { sample = { 1, 2 } })
+end
+local function sketch() return bw.sketch({ relative_error = 0.2 }):fill(floats()) end
+
 -- Good arguments for each public function.
 local function function_calls()
   local buffer, counted = ffi.new("double[4]"), { bins = 3, range = { 0, 2 }, decimal_edges = true }
@@ -56,6 +62,10 @@ local function function_calls()
     math_int_bincount = { matrix(), -1, 2, "int32" },
     searchsorted = { { 0, 1 }, floats(), { side = "right" } },
     accumulator = { along(), along() },
+    profile = { kinds(), along() },
+    sketch = { { relative_error = 0.1, name = "a", label = "b" } },
+    categorical = { matrix(), { "a", "b", "c" } },
+    binned_statistic = { floats(), matrix(), { statistic = "median", bins = 3, range = { 0, 2 } } },
     deserialize = { filled():serialize() },
     load_histogram = { "good.json" },
     load_npy = { "good.npy", { mmap = true } },
@@ -84,6 +94,9 @@ local function function_calls()
     ["axis.log"] = { 3, 1, 9 },
     ["axis.edges"] = { { 0, 1, 4 } },
     ["axis.integer"] = { -1, 3, { label = "a" } },
+    ["axis.category"] = { { "a", "b" }, { grow = true, name = "a" } },
+    ["axis.step"] = { 0.5, { origin = 1, name = "a" } },
+    ["axis.exponential"] = { { scale = 2, max_bins = 9, zero = 0 } },
     ["plot.text"] = { filled(), plot_options },
     ["plot.svg"] = { matrix(), { { 0, 1, 2 }, { 0, 1, 2, 9 } }, plot_options },
     ["paddle.histogram"] = {
@@ -105,11 +118,11 @@ local function function_calls()
 end
 
 -- The same for methods, less their first argument. Those not listed take none.
-local function method_calls()
+local function method_calls(kind)
   local calls = {
     get = { 1, 2 },
-    squeeze = { 1, receiver = matrix():slice(1, 1, 1) },
-    item = { receiver = bw.ones(1) },
+    squeeze = { 1, receiver = function() return matrix():slice(1, 1, 1) end },
+    item = { receiver = function() return bw.ones(1) end },
     set = { 1, 2, 3 },
     fill = { 1 },
     copy = { floats() },
@@ -130,7 +143,14 @@ local function method_calls()
     merge = { filled() },
     set_slots = { filled():slots() },
     quantile = { 0.5 },
+    cdf = { { 0, 0.5 } },
     rebin = { 2, 1 },
+    between = { 1, 0, 1 },
+    set_counts = { { 1, 2, 3, 4 }, { variances = { 1, 1, 1, 1 }, flow = false } },
+    at = { "kind", "b", receiver = profile },
+    categories = { 1, receiver = profile },
+    missing = { receiver = profile },
+    stds = { { ddof = 0, flow = true }, receiver = profile },
     save = { "out.json" },
     uniform = { 3, 0, 1, "float32" },
     normal = { 3, 0, 1, "float16" },
@@ -138,13 +158,19 @@ local function method_calls()
   }
   for _, group in ipairs({
     { "eq ne lt le gt ge logical_and logical_or", floats() },
-    { "flip unsqueeze sum mean min max argmax cumsum edges project", 1 },
+    { "flip unsqueeze sum mean min max argmax cumsum edges project centers widths", 1 },
     { "counts variances total", { flow = true } },
+    { "sums means mins maxs", { flow = true }, receiver = profile },
+    {
+      "count relative_error" .. (kind == "accumulator" and " sum min max" or ""),
+      receiver = sketch,
+    },
   }) do
     for name in group[1]:gmatch("%S+") do
-      calls[name] = { group[2] }
+      calls[name] = { group[2], receiver = group.receiver }
     end
   end
+  if kind == "accumulator" then calls.slice = { 1, 2, -1 } end
   return calls
 end
 
@@ -195,10 +221,10 @@ local function add_methods(list, kind, class, make)
       return method(...)
     end
     local function arguments()
-      local listed = method_calls()[name] or {}
+      local listed = method_calls(kind)[name] or {}
       return {
         varies = kind == "generator" or name == "strides",
-        listed.receiver or make(),
+        (listed.receiver or make)(),
         unpack(listed),
       }
     end
@@ -226,7 +252,58 @@ local function add_operators(list)
   end
 end
 
+-- The calls that take another way for these receivers.
+local function add_other_receivers(list)
+  local methods = getmetatable(filled()).__index
+  local function add(name, call, arguments)
+    table.insert(list, { name = name, call = call, arguments = arguments })
+  end
+  add(
+    "a profile's fill",
+    methods.fill,
+    function()
+      return { profile(), { "c", "a" }, { 1, 3 }, { sample = { 1, 2 }, weights = { 1, 2 } } }
+    end
+  )
+  add("a profile's add", methods.add, function() return { profile(), "c", 1, 2, 3 } end)
+  add(
+    "a profile's set_slots",
+    methods.set_slots,
+    function() return { profile(), profile():slots() } end
+  )
+  add(
+    "a sketch's fill",
+    methods.fill,
+    function() return { sketch(), floats() - 1, { weights = matrix() } } end
+  )
+  add("a sketch's rebin", methods.rebin, function() return { sketch(), { 0, 0.5, 1 } } end)
+  for _, name in ipairs({ "text", "svg" }) do
+    add(
+      "plot." .. name .. " of several",
+      bw.plot[name],
+      function()
+        return { { filled(), sketch() }, { labels = { "a", "b" }, errors = true, log = false } }
+      end
+    )
+    add(
+      "plot." .. name .. " of means",
+      bw.plot[name],
+      function() return { profile(), { log = true } } end
+    )
+  end
+  for _, operator in ipairs({ "+", "-", "*", "/" }) do
+    local operate = loadstring("local a, b = ... return a " .. operator .. " b", "=operation")
+    add(
+      "accumulator " .. operator,
+      function(a, b) return operate(getmetatable(a) == getmetatable(filled()) and a or filled(), b) end,
+      function() return { filled(), operator == "*" and 2 or filled() } end
+    )
+  end
+end
+
 local calls = {
+  profile = profile,
+  sketch = sketch,
   matrix = matrix,
   floats = floats,
   along = along,
@@ -248,6 +325,7 @@ function calls.all()
     function() return bw.random(1) end
   )
   add_operators(list)
+  add_other_receivers(list)
   return list
 end
 

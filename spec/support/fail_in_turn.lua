@@ -21,13 +21,17 @@ local weights, bytes = random:integers(6e5, 0, 64) / 8, (ids % 256):cast("uint8"
 local few, rows = x:slice(1, 1, 99), x:reshape({ 600, -1 })
 local along = bw.axis.log(50, 0.01, 1)
 local stored = bw.accumulator(along):fill(few):add(0 / 0)
+local profile = bw.profile(bw.axis.category({}, { grow = true }), bw.axis.step(1)):add("a", 0, 1)
+local larger, names =
+  profile:clone():add("c", 5, 2), bw.categorical(ids:slice(1, 1, 99) % 2, { "b", "a" })
 stored:save(folder .. "a.json")
 bw.save_npy(folder .. "a.npy", few)
 local file = assert(io.open(folder .. "a.csv", "w"))
 file:write("a,b\n", ("1.5,2\n"):rep(4e4))
 file:close()
 
--- Each is given an accumulator, which an error must leave as it was.
+-- Each is given an accumulator, which an error must leave as it was: a copy of `stored`, or of the
+-- one that is listed.
 local CALLS = {
   { "histogram", function() return bw.histogram(x, { bins = 256 }) end },
   { "weights", function() return bw.histogram(x, { bins = 256, weights = weights }) end },
@@ -55,6 +59,21 @@ local CALLS = {
   { "merge", function(a) return a:merge(stored) end },
   { "reset", function(a) return a:reset() end },
   { "reading", function(a) return bw.tensor({ a:rebin(5):quantile(0.5), #bw.plot.svg(a) }) end },
+  { "arithmetic on accumulators", function(a) return (a - stored * 2) / stored end },
+  { "slicing", function(a) return a:slice(1, 3, 9):rebin({ a:edges()[3], a:edges()[9] }) end },
+  {
+    "binned_statistic",
+    function() return bw.binned_statistic(few, few, { statistic = "median" }) end,
+  },
+  {
+    "growing",
+    function(p) return p:fill(names, few * 9, { sample = few, weights = few }) end,
+    profile,
+  },
+  { "growing by a point", function(p) return p:add("b", 7, 1, 2) end, profile },
+  { "growing by a merge", function(p) return p:merge(larger) end, profile },
+  { "undoing growth", function(p) return p:reset() end, profile },
+  { "a sketch", function(s) return s:fill(few, { weights = few }) end, bw.sketch():add(0.5) },
   { "load_histogram", function() return bw.load_histogram(folder .. "a.json") end },
   { "save", function(a) return a:save(folder .. "b.json") or a end },
   { "load_npy", function() return bw.load_npy(folder .. "a.npy", { mmap = true }) end },
@@ -77,15 +96,15 @@ local function empty_free_list()
   assert(C.stop_failing())
 end
 
-local function try(call, expected, successes, failures)
-  local a = stored:clone()
+local function try(call, original, expected, successes, failures)
+  local a = original:clone()
   empty_free_list()
   C.fail_after(successes, failures)
   local succeeded, result = pcall(call, a)
   if not C.stop_failing() then return NOTHING_FAILED end
   if not succeeded then
     assert(result:find("binwise%.[%w_.]+: .*memory"), result)
-    assert(contents(a) == contents(stored), "the accumulator has changed")
+    assert(contents(a) == contents(original), "the accumulator has changed")
     result = call(a)
   end
   assert(contents(result) == expected, "the result is wrong")
@@ -109,14 +128,15 @@ end
 
 jit.off() -- compiled code would keep tensors alive
 for _, listed in ipairs(CALLS) do
-  local name, call = listed[1], listed[2]
-  local expected = contents((call(stored:clone())))
+  local name, call, original = listed[1], listed[2], listed[3] or stored
+  local expected = contents((call(original:clone())))
+  original:axes() -- which it keeps once it has described them
   local outcomes
   -- One failure is retried in C, two in Lua, and then there is no end to them.
   for _, failures in ipairs({ 1, 2, 2 ^ 30 }) do
     outcomes = { [RESULT] = 0, [ERROR] = 0 }
     for successes = 0, math.huge do
-      local outcome = in_child(name, call, expected, successes, failures)
+      local outcome = in_child(name, call, original, expected, successes, failures)
       if outcome == NOTHING_FAILED then break end
       assert(outcomes[outcome], ("%s: %d failures after %d"):format(name, failures, successes))
       outcomes[outcome] = outcomes[outcome] + 1
