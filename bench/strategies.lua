@@ -28,6 +28,11 @@ local function skewed_with_weights()
   return function() return (bw.histogram(x, { bins = 256, range = { 0, 1 }, weights = weights })) end
 end
 
+local function profile()
+  local x, y = random:uniform(N), random:integers(N, 0, 8) / 8
+  return function() return bw.profile(bw.axis.regular(256, 0, 1)):fill(x, { sample = y }):sums() end
+end
+
 local function ids(x, count)
   return function() return bw.int_bincount(x, 0, count) end
 end
@@ -48,6 +53,7 @@ local WORKLOADS = {
   { "float32 with weights, 2^23 bins", histogram, N, "float32", { bins = 2 ^ 23, weights = true } },
   { "every other int32, skewed over 1,000 ids", skewed_and_strided },
   { "uint16, 12 bits", twelve_bits },
+  { "a profile of 256 bins", profile },
 }
 
 -- Infinite if the strategy does not serve the workload.

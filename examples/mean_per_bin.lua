@@ -1,13 +1,16 @@
--- The mean of y in each bin of x: a weighted histogram divided by a plain one.
+-- The mean of y in each bin of x, with its standard error.
 local bw = require("binwise")
 
 local random = bw.random(1)
-local x = random:uniform(1e6)
-local y = x ^ 2 + random:normal(1e6, 0, 0.1)
-
-local counts, edges = bw.histogram(x, { bins = 4, range = { 0, 1 } })
-local means = bw.histogram(x, { bins = edges, weights = y }) / counts
-
-for i = 1, #means do
-  print(("[%.2f, %.2f)  %.3f"):format(edges[i], edges[i + 1], means[i]))
+local profile = bw.profile(bw.axis.regular(4, 0, 1, { label = "x" }))
+local x, y
+for _ = 1, 10 do -- a profile takes data in pieces, and keeps none of it
+  x = random:uniform(1e5)
+  y = x ^ 2 + random:normal(1e5, 0, 0.1)
+  profile:fill(x, { sample = y })
 end
+print(profile)
+
+-- A median needs all of its data at once. This is of the last piece.
+local medians = bw.binned_statistic(x, y, { statistic = "median", bins = profile:edges() })
+print(("median in the last bin: %.3f"):format(medians[-1]))

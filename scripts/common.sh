@@ -87,5 +87,6 @@ need_peers() {
   conda_tools peers python=3.13 'numpy>=2.5' pytorch-cpu pip
   python=$cache_dir/peers/bin/python
   "$python" -m pip install -q --root-user-action=ignore \
-    boost-histogram hist fast-histogram pygram11 ihist opencv-python-headless paddlepaddle polars scipy 'uhi[schema]' >&2
+    boost-histogram hist fast-histogram pygram11 ihist opencv-python-headless paddlepaddle \
+    polars scipy 'uhi[schema]' >&2
 }

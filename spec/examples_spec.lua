@@ -3,7 +3,8 @@ local h = require("spec.support.helpers")
 local EXPECTED = {
   tour = "1000000 counted, 0 outside, 0 missing",
   expert_load = "The kernel and the composed fallback agree on 32768 routings",
-  mean_per_bin = "%[0.75, 1.00%) +0.77",
+  mean_per_bin = "%[0.75, +1%] +0.77%d+ ± 0.000%d+ .*median in the last bin: 0.76",
+  efficiency = "half efficient from 30 GeV, and on the plateau 0.95",
   confusion_matrix = "accuracy 0.8%d",
   equalise = "before: 100 to 139\nafter:  0 to 255",
   calibrate_int8 = "largest 60.0, threshold [3-5]%.%d",
@@ -45,7 +46,9 @@ describe("the code in", function()
 
   it("the reference calls everything that is public", function()
     local bw, shown = require("binwise"), {}
-    for code in h.read("docs/reference.md"):gmatch("\n```lua\n(.-)\n```") do
+    for code in
+      (h.read("docs/reference.md") .. h.read("docs/accumulators.md")):gmatch("\n```lua\n(.-)\n```")
+    do
       for name in code:gmatch("[.:]([%w_]+)%(") do
         shown[name] = true
       end

@@ -36,6 +36,7 @@ void bw_axis_release(const bw_axis *axis) {
   if (!axis || !axis->sharing) return;
   if (__atomic_sub_fetch(&axis->sharing->references, 1, __ATOMIC_ACQ_REL) > 0) return;
   for (int dtype = 0; dtype <= BW_FLOAT64; dtype++) free_kept(axis->sharing->prepared[dtype]);
+  bw_axis_release(axis->sharing->lender);
   bw_free(axis->sharing);
 }
 

@@ -49,6 +49,10 @@ typedef struct {
 typedef struct __attribute__((aligned(16))) {
   int64_t references;
   bw_prepared_axis *prepared[BW_FLOAT64 + 1]; /* by dtype */
+  /* For a kind that grows by appending to arrays that another axis holds: NULL or a reference to
+   * that, and whether an axis has already grown from this one in that way. */
+  const bw_axis *lender;
+  bool has_been_extended;
 } bw_axis_sharing;
 
 /* The first member of each kind's own struct. */

@@ -5,21 +5,25 @@
 #include "tensor/scalar.h"
 
 /* A sparse table has few collisions, each of which is a mispredicted branch. */
-enum { SPARSE_ENTRIES_PER_BIN = 16, MOST_SPARSE_ENTRIES = 1 << 16 };
+enum { SPARSE_ENTRIES_PER_BIN = 16, MOST_SPARSE_ENTRIES = 1 << 13 };
 /* Ids and status codes are below this, and are found without hashing. */
 enum { SMALL_INTEGERS = 1024 };
 
-/* The arrays follow the struct. */
+/* The arrays follow the struct of the axis that made them, with room to spare. The first axis to
+ * grow from this one appends to them in place, so that a stream of new categories does not copy all
+ * for each. Every axis therefore passes over any slots beyond its own, which another thread may
+ * write. */
 typedef struct {
   bw_axis axis;
   int64_t given; /* how many bins it had before it grew */
   bool is_text;
+  int64_t bin_room, text_room;
   int64_t *keys;   /* of each bin: its integer, or the hash of its text */
   int64_t *starts; /* of each bin's text, and the end of the last */
   char *text;
   int table_bits;
-  uint32_t *table;                      /* of slots, with 0 for none; by linear probing */
-  uint32_t small_slots[SMALL_INTEGERS]; /* likewise 0 for none */
+  uint32_t *table;       /* of slots, with 0 for none; by linear probing */
+  uint32_t *small_slots; /* likewise, for each small integer */
 } category_axis;
 
 static const category_axis *own(const bw_axis *axis) { return (const category_axis *)axis; }
@@ -47,40 +51,52 @@ static bool has_text(const category_axis *axis, int64_t bin, const bw_value *tex
   return held.length == text->length && memcmp(held.text, text->text, held.length) == 0;
 }
 
+/* The slot in an entry, or 0. */
+BW_INLINE uint32_t slot_in(const category_axis *axis, const uint32_t *entry) {
+  uint32_t slot = __atomic_load_n(entry, __ATOMIC_RELAXED);
+  return slot <= axis->axis.bins ? slot : 0;
+}
+
 /* The entry that has the key, or the free one where it would go. `text` is NULL for an integer.
  * Fibonacci hashing spreads consecutive integers evenly. */
 BW_INLINE uint32_t *find_entry(const category_axis *axis, int64_t key, const bw_value *text) {
   uint64_t last = ((uint64_t)1 << axis->table_bits) - 1;
   for (uint64_t i = (uint64_t)key * 0x9e3779b97f4a7c15 >> (64 - axis->table_bits);;
        i = (i + 1) & last) {
-    uint32_t slot = axis->table[i];
+    uint32_t slot = slot_in(axis, &axis->table[i]);
     if (!slot || (axis->keys[slot - 1] == key && (!text || has_text(axis, slot - 1, text))))
       return &axis->table[i];
   }
 }
 
-static uint32_t *entry_of(const category_axis *axis, const bw_value *category) {
-  return find_entry(axis, key_of(category), category->text ? category : NULL);
+BW_INLINE uint32_t *entry_of(const category_axis *axis, const bw_value *category) {
+  if (category->text) return find_entry(axis, key_of(category), category);
+  int64_t integer = category->number.integer;
+  return (uint64_t)integer < SMALL_INTEGERS ? &axis->small_slots[integer]
+                                            : find_entry(axis, integer, NULL);
+}
+
+static bool has(const category_axis *axis, const bw_value *category) {
+  return slot_in(axis, entry_of(axis, category));
 }
 
 uint32_t bw_category_slot(const bw_axis *axis, const bw_value *category) {
-  uint32_t slot = *entry_of(own(axis), category);
+  uint32_t slot = slot_in(own(axis), entry_of(own(axis), category));
   return slot ? slot : (uint32_t)axis->bins + 1;
-}
-
-/* 0 if the axis does not have it. */
-BW_INLINE uint32_t slot_of_integer(const category_axis *axis, int64_t integer) {
-  if (__builtin_expect((uint64_t)integer < SMALL_INTEGERS, 1)) return axis->small_slots[integer];
-  return *find_entry(axis, integer, NULL);
 }
 
 static void index_values(const bw_axis *axis, bw_dtype type, const bw_wide *values, int n,
                          uint32_t *restrict slots) {
   uint32_t overflow = (uint32_t)axis->bins + 1;
+  const uint32_t *small_slots = own(axis)->small_slots;
 #pragma GCC unroll 4
   for (int i = 0; i < n; i++) {
-    uint32_t slot = slot_of_integer(own(axis), values[i].integer);
-    slots[i] = slot ? slot : overflow;
+    int64_t integer = values[i].integer;
+    const uint32_t *entry = __builtin_expect((uint64_t)integer < SMALL_INTEGERS, 1)
+                                ? &small_slots[integer]
+                                : find_entry(own(axis), integer, NULL);
+    uint32_t slot = __atomic_load_n(entry, __ATOMIC_RELAXED);
+    slots[i] = slot - 1 < overflow ? slot : overflow;
   }
 }
 
@@ -124,32 +140,6 @@ static int table_bits_for(int64_t bins) {
   return 64 - __builtin_clzll((uint64_t)entries | 1);
 }
 
-/* A copy of the axis, with room for `more` bins and `more_bytes` of text. */
-static bw_status copy_with_room(category_axis **out, const category_axis *axis, int64_t more,
-                                size_t more_bytes) {
-  size_t bins = (size_t)axis->axis.bins, room = bins + (size_t)more;
-  int bits = table_bits_for((int64_t)room);
-  size_t table_bytes = sizeof(uint32_t) << bits, text_bytes = (size_t)axis->starts[bins];
-  BW_TRY(bw_copy_axis((bw_axis **)out, &axis->axis, sizeof *axis,
-                      (2 * room + 1) * sizeof(int64_t) + table_bytes + text_bytes + more_bytes));
-  category_axis *copy = *out;
-  copy->keys = memcpy(copy + 1, axis->keys, bins * sizeof(int64_t));
-  copy->starts = memcpy(copy->keys + room, axis->starts, (bins + 1) * sizeof(int64_t));
-  copy->table = (uint32_t *)(copy->starts + room + 1);
-  copy->text = memcpy((char *)copy->table + table_bytes, axis->text, text_bytes);
-  copy->table_bits = bits;
-  if (bits == axis->table_bits) {
-    memcpy(copy->table, axis->table, table_bytes);
-    return BW_OK;
-  }
-  memset(copy->table, 0, table_bytes);
-  for (int64_t bin = 0; bin < axis->axis.bins; bin++) {
-    bw_value category = bw_category_at(&axis->axis, bin);
-    *entry_of(copy, &category) = (uint32_t)bin + 1;
-  }
-  return BW_OK;
-}
-
 static void append_if_new(category_axis *axis, const bw_value *category) {
   uint32_t *entry = entry_of(axis, category);
   if (*entry) return;
@@ -158,9 +148,50 @@ static void append_if_new(category_axis *axis, const bw_value *category) {
   if (length > 0) memcpy(axis->text + axis->starts[bin], category->text, length);
   axis->starts[bin + 1] = axis->starts[bin] + (int64_t)length;
   axis->keys[bin] = key_of(category);
-  *entry = (uint32_t)bin + 1;
-  if (!category->text && (uint64_t)axis->keys[bin] < SMALL_INTEGERS)
-    axis->small_slots[axis->keys[bin]] = *entry;
+  __atomic_store_n(entry, (uint32_t)bin + 1, __ATOMIC_RELAXED);
+}
+
+/* An axis with no categories yet, and arrays of its own. */
+static bw_status make_empty(category_axis **out, const bw_axis_kind *kind, int64_t bin_room,
+                            int64_t text_room) {
+  category_axis empty = {.axis = {.kind = kind},
+                         .bin_room = bin_room,
+                         .text_room = text_room,
+                         .table_bits = table_bits_for(bin_room)};
+  size_t entries = SMALL_INTEGERS + ((size_t)1 << empty.table_bits);
+  size_t room =
+      (2 * (size_t)bin_room + 1) * sizeof(int64_t) + entries * sizeof(uint32_t) + (size_t)text_room;
+  BW_TRY(bw_copy_axis((bw_axis **)out, &empty.axis, sizeof empty, room));
+  category_axis *axis = *out;
+  axis->keys = (int64_t *)(axis + 1);
+  axis->starts = axis->keys + bin_room;
+  axis->starts[0] = 0;
+  axis->small_slots = memset(axis->starts + bin_room + 1, 0, entries * sizeof(uint32_t));
+  axis->table = axis->small_slots + SMALL_INTEGERS;
+  axis->text = (char *)(axis->small_slots + entries);
+  return BW_OK;
+}
+
+/* A new axis with the same categories, to which that many more can be appended. */
+static bw_status make_extensible(category_axis **out, const category_axis *axis, int64_t more,
+                                 int64_t more_bytes) {
+  int64_t bins = axis->axis.bins, bytes = axis->starts[bins];
+  bool has_room = bins + more <= axis->bin_room && bytes + more_bytes <= axis->text_room;
+  if (has_room &&
+      !__atomic_test_and_set(&axis->axis.sharing->has_been_extended, __ATOMIC_RELAXED)) {
+    BW_TRY(bw_copy_axis((bw_axis **)out, &axis->axis, sizeof *axis, 0));
+    const bw_axis *lender = axis->axis.sharing->lender;
+    (*out)->axis.sharing->lender = bw_axis_share(lender ? lender : &axis->axis);
+    return BW_OK;
+  }
+  BW_TRY(make_empty(out, axis->axis.kind, 2 * bins + more, 2 * bytes + more_bytes));
+  (*out)->given = axis->given;
+  (*out)->is_text = axis->is_text;
+  for (int64_t bin = 0; bin < bins; bin++) {
+    bw_value category = bw_category_at(&axis->axis, bin);
+    append_if_new(*out, &category);
+  }
+  return BW_OK;
 }
 
 bw_status bw_append_categories(const bw_axis **out, const bw_axis *axis, const bw_value *categories,
@@ -168,24 +199,22 @@ bw_status bw_append_categories(const bw_axis **out, const bw_axis *axis, const b
   if (count == 0) return bw_give_axis(out, axis);
   bool is_text = categories->text;
   BW_TRY(bw_check_category_type(axis, is_text));
-  int64_t unknown = 0;
-  size_t bytes = 0;
+  int64_t unknown = 0, bytes = 0;
   for (int64_t i = 0; i < count; i++) {
-    if (*entry_of(own(axis), &categories[i])) continue;
+    if (has(own(axis), &categories[i])) continue;
     unknown++;
-    bytes += is_text ? categories[i].length : 0;
+    bytes += is_text ? (int64_t)categories[i].length : 0;
   }
   if (unknown == 0) return bw_give_axis(out, axis);
 
   category_axis *grown;
-  BW_TRY(copy_with_room(&grown, own(axis), unknown, bytes));
+  BW_TRY(make_extensible(&grown, own(axis), unknown, bytes));
   BW_LOCAL_AXIS(made);
   made = &grown->axis;
   grown->is_text = is_text;
   for (int64_t i = 0; i < count; i++) append_if_new(grown, &categories[i]);
   BW_TRY(bw_check_bin_limit("the category axis", (double)made->bins));
-  if (made->bins == axis->bins + unknown) return bw_give_axis(out, made);
-  return copy_with_room((category_axis **)out, grown, 0, 0); /* repeats have left room unused */
+  return bw_give_axis(out, made);
 }
 
 static bw_status list_categories(void **list, const bw_axis *axis, int64_t first, int64_t count) {
@@ -201,9 +230,10 @@ static bw_status grow(const bw_axis **grown, const bw_axis *axis, bw_dtype type,
   BW_SCRATCH(unknown);
   int64_t count = 0;
   for (int64_t i = 0; i < n; i++) {
-    if (slot_of_integer(own(axis), values[i].integer)) continue;
+    bw_value category = {.number = bw_integer(values[i].integer)};
+    if (has(own(axis), &category)) continue;
     if (!unknown) BW_TRY(bw_allocate(&unknown, (size_t)(n - i) * sizeof(bw_value), false));
-    ((bw_value *)unknown)[count++] = (bw_value){.number = bw_integer(values[i].integer)};
+    ((bw_value *)unknown)[count++] = category;
   }
   return bw_append_categories(grown, axis, unknown, count);
 }
@@ -211,10 +241,11 @@ static bw_status grow(const bw_axis **grown, const bw_axis *axis, bw_dtype type,
 /* Whether the bins of `axis` are the first of `longer`, which is how an axis grows. */
 static bool is_prefix(const category_axis *axis, const category_axis *longer) {
   size_t bins = (size_t)axis->axis.bins;
-  return axis->axis.bins <= longer->axis.bins && axis->is_text == longer->is_text &&
-         memcmp(axis->keys, longer->keys, bins * sizeof *axis->keys) == 0 &&
-         axis->starts[bins] == longer->starts[bins] &&
-         memcmp(axis->text, longer->text, (size_t)axis->starts[bins]) == 0;
+  if (axis->axis.bins > longer->axis.bins || axis->is_text != longer->is_text) return false;
+  return axis->keys == longer->keys ||
+         (memcmp(axis->keys, longer->keys, bins * sizeof *axis->keys) == 0 &&
+          axis->starts[bins] == longer->starts[bins] &&
+          memcmp(axis->text, longer->text, (size_t)axis->starts[bins]) == 0);
 }
 
 static bw_status join(const bw_axis **joined, const bw_axis *axis, const bw_axis *other) {
@@ -227,7 +258,7 @@ static bw_status join(const bw_axis **joined, const bw_axis *axis, const bw_axis
 static bw_status check_has_all(const bw_axis *axis, const bw_axis *other) {
   for (int64_t bin = 0; bin < other->bins; bin++) {
     bw_value category = bw_category_at(other, bin);
-    BW_REQUIRE(own(axis)->is_text == own(other)->is_text && *entry_of(own(axis), &category),
+    BW_REQUIRE(own(axis)->is_text == own(other)->is_text && has(own(axis), &category),
                "other must have equal axes, but only one has the category %s",
                bw_show_value(&category).text);
   }
@@ -269,16 +300,12 @@ static const bw_axis_kind growing_kind = {.name = "category",
 bw_status bw_category_axis(const bw_axis **out, const bw_value *values, int64_t count, bool grows) {
   BW_REQUIRE(count >= 0, "count must not be negative, got %s", bw_show_integer(count).text);
   BW_TRY(bw_check_bin_limit("the category axis", (double)count));
-  int64_t nothing = 0;
-  category_axis *axis, empty = {.axis = {.kind = grows ? &growing_kind : &fixed_kind},
-                                .given = count,
-                                .is_text = count > 0 && values->text,
-                                .keys = &nothing,
-                                .starts = &nothing,
-                                .text = ""};
-  size_t bytes = 0;
-  for (int64_t i = 0; i < count; i++) bytes += values[i].text ? values[i].length : 0;
-  BW_TRY(copy_with_room(&axis, &empty, count, bytes));
+  int64_t bytes = 0;
+  for (int64_t i = 0; i < count; i++) bytes += values[i].text ? (int64_t)values[i].length : 0;
+  category_axis *axis;
+  BW_TRY(make_empty(&axis, grows ? &growing_kind : &fixed_kind, count, bytes));
+  axis->given = count;
+  axis->is_text = count > 0 && values->text;
   BW_LOCAL_AXIS(made);
   made = &axis->axis;
   for (int64_t i = 0; i < count; i++) {

@@ -39,15 +39,36 @@ static int64_t bucket_of(int scale, long double size) {
   return k;
 }
 
-/* The size of a span's edge i, counted from the middle. No edge is among the zeros. */
-static double edge_size(const bw_buckets *buckets, bw_span span, int64_t i) {
-  return span.count > 0 ? fmax(boundary(buckets->scale, span.first + i), buckets->zero)
-                        : buckets->zero;
+static bw_span span_of(const bw_buckets *buckets, int sign) {
+  return sign < 0 ? buckets->negative : buckets->positive;
 }
 
-static bw_status make_axis(const bw_axis **out, const bw_buckets *buckets) {
-  bw_span negative = buckets->negative, positive = buckets->positive;
-  int64_t first_positive = first_positive_bin(buckets), bins = first_positive + positive.count;
+/* The number of the edge that is i from the middle, among those of a sign. */
+static int64_t edge_number(const bw_buckets *buckets, int sign, int64_t i) {
+  return sign < 0 ? buckets->negative.count - i : first_positive_bin(buckets) + i;
+}
+
+/* No edge is among the zeros. Those that `earlier` has, unless it is NULL, are copied: computing
+ * them would be most of the cost of growing. */
+static void write_edges(bw_wide *edges, const bw_buckets *buckets, int sign,
+                        const bw_axis *earlier) {
+  bw_span span = span_of(buckets, sign), known = {0, 0};
+  if (earlier && buckets_of(earlier)->scale == buckets->scale)
+    known = span_of(buckets_of(earlier), sign);
+  if (span.count == 0 && buckets->has_middle)
+    edges[edge_number(buckets, sign, 0)].real = sign * buckets->zero;
+  for (int64_t k = span.first; span.count > 0 && k <= end_of(span); k++) {
+    bw_wide *edge = &edges[edge_number(buckets, sign, k - span.first)];
+    if (k >= known.first && k < end_of(known))
+      *edge = bw_stored_edge(earlier, edge_number(buckets_of(earlier), sign, k - known.first));
+    else
+      edge->real = sign * fmax(boundary(buckets->scale, k), buckets->zero);
+  }
+}
+
+static bw_status make_axis(const bw_axis **out, const bw_buckets *buckets, const bw_axis *earlier) {
+  int64_t first_positive = first_positive_bin(buckets),
+          bins = first_positive + buckets->positive.count;
   BW_TRY(bw_check_bin_limit("the exponential axis", (double)bins));
   exponential_axis local = {bw_local_variable(NULL, BW_FLOAT64, bins, BW_CLOSED_OUTWARD), *buckets};
   local.variable.axis.kind = &bw_exponential_kind;
@@ -56,10 +77,8 @@ static bw_status make_axis(const bw_axis **out, const bw_buckets *buckets) {
   bw_wide *edges;
   BW_TRY(bw_copy_with_edges(out, &edges, &local.variable, sizeof local));
   edges[0].real = 0; /* with no bins, this still parts the two infinities */
-  for (int64_t i = 0; i <= negative.count && first_positive > 0; i++)
-    edges[negative.count - i].real = -edge_size(buckets, negative, i);
-  for (int64_t i = 0; i <= positive.count && bins > negative.count; i++)
-    edges[first_positive + i].real = edge_size(buckets, positive, i);
+  write_edges(edges, buckets, -1, earlier);
+  write_edges(edges, buckets, 1, earlier);
   return BW_OK;
 }
 
@@ -96,7 +115,7 @@ static bw_status cover(const bw_axis **out, const bw_axis *axis, bw_buckets more
     lower_scale(&all, all.scale - 1);
   bool is_same = all.scale == buckets_of(axis)->scale &&
                  first_positive_bin(&all) + all.positive.count == axis->bins;
-  return is_same ? bw_give_axis(out, axis) : make_axis(out, &all);
+  return is_same ? bw_give_axis(out, axis) : make_axis(out, &all, axis);
 }
 
 static bw_span span_between(int scale, long double least, long double greatest) {
@@ -196,7 +215,7 @@ bw_status bw_axis_on_buckets(const bw_axis **out, const bw_buckets *buckets) {
              "buckets of both signs need a middle bin");
   bw_buckets checked = *buckets;
   checked.zero = fabs(checked.zero); /* the sign of an edge says which bin holds it */
-  return make_axis(out, &checked);
+  return make_axis(out, &checked, NULL);
 }
 
 bw_status bw_exponential_axis(const bw_axis **out, int scale, int64_t max_bins, double zero) {

@@ -11,16 +11,19 @@ BW_INLINE uint32_t prepared_slot(const bw_prepared_axis *axis, const bw_scalar *
   return bw_slot(axis, axis->method, BW_FLOAT64, (bw_wide){.real = bw_nearest_real(value)});
 }
 
-/* NULL if the axis has no fast method, or there is no memory for it. */
-static const bw_prepared_axis *fast_axis(const bw_axis *axis) {
+/* NULL if axis k has no fast method, or there is no memory for it. A rising stream makes an axis
+ * grow again and again, so one that has grown is searched until preparing it would have paid. */
+static const bw_prepared_axis *fast_axis(const bw_hist *h, int k) {
+  const bw_axis *axis = h->axes[k];
   const bw_prepared_axis *prepared = bw_kept_prepared(axis, BW_FLOAT64);
-  if (!prepared) prepared = bw_prepare_and_keep(axis, BW_FLOAT64, &bw_cpu_backend.tuning()->axes);
+  if (!prepared && (!axis->kind->grow || h->entries - h->entries_at_growth > (uint64_t)axis->bins))
+    prepared = bw_prepare_and_keep(axis, BW_FLOAT64, &bw_cpu_backend.tuning()->axes);
   return prepared && prepared->method != BW_METHOD_GENERIC ? prepared : NULL;
 }
 
-BW_INLINE bw_status find_slot(uint32_t *slot, const bw_axis *axis, const bw_value *value) {
-  const bw_prepared_axis *fast = !value->text && is_plain(&value->number) ? fast_axis(axis) : NULL;
-  if (!fast) return bw_slot_of_value(slot, axis, value);
+BW_INLINE bw_status find_slot(uint32_t *slot, const bw_hist *h, int k, const bw_value *value) {
+  const bw_prepared_axis *fast = !value->text && is_plain(&value->number) ? fast_axis(h, k) : NULL;
+  if (!fast) return bw_slot_of_value(slot, h->axes[k], value);
   *slot = prepared_slot(fast, &value->number);
   return BW_OK;
 }
@@ -87,10 +90,10 @@ __attribute__((noinline)) static bw_status add_any_point(bw_hist *h, const bw_va
     return change_and_add(h, point, weight);
   uint32_t slots[BW_MAX_DIMS];
   for (int k = 0; k < h->axis_count; k++) {
-    BW_TRY(find_slot(&slots[k], h->axes[k], &point[k]));
+    BW_TRY(find_slot(&slots[k], h, k, &point[k]));
     if (bw_must_grow(h->axes[k], slots[k], &point[k])) return change_and_add(h, point, weight);
   }
-  if (h->axis_count == 1 && h->table.cell == &bw_count_cell) h->only_axis = fast_axis(h->axes[0]);
+  if (h->axis_count == 1 && h->table.cell == &bw_count_cell) h->only_axis = fast_axis(h, 0);
   return update_cell(h, slots, point, weight);
 }
 

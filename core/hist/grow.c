@@ -2,7 +2,7 @@
 #include "axis/category.h"
 #include "hist/hist.h"
 
-enum { FIRST_CHUNK = 1 << 12, USUAL_CHUNK = 1 << 18 };
+enum { FIRST_CHUNK = 1 << 8, LONGEST_CHUNK = 1 << 14 };
 
 static bw_status grow_in_place(const bw_axis **axis, bw_dtype type, const void *values, int64_t n) {
   const bw_axis *grown;
@@ -20,24 +20,27 @@ static bool has_every_integer(const bw_axis *axis, int64_t least, int64_t greate
   return true;
 }
 
-/* Each chunk that brings something new copies the axis, so chunks are at least as long as that.
- * They start short, because ids tend to have all appeared early. */
+/* Chunks start short, because ids tend to have all appeared early. */
 bw_status bw_grow_by_all(const bw_axis **axis, const bw_tensor *x) {
   int64_t count = bw_numel(x), length = FIRST_CHUNK;
   BW_LOCAL(flat);
   BW_TRY(bw_reshape(&flat, x, 1, &count));
   bool is_category = (*axis)->kind->is_unordered;
-  bw_extremes ids;
+  bw_extremes ids = {0};
+  int64_t bins_when_checked = -1;
   if (is_category) BW_TRY(bw_cpu_backend.extremes(&ids, x));
   for (int64_t start = 0; start < count;) {
-    if (is_category && has_every_integer(*axis, ids.least.integer, ids.greatest.integer)) break;
+    if (is_category && (*axis)->bins > bins_when_checked &&
+        has_every_integer(*axis, ids.least.integer, ids.greatest.integer))
+      break;
+    bins_when_checked = (*axis)->bins;
     bw_tensor chunk = flat;
     bw_narrow(&chunk, 0, start, bw_min(length, count - start));
     BW_LOCAL(values);
     BW_TRY(bw_as_contiguous(&values, &chunk, bw_widest(x->dtype)));
     BW_TRY(grow_in_place(axis, values.dtype, values.data, chunk.shape[0]));
     start += length;
-    length = bw_max(bw_min(2 * length, USUAL_CHUNK), (*axis)->bins);
+    length = bw_min(2 * length, LONGEST_CHUNK);
   }
   return BW_OK;
 }

@@ -12,6 +12,7 @@ struct bw_hist {
   const bw_cell_kind *first_cell; /* the kind before any weight came */
   /* How many points it has taken, up to UINT64_MAX. No sum of counts is larger. */
   uint64_t entries;
+  uint64_t entries_at_growth; /* when an axis last grew */
   /* NULL, or bw_hist_add has found one axis, prepared as this, and counts on the host. */
   const bw_prepared_axis *only_axis;
   bool is_sketch;

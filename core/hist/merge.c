@@ -1,4 +1,4 @@
-/* Adding one histogram to another. Growing does that too, from the old table to a larger. */
+/* Adding one histogram to another, and moving the cells of one whose axis grows. */
 #include "axis/edges.h"
 #include "hist/hist.h"
 
@@ -13,26 +13,43 @@ static int64_t slot_after_growth(const bw_axis *axis, int64_t slot, const bw_axi
   return slot == 0 ? 0 : 1 + axis->kind->bin_after_growth(axis, slot - 1, grown, run);
 }
 
-/* Merges views of the two tables, which already match along the axes before k. Along an axis that
- * has grown, each span of slots that stay neighbours is merged at once. */
+/* The same for the longest run of slots from this one that stay neighbours. */
+static int64_t run_after_growth(const bw_axis *axis, int64_t slot, const bw_axis *grown,
+                                int64_t *length) {
+  int64_t more, target = slot_after_growth(axis, slot, grown, length);
+  while (slot + *length < axis->bins + BW_FLOW_SLOTS &&
+         slot_after_growth(axis, slot + *length, grown, &more) == target + *length)
+    *length += more;
+  return target;
+}
+
+/* Merges views of the two tables, which already match along the axes before k. */
 static bw_status merge_from_axis(const bw_hist *h, const bw_hist *other, int k, bw_table into,
                                  bw_table from) {
   if (k == h->axis_count) return bw_merge_cells(&into, &from, bw_merging_of(h));
   const bw_axis *grown = h->axes[k], *axis = other->axes[k];
   if (grown == axis || !can_join(grown, axis)) return merge_from_axis(h, other, k + 1, into, from);
-  for (int64_t slot = 0, length, slots = axis->bins + BW_FLOW_SLOTS; slot < slots; slot += length) {
-    int64_t run, target = slot_after_growth(axis, slot, grown, &length);
-    while (slot + length < slots &&
-           slot_after_growth(axis, slot + length, grown, &run) == target + length)
-      length += run;
+  for (int64_t slot = 0, length; slot < axis->bins + BW_FLOW_SLOTS; slot += length) {
+    int64_t target = run_after_growth(axis, slot, grown, &length);
     BW_TRY(merge_from_axis(h, other, k + 1, bw_narrowed(into, k, target, length),
                            bw_narrowed(from, k, slot, length)));
   }
   return BW_OK;
 }
 
-static bw_status merge_tables(const bw_hist *h, const bw_hist *other) {
-  return merge_from_axis(h, other, 0, h->table, other->table);
+/* Cells that are still empty are overwritten, which is much faster than merging those of a profile.
+ */
+static bw_status move_cells(const bw_hist *larger, const bw_hist *h, int k) {
+  int64_t first_empty = 0;
+  for (int64_t slot = 0, length; slot < h->axes[k]->bins + BW_FLOW_SLOTS; slot += length) {
+    int64_t target = run_after_growth(h->axes[k], slot, larger->axes[k], &length);
+    bw_table into = bw_narrowed(larger->table, k, target, length);
+    bw_table from = bw_narrowed(h->table, k, slot, length);
+    BW_TRY(target >= first_empty ? bw_copy_cells(&into, &from)
+                                 : bw_merge_cells(&into, &from, bw_merging_of(h)));
+    first_empty = bw_max(first_empty, target + length);
+  }
+  return BW_OK;
 }
 
 bw_status bw_grow_axis(bw_hist *h, int k, const bw_axis *grown) {
@@ -41,9 +58,10 @@ bw_status bw_grow_axis(bw_hist *h, int k, const bw_axis *grown) {
   bw_axis_release(larger.axes[k]);
   larger.axes[k] = grown;
   if (grown == h->axes[k]) return BW_OK;
+  larger.entries_at_growth = h->entries;
   BW_TRY(bw_check_hist_size(&larger));
   BW_TRY(bw_renew_table(&larger, h->table.cell, h->table.first.device));
-  BW_TRY(merge_tables(&larger, h));
+  BW_TRY(move_cells(&larger, h, k));
   bw_replace_hist(h, &larger);
   return BW_OK;
 }
@@ -86,7 +104,7 @@ bw_status bw_hist_merge(bw_hist *h, const bw_hist *other) {
   BW_TRY(may_fail ? bw_copy_table(&sum.table, &sum.table, cell, device)
                   : bw_convert_hist(&sum, cell, device));
   BW_TRY(bw_convert_hist(&more, cell, device));
-  BW_TRY(merge_tables(&sum, &more));
+  BW_TRY(merge_from_axis(&sum, &more, 0, sum.table, more.table));
   bw_replace_hist(h, &sum);
   return BW_OK;
 }

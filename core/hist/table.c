@@ -32,16 +32,21 @@ bw_status bw_empty_table(const bw_table *table) {
   return BW_OK;
 }
 
+bw_status bw_copy_cells(const bw_table *into, const bw_table *from) {
+  for (int field = 0; field < into->cell->field_count; field++) {
+    int source = (int)bw_max(0, bw_find_field(from->cell, into->cell->fields[field].name));
+    bw_tensor to = bw_field(into, field), values = bw_field(from, source);
+    BW_TRY(bw_backend_of(&to)->convert(&to, &values));
+  }
+  return BW_OK;
+}
+
 bw_status bw_copy_table(bw_table *out, const bw_table *table, const bw_cell_kind *cell,
                         int device) {
   const bw_tensor *layout = &table->first;
   BW_LOCAL_TABLE(copy);
   BW_TRY(allocate(&copy, cell, layout->ndim, layout->shape, layout->device, false));
-  for (int field = 0; field < cell->field_count; field++) {
-    int source = (int)bw_max(0, bw_find_field(table->cell, cell->fields[field].name));
-    bw_tensor to = bw_field(&copy, field), from = bw_field(table, source);
-    if (copy.field_gap > 0) BW_TRY(bw_backend_of(layout)->convert(&to, &from));
-  }
+  if (copy.field_gap > 0) BW_TRY(bw_copy_cells(&copy, table));
   if (device != layout->device) {
     BW_LOCAL_TABLE(moved);
     BW_TRY(allocate(&moved, cell, layout->ndim, layout->shape, device, false));

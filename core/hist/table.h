@@ -27,6 +27,8 @@ bw_status bw_new_table(bw_table *out, const bw_cell_kind *cell, int ndim, const 
                        int device);
 /* Empties the cells of a contiguous table. */
 bw_status bw_empty_table(const bw_table *table);
+/* Overwrites cells, which are of the same kind as `from`, or what that becomes with weights. */
+bw_status bw_copy_cells(const bw_table *into, const bw_table *from);
 /* A contiguous copy. `cell` is the table's own kind, or what that becomes with weights. */
 bw_status bw_copy_table(bw_table *out, const bw_table *table, const bw_cell_kind *cell, int device);
 

@@ -1,6 +1,7 @@
 -- Names, and the category, step and exponential axes.
 local bw = require("binwise")
 local h = require("spec.support.helpers")
+local statistics = require("spec.support.statistics")
 
 local same, refuses, axis, T = h.same, h.refuses, bw.axis, h.T
 local FLOW, GROW, nan, inf = { flow = true }, { grow = true }, 0 / 0, math.huge
@@ -69,6 +70,26 @@ describe("a category axis", function()
       { a:categories(), a:axes()[1].bins, copy:axes()[1].bins }
     )
     assert.same({ "b" }, a:reset():categories())
+  end)
+
+  it("grows apart from the copies that it shares its categories with", function()
+    for _, category in ipairs({ tostring, function(i) return i end, function(i) return -i end }) do
+      local all, lists, pick = { bw.accumulator(axis.category({}, GROW)) }, { {} }, h.picker(2)
+      for _ = 1, 600 do
+        local k, value = pick(1, #all), category(pick(1, 90))
+        if pick(1, 30) == 1 then
+          all[#all + 1], lists[#all + 1] = all[k]:clone(), { unpack(lists[k]) }
+        end
+        all[k]:add(value)
+        table.insert(lists[k], value)
+      end
+      for k, a in ipairs(all) do
+        local counts, categories = statistics.categories(lists[k])
+        same(counts, a:counts())
+        assert.same(categories, a:categories())
+        same(counts, a:clone():set_counts(bw.zeros(#counts, "int64")):fill(lists[k]):counts())
+      end
+    end
   end)
 
   it("merges by name, in any order", function()

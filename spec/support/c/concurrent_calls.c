@@ -9,7 +9,7 @@
 enum { CALLERS = 3, ROUNDS = 4, LENGTH = 1 << 19, LINE = 512 };
 
 static bw_tensor values, ids, bytes, rows, pairs;
-static const bw_axis *uneven;
+static const bw_axis *uneven, *groups;
 static atomic_int callers_left = CALLERS;
 
 static bw_tensor histogram(const bw_tensor *x, int64_t count, const bw_tensor *weights, int dim) {
@@ -31,12 +31,32 @@ static bw_tensor fill_own_hist(void) {
   return counts;
 }
 
-static void renew_axis(void) {
-  bw_axis_release(uneven);
-  must(bw_variable_axis(&uneven, (double[]){-1, 0, 0.1, 3}, 3, 0));
+/* The threads race to grow from one category axis, whose arrays have room to spare. */
+static bw_tensor fill_own_profile(void) {
+  bw_hist *h;
+  bw_tensor means;
+  must(bw_hist_new(&h, 1, &groups, "moments"));
+  must(bw_hist_add(h, (bw_scalar[]){{.real = 255}, {.real = 1}}, NULL));
+  must(bw_hist_fill(h, (bw_tensor[]){ids, values}, NULL));
+  must(bw_profile_statistic(&means, h, BW_STATISTIC_MEAN, 0, BW_BINS));
+  bw_hist_free(h);
+  return means;
 }
 
-enum { JOBS = 11 };
+static void renew_axes(void) {
+  bw_axis_release(uneven);
+  bw_axis_release(groups);
+  must(bw_variable_axis(&uneven, (double[]){-1, 0, 0.1, 3}, 3, 0));
+  bw_hist *h;
+  must(bw_category_axis(&groups, (bw_value[]){{.number.real = 7}, {.number.real = 8}}, 2, true));
+  must(bw_hist_new(&h, 1, &groups, "count"));
+  must(bw_hist_add(h, &(bw_scalar){.real = 9}, NULL));
+  bw_axis_release(groups);
+  groups = bw_axis_share(bw_hist_axis(h, 0));
+  bw_hist_free(h);
+}
+
+enum { JOBS = 12 };
 
 /* Between them these take most strategies. Each result has 8-byte elements. */
 static bw_tensor do_job(int job) {
@@ -52,6 +72,7 @@ static bw_tensor do_job(int job) {
   case 7: must(bw_bincount(&result, &ids, NULL, 0, BW_ALL)); return result;
   case 8: must(bw_reduce(&result, BW_SUM, &rows, 0)); return result;
   case 9: return fill_own_hist();
+  case 10: return fill_own_profile();
   default:
     must(bw_histogramdd(&result, edges, &pairs, (bw_bins[]){{.count = 9}, {.count = 9}}, NULL,
                         false));
@@ -77,7 +98,7 @@ static void fail_and_share(int caller) {
 static void *call(void *context) {
   int caller = *(const int *)context;
   for (int k = 0; k < ROUNDS * JOBS; k++) {
-    int job = k == 0 ? 9 : (k + caller) % JOBS;
+    int job = k < 2 ? 9 + k : (k + caller) % JOBS;
     bw_tensor result = do_job(job);
     require(bw_numel(&result) == bw_numel(&expected[job]) &&
                 memcmp(result.data, expected[job].data, (size_t)bw_numel(&result) * 8) == 0,
@@ -113,9 +134,9 @@ static void make_input(void) {
 
 int main(void) {
   make_input();
-  renew_axis();
+  renew_axes();
   for (int job = 0; job < JOBS; job++) expected[job] = do_job(job);
-  renew_axis();
+  renew_axes();
   int64_t bytes_before = bw_bytes_in_use();
   pthread_t threads[CALLERS];
   int numbers[CALLERS];
@@ -125,7 +146,7 @@ int main(void) {
   }
   change_settings();
   for (int k = 0; k < CALLERS; k++) pthread_join(threads[k], NULL);
-  renew_axis();
+  renew_axes();
   require(bw_bytes_in_use() == bytes_before, "memory has leaked");
   printf("%d concurrent calls were right\n", CALLERS * ROUNDS * JOBS);
 }
