@@ -72,9 +72,10 @@ struct bw_axis {
 static inline void bw_release_local_axis(const bw_axis **axis) { bw_axis_release(*axis); }
 
 /* Declares a reference that is released when its scope ends, so that BW_TRY may return anywhere. */
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration cannot have them */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them */
 #define BW_LOCAL_AXIS(name)                                                                        \
   __attribute__((cleanup(bw_release_local_axis))) const bw_axis *name = NULL
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Gives another reference as a result. */
 static inline bw_status bw_give_axis(const bw_axis **out, const bw_axis *axis) {

@@ -18,12 +18,12 @@ BW_INLINE double bw_lesser(double a, double b) { return a < b ? a : b; }
 BW_INLINE double bw_greater(double a, double b) { return a > b ? a : b; }
 
 static inline bw_summary bw_empty_summary(void) {
-  bw_summary empty = {0, INFINITY, -INFINITY};
+  bw_summary empty = {0, HUGE_VAL, -HUGE_VAL};
   return empty;
 }
 
 static inline bw_survey bw_empty_survey(void) {
-  bw_survey empty = {bw_empty_summary(), INFINITY, -INFINITY, INFINITY, -INFINITY, INFINITY};
+  bw_survey empty = {bw_empty_summary(), HUGE_VAL, -HUGE_VAL, HUGE_VAL, -HUGE_VAL, HUGE_VAL};
   return empty;
 }
 

@@ -1,5 +1,7 @@
 #include "cell/moments.h"
 
+#define FIELD(cell, name) (*bw_moment(cell, BW_##name##_FIELD))
+
 enum { POINTS_PER_DRIFT_CHECK = 256 };
 
 static double weight_in(const bw_cell_kind *kind, bw_cells cell) {
@@ -10,26 +12,23 @@ static double weight_in(const bw_cell_kind *kind, bw_cells cell) {
 
 static void move_shift(bw_cells cell, double weight, double shift) {
   if (!isfinite(shift)) return;
-  double by = *bw_moment(cell, BW_SHIFT_FIELD) - shift,
-         moved_sum = *bw_moment(cell, BW_SHIFTED_SUM_FIELD) + weight * by;
-  *bw_moment(cell, BW_SHIFTED_SQUARES_FIELD) +=
-      by * (*bw_moment(cell, BW_SHIFTED_SUM_FIELD) + moved_sum);
-  *bw_moment(cell, BW_SHIFTED_SUM_FIELD) = moved_sum;
-  *bw_moment(cell, BW_SHIFT_FIELD) = shift;
+  double by = FIELD(cell, SHIFT) - shift;
+  double moved_sum = FIELD(cell, SHIFTED_SUM) + weight * by;
+  FIELD(cell, SHIFTED_SQUARES) += by * (FIELD(cell, SHIFTED_SUM) + moved_sum);
+  FIELD(cell, SHIFTED_SUM) = moved_sum;
+  FIELD(cell, SHIFT) = shift;
 }
 
+/* Negative weights can put the mean anywhere, so the shift stops at the extremes. */
 __attribute__((noinline)) static void move_shift_to_mean(bw_cells cell, double weight) {
-  double mean =
-      *bw_moment(cell, BW_SHIFT_FIELD) +
-      *bw_moment(cell, BW_SHIFTED_SUM_FIELD) / weight; /* negative weights can put it anywhere */
-  move_shift(cell, weight,
-             fmax(*bw_moment(cell, BW_MIN_FIELD), fmin(mean, *bw_moment(cell, BW_MAX_FIELD))));
+  double mean = FIELD(cell, SHIFT) + FIELD(cell, SHIFTED_SUM) / weight;
+  move_shift(cell, weight, fmax(FIELD(cell, MIN), fmin(mean, FIELD(cell, MAX))));
 }
 
 /* The shift has drifted if it is about four standard deviations from the mean. */
 BW_INLINE void follow_mean(bw_cells cell, double weight) {
-  double sum = *bw_moment(cell, BW_SHIFTED_SUM_FIELD);
-  if (weight > 0 && sum * sum > 15.0 / 16 * weight * *bw_moment(cell, BW_SHIFTED_SQUARES_FIELD))
+  double sum = FIELD(cell, SHIFTED_SUM);
+  if (weight > 0 && sum * sum > 15.0 / 16 * weight * FIELD(cell, SHIFTED_SQUARES))
     move_shift_to_mean(cell, weight);
 }
 
@@ -40,10 +39,10 @@ __attribute__((noinline)) void bw_follow_mean(bw_cells cell, double weight) {
 /* ---- Adding points ---- */
 
 BW_INLINE void add_sample(bw_cells cell, double sample, double weight) {
-  double shifted = sample - *bw_moment(cell, BW_SHIFT_FIELD);
-  *bw_moment(cell, BW_SUM_FIELD) += weight * sample;
-  *bw_moment(cell, BW_SHIFTED_SUM_FIELD) += weight * shifted;
-  *bw_moment(cell, BW_SHIFTED_SQUARES_FIELD) += weight * shifted * shifted;
+  double shifted = sample - FIELD(cell, SHIFT);
+  FIELD(cell, SUM) += weight * sample;
+  FIELD(cell, SHIFTED_SUM) += weight * shifted;
+  FIELD(cell, SHIFTED_SQUARES) += weight * shifted * shifted;
 }
 
 static void update(bw_cells table, const bw_points *given) {
@@ -63,12 +62,12 @@ static void update_weighted(bw_cells table, const bw_points *given) {
   bw_points points = *given;
   for (int i = 0; i < points.count; i++) {
     bw_cells cell = bw_cells_from(table, points.cells[i]);
-    double sample = points.samples[i], weight = points.weights[i],
-           before = *bw_moment(cell, BW_COUNT_FIELD);
+    double sample = points.samples[i], weight = points.weights[i];
+    double before = FIELD(cell, COUNT);
     if ((weight == 0 && !isnan(sample)) || !bw_admit_sample(cell, sample)) continue;
     if (fabs(weight) > fabs(before)) move_shift(cell, before, sample);
-    *bw_moment(cell, BW_COUNT_FIELD) += weight;
-    *bw_moment(cell, BW_SQUARED_WEIGHTS_FIELD) += weight * weight;
+    FIELD(cell, COUNT) += weight;
+    FIELD(cell, SQUARED_WEIGHTS) += weight * weight;
     add_sample(cell, sample, weight);
     follow_mean(cell, before + weight);
   }
@@ -78,25 +77,24 @@ static void update_weighted(bw_cells table, const bw_points *given) {
 
 /* All but the counts, which are given. The lighter cell takes the shift of the heavier. */
 static void merge_samples(bw_cells into, double into_weight, bw_cells from, double from_weight) {
-  *bw_moment(into, BW_MISSING_FIELD) += *bw_moment(from, BW_MISSING_FIELD);
+  FIELD(into, MISSING) += FIELD(from, MISSING);
   if (bw_has_no_samples(from)) return;
   bw_wide words[BW_MISSING_FIELD];
   for (int number = 0; number < BW_MISSING_FIELD; number++)
     words[number] = *bw_field_of(from, number);
   bw_cells more = {words, 1};
-  if (bw_has_no_samples(into)) *bw_moment(into, BW_SHIFT_FIELD) = *bw_moment(more, BW_SHIFT_FIELD);
+  if (bw_has_no_samples(into)) FIELD(into, SHIFT) = FIELD(more, SHIFT);
   if (fabs(from_weight) > fabs(into_weight))
-    move_shift(into, into_weight, *bw_moment(more, BW_SHIFT_FIELD));
+    move_shift(into, into_weight, FIELD(more, SHIFT));
   else
-    move_shift(more, from_weight, *bw_moment(into, BW_SHIFT_FIELD));
+    move_shift(more, from_weight, FIELD(into, SHIFT));
 
-  *bw_moment(into, BW_SUM_FIELD) += *bw_moment(more, BW_SUM_FIELD);
-  *bw_moment(into, BW_SHIFTED_SUM_FIELD) += *bw_moment(more, BW_SHIFTED_SUM_FIELD);
-  *bw_moment(into, BW_SHIFTED_SQUARES_FIELD) += *bw_moment(more, BW_SHIFTED_SQUARES_FIELD);
-  bw_widen_samples(into, *bw_moment(more, BW_MIN_FIELD));
-  bw_widen_samples(into, *bw_moment(more, BW_MAX_FIELD));
-  if (isnan(*bw_moment(more, BW_MIN_FIELD)))
-    *bw_moment(into, BW_MIN_FIELD) = *bw_moment(into, BW_MAX_FIELD) = NAN;
+  FIELD(into, SUM) += FIELD(more, SUM);
+  FIELD(into, SHIFTED_SUM) += FIELD(more, SHIFTED_SUM);
+  FIELD(into, SHIFTED_SQUARES) += FIELD(more, SHIFTED_SQUARES);
+  bw_widen_samples(into, FIELD(more, MIN));
+  bw_widen_samples(into, FIELD(more, MAX));
+  if (isnan(FIELD(more, MIN))) FIELD(into, MIN) = FIELD(into, MAX) = NAN;
   follow_mean(into, into_weight + from_weight);
 }
 
@@ -109,9 +107,9 @@ static bool merge(bw_cells into, bw_cells from) {
 }
 
 static bool merge_weighted(bw_cells into, bw_cells from) {
-  merge_samples(into, *bw_moment(into, BW_COUNT_FIELD), from, *bw_moment(from, BW_COUNT_FIELD));
-  *bw_moment(into, BW_COUNT_FIELD) += *bw_moment(from, BW_COUNT_FIELD);
-  *bw_moment(into, BW_SQUARED_WEIGHTS_FIELD) += *bw_moment(from, BW_SQUARED_WEIGHTS_FIELD);
+  merge_samples(into, FIELD(into, COUNT), from, FIELD(from, COUNT));
+  FIELD(into, COUNT) += FIELD(from, COUNT);
+  FIELD(into, SQUARED_WEIGHTS) += FIELD(from, SQUARED_WEIGHTS);
   return true;
 }
 
@@ -149,24 +147,21 @@ const bw_cell_kind bw_weighted_moments_cell = {
 /* ---- Reading ---- */
 
 static double mean_of(bw_cells cell, double weight) {
-  double least = *bw_moment(cell, BW_MIN_FIELD), mean = *bw_moment(cell, BW_SUM_FIELD) / weight;
+  double least = FIELD(cell, MIN), mean = FIELD(cell, SUM) / weight;
   if (weight == 0 || isnan(weight)) return NAN;
-  if (least == *bw_moment(cell, BW_MAX_FIELD)) return least;
+  if (least == FIELD(cell, MAX)) return least;
   /* The sum of a loaded mean has been rounded, and any sum can overflow where the mean does not. */
   bool trusts_sum = !isnan(least) && isfinite(mean);
-  return trusts_sum
-             ? mean
-             : *bw_moment(cell, BW_SHIFT_FIELD) + *bw_moment(cell, BW_SHIFTED_SUM_FIELD) / weight;
+  return trusts_sum ? mean : FIELD(cell, SHIFT) + FIELD(cell, SHIFTED_SUM) / weight;
 }
 
 static double variance_of(const bw_cell_kind *kind, bw_cells cell, double weight, double ddof) {
   /* Rounding must not leave one weighted point a divisor above 0. */
-  double divisor =
-      kind->takes_weights
-          ? (weight * weight - ddof * *bw_moment(cell, BW_SQUARED_WEIGHTS_FIELD)) / weight
-          : weight - ddof;
-  double sum = *bw_moment(cell, BW_SHIFTED_SUM_FIELD);
-  double squares = *bw_moment(cell, BW_SHIFTED_SQUARES_FIELD) - sum / weight * sum;
+  double divisor = kind->takes_weights
+                       ? (weight * weight - ddof * FIELD(cell, SQUARED_WEIGHTS)) / weight
+                       : weight - ddof;
+  double sum = FIELD(cell, SHIFTED_SUM);
+  double squares = FIELD(cell, SHIFTED_SQUARES) - sum / weight * sum;
   return divisor > 0 ? squares / divisor : NAN;
 }
 
@@ -174,12 +169,12 @@ double bw_cell_statistic(const bw_cell_kind *kind, bw_cells cell, bw_statistic s
                          double ddof) {
   double weight = weight_in(kind, cell);
   if (statistic == BW_STATISTIC_COUNT) return weight;
-  if (statistic == BW_STATISTIC_SUM) return *bw_moment(cell, BW_SUM_FIELD);
+  if (statistic == BW_STATISTIC_SUM) return FIELD(cell, SUM);
   if (bw_has_no_samples(cell)) return NAN;
   switch (statistic) {
   case BW_STATISTIC_MEAN: return mean_of(cell, weight);
   case BW_STATISTIC_STD: return sqrt(variance_of(kind, cell, weight, ddof));
   case BW_STATISTIC_VARIANCE: return variance_of(kind, cell, weight, ddof);
-  default: return *bw_moment(cell, statistic == BW_STATISTIC_MIN ? BW_MIN_FIELD : BW_MAX_FIELD);
+  default: return statistic == BW_STATISTIC_MIN ? FIELD(cell, MIN) : FIELD(cell, MAX);
   }
 }

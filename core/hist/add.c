@@ -72,7 +72,7 @@ __attribute__((cold)) static bw_status change_and_add(bw_hist *h, const bw_value
   BW_LOCAL_HIST(changed);
   bw_share_hist(&changed, h);
   BW_TRY(bw_convert_hist(&changed, cell, BW_CPU));
-  uint32_t slots[BW_MAX_DIMS];
+  uint32_t slots[BW_MAX_DIMS] = {0};
   for (int k = 0; k < h->axis_count; k++) {
     BW_TRY(bw_slot_of_value(&slots[k], h->axes[k], &point[k]));
     if (!bw_must_grow(h->axes[k], slots[k], &point[k])) continue;
@@ -119,7 +119,9 @@ bw_status bw_hist_add_values(bw_hist *h, const bw_value *point, const double *we
 __attribute__((noinline)) static bw_status add_numbers(bw_hist *h, const bw_scalar *point,
                                                        const double *weight) {
   bw_value values[BW_MAX_DIMS + 1];
-  for (int k = 0; k < bw_values_per_point(h); k++) values[k] = (bw_value){.number = point[k]};
+  size_t count = (size_t)bw_values_per_point(h);
+  memset(values, 0, count * sizeof *values);
+  for (size_t k = 0; k < count; k++) values[k].number = point[k];
   return add_any_point(h, values, weight);
 }
 

@@ -48,8 +48,9 @@ bw_status bw_convert_hist(bw_hist *h, const bw_cell_kind *cell, int device) {
 
 bw_status bw_cell_to_fill(const bw_cell_kind **cell, const bw_hist *h, bool has_weights) {
   const bw_cell_kind *own = h->table.cell;
-  *cell = has_weights && !own->takes_weights ? own->with_weights : own;
-  BW_REQUIRE(*cell, "weights cannot be given to %s cells", own->name);
+  bool changes = has_weights && !own->takes_weights;
+  BW_REQUIRE(!changes || own->with_weights, "weights cannot be given to %s cells", own->name);
+  *cell = changes ? own->with_weights : own;
   return BW_OK;
 }
 

@@ -91,6 +91,16 @@ describe("fewer bins #device", function()
     end
   end)
 
+  it("stay closed outward where they have become equal", function()
+    local x = T({ -4, -2, -1, 1, 2, 4 })
+    local equal = bw.accumulator(axis.exponential({ scale = 0 })):fill(x):fill(T({ -16, 16 }))
+    for _, edges in ipairs({ { -2, 2 }, { -8, -2, 4 } }) do
+      local fewer = equal:rebin(edges)
+      local loaded = bw.deserialize(fewer:serialize()):reset()
+      same(fewer:counts():totable(), loaded:fill(x):counts())
+    end
+  end)
+
   it("find an edge that differs by rounding, and refuse others", function()
     local a = bw.accumulator(axis.regular(10, 0, 1))
     same({ 0.30000000000000004, 0.4 }, a:between(1, 0.3, 0.4):edges())

@@ -64,7 +64,9 @@ function Accumulator:set_slots(slots)
       check.number("min", slots.min),
       check.number("max", slots.max)
     )
-  return state.change_by_tensors(self, write_cells, tensors, cell, summary)
+  state.change_by_tensors(self, write_cells, tensors, cell, summary)
+  self._lacks_variances = is_weighted and self._lacks_variances
+  return self
 end
 
 -- Lua has no integers of its own, so an array that could be of counts is taken for one.

@@ -221,9 +221,14 @@ function state.axis_number(h, key)
     number = along.name == key and k or number
     names[#names + 1] = along.name and show(along.name)
   end
-  if number then return number end
-  local known = #names > 0 and "there are " .. table.concat(names, ", ") or "none has a name"
-  return fail("no axis is named %s; %s", show(key), known)
+  if not number then
+    fail(
+      "no axis is named %s; %s",
+      show(key),
+      #names > 0 and "there are " .. table.concat(names, ", ") or "none has a name"
+    )
+  end
+  return number --[[@as integer]]
 end
 
 ---The shape of a field with all its slots.

@@ -40,7 +40,7 @@ end
 function series.names_of(categories)
   local names = {}
   for i, category in ipairs(categories) do
-    names[i] = type(category) == "string" and category or errors.plain(category)
+    names[i] = type(category) == "string" and category or errors.plain(category --[[@as number]])
   end
   return names
 end

@@ -36,9 +36,8 @@ function read_axis.layout(described)
   end
   local bins = described.type == "regular" and check.integer("bins", described.bins)
     or #check.array("edges", described.edges) - 1
-  return tonumber(bins), --[[@as number]]
-    check.boolean("underflow", described.underflow),
-    check.boolean("overflow", described.overflow)
+  local has_underflow = check.boolean("underflow", described.underflow)
+  return check.number("bins", bins), has_underflow, check.boolean("overflow", described.overflow)
 end
 
 local function percent_decoded(bytes)
@@ -75,19 +74,18 @@ local function read_buckets(described, info, names)
   local has_middle = check.boolean("has_middle", info.has_middle)
   local edges = document.numbers("edges", described.edges, "float64")
   local bins = whole("negatives") + whole("positives") + (has_middle and 1 or 0)
-  local made = bins == (check.boolean("empty", info.empty) and 0 or #edges - 1)
-    and axis.on_buckets({
-      first_scale = axis.check_scale(info.first_scale),
-      scale = axis.check_scale(info.scale),
-      max_bins = whole("max_bins"),
-      zero = check.number("zero", info.zero),
-      negative = { whole("first_negative"), whole("negatives") },
-      positive = { whole("first_positive"), whole("positives") },
-      has_middle = has_middle,
-    }, names)
-  if not (made and document.agree(write_axis.edges(made), edges)) then
-    fail("the buckets in writer_info do not match the edges")
-  end
+  local mismatch = "the buckets in writer_info do not match the edges"
+  if bins ~= (check.boolean("empty", info.empty) and 0 or #edges - 1) then fail(mismatch) end
+  local made = axis.on_buckets({
+    first_scale = axis.check_scale(info.first_scale),
+    scale = axis.check_scale(info.scale),
+    max_bins = whole("max_bins"),
+    zero = check.number("zero", info.zero),
+    negative = { whole("first_negative"), whole("negatives") },
+    positive = { whole("first_positive"), whole("positives") },
+    has_middle = has_middle,
+  }, names)
+  if not document.agree(write_axis.edges(made), edges) then fail(mismatch) end
   return made
 end
 
