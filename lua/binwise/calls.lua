@@ -31,6 +31,6 @@ end
 ---@type binwise.cuda
 bw.cuda = errors.publish({}, "cuda.", (require("binwise.cuda")))
 ---@type binwise.axis
-bw.axis = errors.publish({}, "axis.", require("binwise.accumulator.axis").constructors)
+bw.axis = errors.publish({}, "axis.", (require("binwise.accumulator.axis_constructors")))
 
 return bw

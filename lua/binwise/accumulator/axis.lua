@@ -1,10 +1,10 @@
--- The axes of accumulators: a bw_axis, with its label and how it was asked for.
+-- The axes of accumulators: a bw_axis, with its label and how it was asked for. bw.axis is in
+-- axis_constructors.lua.
 local bit = require("bit")
 local ffi = require("ffi")
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
-local from_lua = require("binwise.tensor.from_lua")
 local handle = require("binwise.accumulator.handle")
 local histogram = require("binwise.counting.histogram")
 local make = require("binwise.tensor.make")
@@ -40,17 +40,7 @@ local Axis = native.once("the metatable of axes", function() return {} end)
 ---@field name? string which calls take in place of the axis's number
 ---@field label? string for pictures
 
----@class binwise.AxisOptions: binwise.AxisNames
----@field closed? "left"|"right" the end at which a bin holds its edge; "left" by default
----@field include_end? boolean whether the outer edge that would be open is counted; true by default
-
----@class binwise.RegularAxisOptions: binwise.AxisOptions
----@field decimal_edges? boolean edges nearest to their exact decimal places, rather than NumPy's
-
 local axis = {}
----@class binwise.axis
-local constructors = {}
-axis.constructors = constructors
 
 -- Reading one
 
@@ -113,7 +103,13 @@ local function describe(made, kind, given)
   return setmetatable(made, Axis)
 end
 
-local function new(kind, options, c_function, ...)
+---An axis around the bw_axis that a C function makes.
+---@param kind string
+---@param options table
+---@param c_function any
+---@param ... any its arguments after the result
+---@return binwise.Axis
+function axis.new(kind, options, c_function, ...)
   return describe(handle.make(AxisResult, C.bw_axis_release, c_function, ...), kind, options)
 end
 
@@ -175,22 +171,15 @@ function axis.with_fewer_bins(pointer, original)
   return made
 end
 
--- Axes with fixed edges
+-- What bw.axis and files make axes with
 
 local FLAGS = { left = 0, right = C.BW_CLOSED_RIGHT }
 
-local function flags_for(options)
+---@param options table any of binwise.AxisOptions
+---@return integer
+function axis.flags_for(options)
   return check.choice("closed", check.default(options.closed, "left"), FLAGS)
     + (check.boolean("include_end", options.include_end, true) and 0 or C.BW_OPEN_END)
-end
-
-local known_options = check.options("name", "label", "closed", "include_end")
-local regular_options = check.options("name", "label", "closed", "include_end", "decimal_edges")
-
--- Only a file may ask for bins that are closed outward.
-local function axis_options(options)
-  flags_for(known_options(options))
-  return known_options(options)
 end
 
 ---@param edges binwise.Tensor
@@ -212,8 +201,8 @@ end
 function axis.on_edges(kind, edges, options)
   edges = axis.check_edges(edges)
   if kind == "log" and edges[1] <= 0 then kind = "edges" end
-  local flags = options.closed == "outward" and C.BW_CLOSED_OUTWARD or flags_for(options)
-  local made = new(kind, options, C.bw_variable_axis, edges:data(), #edges - 1, flags)
+  local flags = options.closed == "outward" and C.BW_CLOSED_OUTWARD or axis.flags_for(options)
+  local made = axis.new(kind, options, C.bw_variable_axis, edges:data(), #edges - 1, flags)
   memory.keep_until_here(edges)
   return made
 end
@@ -222,112 +211,9 @@ end
 ---@param period binwise.Axis
 ---@return binwise.Axis
 function axis.circular(period)
-  local made = new(period.kind, period, C.bw_circular_axis, period._pointer)
+  local made = axis.new(period.kind, period, C.bw_circular_axis, period._pointer)
   made.circular = true
   return handle.keep(period, made)
-end
-
--- As float64. Boxed ends are rounded outwards.
-local function ends_of(lo, hi)
-  if not (check.number("lo", lo) < check.number("hi", hi)) then
-    fail("lo must be below hi, got %s and %s", show(lo), show(hi))
-  end
-  local ends = histogram.histogram_bin_edges({}, { bins = 1, range = { lo, hi } })
-  return ends[1], ends[2]
-end
-
----@param bins integer
----@param lo binwise.Number
----@param hi binwise.Number
----@param options? binwise.RegularAxisOptions
----@return binwise.Axis
-function constructors.regular(bins, lo, hi, options)
-  options = regular_options(options)
-  lo, hi = ends_of(lo, hi)
-  bins = check.integer("bins", bins)
-  local flags = flags_for(options)
-  if not check.boolean("decimal_edges", options.decimal_edges) then
-    return new("regular", options, C.bw_regular_axis, bins, lo, hi, flags)
-  end
-  local wanted = { bins = bins, range = { lo, hi }, decimal_edges = true }
-  return axis.on_edges("regular", histogram.histogram_bin_edges({}, wanted), options)
-end
-
----Bins of equal ratio. An edge whose exact value is a float64, or a decimal of up to 15 digits, is
----that number.
----@param bins integer
----@param lo binwise.Number above 0
----@param hi binwise.Number
----@param options? binwise.AxisOptions
----@return binwise.Axis
-function constructors.log(bins, lo, hi, options)
-  lo, hi = ends_of(lo, hi)
-  local edges = core.make(C.bw_log_edges, lo, hi, check.integer("bins", bins))
-  return axis.on_edges("log", edges, axis_options(options))
-end
-
----@param edges binwise.TensorLike strictly increasing; the outer ones may be infinite
----@param options? binwise.AxisOptions
----@return binwise.Axis
-function constructors.edges(edges, options)
-  return axis.on_edges("edges", from_lua.argument("edges", edges), axis_options(options))
-end
-
-local integer_options = check.options("name", "label")
-
----One bin for each of `low` to `high - 1`.
----@param low integer
----@param high integer
----@param options? binwise.AxisNames
----@return binwise.Axis
-function constructors.integer(low, high, options)
-  low, high = check.integer("low", low), check.integer("high", high)
-  return new("integer", integer_options(options), C.bw_integer_axis, low, high)
-end
-
--- Axes that can grow
-
-local category_options = check.options("name", "label", "grow")
-
----One bin for each value. Others go to the overflow, or with `grow` are appended as they appear.
----@param categories binwise.Category[]|binwise.Tensor all strings or all integers
----@param options? { name?: string, label?: string, grow?: boolean }
----@return binwise.Axis
-function constructors.category(categories, options)
-  options = category_options(options)
-  if core.is_tensor(categories) then
-    categories = (categories --[[@as binwise.Tensor]]):totable()
-  end
-  local listed = values.to_c("a category", check.array("values", categories))
-  local made = new(
-    "category",
-    options,
-    C.bw_category_axis,
-    listed,
-    #categories,
-    check.boolean("grow", options.grow)
-  )
-  assert(made.bins == #categories) -- C has been reading its strings until here
-  return made
-end
-
-local step_options = check.options("name", "label", "origin")
-
----Bins of one width that grow to hold the finite data. The edges are the floats nearest to the
----decimal `origin + k * width`.
----@param width number
----@param options? { name?: string, label?: string, origin?: number } `origin` is 0 by default
----@return binwise.Axis
-function constructors.step(width, options)
-  options = step_options(options)
-  local origin = check.number("origin", check.default(options.origin, 0))
-  local given = {
-    name = options.name,
-    label = options.label,
-    width = check.number("width", width),
-    origin = origin,
-  }
-  return new("step", given, C.bw_step_axis, given.width, origin)
 end
 
 ---@param scale any
@@ -339,42 +225,18 @@ function axis.check_scale(scale)
   return scale
 end
 
----@class binwise.ExponentialAxisOptions: binwise.AxisNames
----@field scale? integer there are 2^scale bins to an octave; 6 by default
----@field max_bins? integer of each sign, past which the scale drops; 4096 by default
----@field zero? number sizes up to this count as zeros; 0 by default
-
-local exponential_options = check.options("name", "label", "scale", "max_bins", "zero")
-
----OpenTelemetry's and Prometheus's buckets, which grow to hold the finite data.
----@param options? binwise.ExponentialAxisOptions
----@return binwise.Axis
-function constructors.exponential(options)
-  options = exponential_options(options)
-  return new(
-    "exponential",
-    options,
-    C.bw_exponential_axis,
-    axis.check_scale(check.default(options.scale, 6)),
-    check.integer("max_bins", check.default(options.max_bins, 4096)),
-    check.number("zero", check.default(options.zero, 0))
-  )
-end
-
 ---@param buckets table the fields of a bw_buckets
 ---@param names binwise.AxisNames
 ---@return binwise.Axis
 function axis.on_buckets(buckets, names)
-  return new("exponential", names, C.bw_axis_on_buckets, Buckets(buckets))
+  return axis.new("exponential", names, C.bw_axis_on_buckets, Buckets(buckets))
 end
 
 ---@param relative_error number
 ---@param names binwise.AxisNames
 ---@return binwise.Axis
 function axis.for_sketch(relative_error, names)
-  return new("exponential", names, C.bw_sketch_axis, relative_error)
+  return axis.new("exponential", names, C.bw_sketch_axis, relative_error)
 end
-
-errors.refuse_extra_arguments(constructors, "step exponential")
 
 return axis

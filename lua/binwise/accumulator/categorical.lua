@@ -1,6 +1,7 @@
 -- Categoricals: columns of categories, each kept as a code that says which of the values it is.
 local axis = require("binwise.accumulator.axis")
 local check = require("binwise.check")
+local constructors = require("binwise.accumulator.axis_constructors")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
 local make = require("binwise.tensor.make")
@@ -39,7 +40,7 @@ end
 ---@param listed any
 ---@return binwise.Categorical
 function categorical.of_codes(codes, listed)
-  local distinct = axis.categories_of(axis.constructors.category(listed))
+  local distinct = axis.categories_of(constructors.category(listed))
   codes = from_lua.argument("codes", codes, nil, true)
   if codes:dtype():find("float") then fail("codes must be integers, got %s", codes:dtype()) end
   local whole = codes:cast("int64")
@@ -67,8 +68,7 @@ function categorical.column(given, along, device)
   if getmetatable(given) ~= Categorical then
     return from_lua.argument("x", given, device, is_category)
   end
-  return from_lua.argument("codes", given.codes, device, true),
-    axis.constructors.category(given.values)
+  return from_lua.argument("codes", given.codes, device, true), constructors.category(given.values)
 end
 
 return categorical

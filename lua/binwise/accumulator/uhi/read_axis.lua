@@ -3,10 +3,11 @@ local axis = require("binwise.accumulator.axis")
 local check = require("binwise.check")
 local document = require("binwise.accumulator.uhi.document")
 local errors = require("binwise.errors")
+local new = require("binwise.accumulator.axis_constructors")
 local state = require("binwise.accumulator.state")
 local write_axis = require("binwise.accumulator.uhi.write_axis")
 
-local fail, show, new = errors.fail, errors.show, axis.constructors
+local fail, show = errors.fail, errors.show
 local read_axis = {}
 
 local KEYS = {
