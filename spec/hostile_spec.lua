@@ -11,7 +11,12 @@ local described, is_plain_table = calls.described, calls.is_plain_table
 local nan, inf = 0 / 0, math.huge
 local ROUNDS = tonumber(os.getenv("BINWISE_FUZZ_ROUNDS")) or 250
 
-local function hostile_values(first)
+-- Copying accumulators is much faster than making them.
+local function hostile_accumulators()
+  return { filled(), bw.accumulator(along(), along()), calls.profile(), calls.sketch(), bw.sketch() }
+end
+
+local function hostile_values(first, accumulators)
   local cycle, deep = {}, bw.ones(16):totable()
   cycle[1], deep[3] = cycle, 2
   local overlapping = bw.is_tensor(first) and first:ndim() > 0 and first:flip(-1) or matrix()
@@ -26,8 +31,7 @@ local function hostile_values(first)
     bw.tensor({ nan, inf, -inf }), bw.tensor({ h.int64(-2 ^ 63), h.int64(-2 ^ 63, -1) }),
     bw.from_bytes("\0\2\255", "bool"), matrix():cast("bfloat16"), matrix():flip(1):flip(2),
     floats():transpose(), bw.tensor(1, "int8"):expand({ 2, 3 }), overlapping, overlapping, along(),
-    filled(), bw.accumulator(along(), along()), calls.profile(), calls.sketch(), bw.sketch(),
-    bw.categorical({ "a", "z" }), { "a", "b" },
+    bw.categorical({ "a", "z" }), { "a", "b" }, unpack(calls.copied(accumulators, 1)),
   }
 end
 
@@ -45,25 +49,15 @@ local function spoil(pick, holder, values, depth)
   holder[key] = values[pick(1, #values + 2)]
 end
 
-local function copied(value, depth)
-  if bw.is_tensor(value) or type(value) == "table" and value.clone then return value:clone() end
-  if not is_plain_table(value) or depth > 3 then return value end
-  local copy = {}
-  for key, entry in pairs(value) do
-    copy[key] = copied(entry, depth + 1)
-  end
-  return copy
-end
-
 local function attack(name, call, good_arguments)
   local pick, successes = h.picker(#name * 7 + name:byte(-1)), 0
-  local settings, limit = bw.info(), bw.max_bins()
+  local settings, limit, accumulators = bw.info(), bw.max_bins(), hostile_accumulators()
   for round = 1, ROUNDS do
     local arguments = good_arguments()
     for _ = 1, arguments.trusts_pointer and 1 or pick(0, 5) % 3 do
-      spoil(pick, arguments, hostile_values(arguments[1]), 1)
+      spoil(pick, arguments, hostile_values(arguments[1], accumulators), 1)
     end
-    local plain, before = copied(arguments, 0), described(arguments[1])
+    local plain, before = calls.copied(arguments, 4), described(arguments[1])
     local result = { pcall(call, unpack(arguments, 1, math.max(table.maxn(arguments), 1))) }
     local context = ("%s, round %d: %s"):format(name, round, not result[1] and result[2] or "")
     if not result[1] then
@@ -87,6 +81,7 @@ describe("hostile arguments", function()
   local before
   setup(function()
     lfs.chdir(calls.make_folder())
+    calls.forget()
     before = h.settled_bytes()
   end)
   teardown(function() lfs.chdir(h.root) end)
@@ -95,5 +90,8 @@ describe("hostile arguments", function()
     it("to " .. public.name, function() attack(public.name, public.call, public.arguments) end)
   end
 
-  it("leak nothing", function() assert.equal(before, h.settled_bytes()) end)
+  it("leak nothing", function()
+    calls.forget()
+    assert.equal(before, h.settled_bytes())
+  end)
 end)

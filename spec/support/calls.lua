@@ -193,6 +193,25 @@ local function described(value)
   return table.concat(parts, ";")
 end
 
+-- Copies plain tables, tensors and accumulators, down to a depth.
+local function copied(value, depth)
+  if bw.is_tensor(value) or type(value) == "table" and value.clone then return value:clone() end
+  if not is_plain_table(value) or depth == 0 then return value end
+  local copy, key = {}, next(value)
+  while key ~= nil do -- not a `for` loop: see keys.lua
+    copy[key], key = copied(value[key], depth - 1), next(value, key)
+  end
+  return copy
+end
+
+-- Making all arguments for each call would be most of a test's time, so they are kept and copied.
+local kept = {}
+
+local function arguments_for(kind, name)
+  kept[kind] = kept[kind] or (kind == "function" and function_calls or method_calls)(kind)
+  return copied(kept[kind][name], 4)
+end
+
 local function add_functions(list)
   local modules = { [""] = bw, ["cuda."] = bw.cuda, ["axis."] = bw.axis, ["plot."] = bw.plot }
   for _, port in ipairs({ "paddle", "torch", "caffe2" }) do
@@ -202,7 +221,7 @@ local function add_functions(list)
     for _, name in ipairs(keys(modules[prefix])) do
       local call = modules[prefix][name]
       local function arguments()
-        return assert(function_calls()[prefix .. name], "no arguments are listed")
+        return assert(arguments_for("function", prefix .. name), "no arguments are listed")
       end
       if type(call) == "function" then
         table.insert(list, { name = prefix .. name, call = call, arguments = arguments })
@@ -221,7 +240,7 @@ local function add_methods(list, kind, class, make)
       return method(...)
     end
     local function arguments()
-      local listed = method_calls(kind)[name] or {}
+      local listed = arguments_for(kind, name) or {}
       return {
         varies = kind == "generator" or name == "strides",
         (listed.receiver or make)(),
@@ -308,6 +327,7 @@ local calls = {
   floats = floats,
   along = along,
   filled = filled,
+  copied = copied,
   described = described,
   is_plain_table = is_plain_table,
 }
@@ -328,6 +348,9 @@ function calls.all()
   add_other_receivers(list)
   return list
 end
+
+--- Lets go of the arguments that are kept, before memory is counted.
+function calls.forget() kept = {} end
 
 --- A folder with the files that the calls read, for them to run in.
 function calls.make_folder()
