@@ -9,7 +9,7 @@ endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS
      base/*.c tensor/*.c axis/*.c cell/*.c backend/*.c ops/*.c hist/*.c counting/*.c
-     cpu/*.c cpu/count/*.c cpu/isa/portable/*.c io/map_file.c io/replace_file.c)
+     cpu/*.c cpu/count/*.c cpu/sort/*.c cpu/isa/portable/*.c io/map_file.c io/replace_file.c)
 add_library(binwise SHARED ${sources})
 target_include_directories(binwise PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            PRIVATE .)
@@ -52,6 +52,17 @@ if(CSV_INCLUDE_DIR AND CSV_LIBRARY)
   target_link_options(binwise_csv PRIVATE LINKER:-z,nodelete)
 else()
   message(STATUS "libcsv was not found: building without the CSV reader")
+endif()
+
+find_package(LibArchive QUIET)
+if(LibArchive_FOUND)
+  add_library(binwise_zip MODULE io/zip_reader.c)
+  add_identity(binwise_zip io/zip_reader.h)
+  target_include_directories(binwise_zip PRIVATE . include)
+  target_link_libraries(binwise_zip PRIVATE LibArchive::LibArchive)
+  target_link_options(binwise_zip PRIVATE LINKER:-z,nodelete)
+else()
+  message(STATUS "libarchive was not found: building without the .npz reader")
 endif()
 
 find_package(MPI QUIET COMPONENTS C)

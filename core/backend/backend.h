@@ -52,7 +52,7 @@ typedef struct {
   bw_status (*space)(const bw_tensor *out, const bw_spacing *spacing);
   bw_status (*extremes)(bw_extremes *found, const bw_tensor *x);
   /* Reduces the dimensions of x that follow those of the contiguous `out`, in int64 or float64 as
-   * `type` says. Never BW_MEAN. */
+   * `type` says. It is a sum, an extreme or the position of one. */
   bw_status (*reduce)(const bw_tensor *out, bw_reduction reduction, bw_dtype type,
                       const bw_tensor *x);
   /* Along the last dimension. */
@@ -63,7 +63,8 @@ typedef struct {
                        const bw_tensor *index, const bw_tensor *values, bw_put put);
   bw_status (*gather)(const bw_tensor *out, const bw_tensor *lines, int64_t stride,
                       const bw_tensor *index);
-  /* The contiguous `out` has room for exactly the chosen elements. */
+  /* The contiguous `out` has room for exactly the chosen elements, or their offsets if x is NULL.
+   */
   bw_status (*compress)(const bw_tensor *out, const bw_tensor *x, const bw_tensor *mask);
   /* `sorted` is contiguous int64 or float64, and may be empty. */
   bw_status (*search)(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
@@ -71,8 +72,19 @@ typedef struct {
   /* Adds into the plan's table, or fails and leaves it alone. It may refuse an axis or a cell. */
   bw_status (*count)(const bw_plan *plan);
   const bw_tuning *(*tuning)(void);
-  /* Reads x as float64. Only the CPU has this. */
+
+  /* Only the CPU has the rest. */
+  /* Reads x as float64. */
   void (*survey)(bw_survey *found, const bw_tensor *x, double zero);
+  /* These take contiguous tensors, and work on each line along the last dimension. The shape of a
+   * result tells k, or the number of groups. */
+  bw_status (*sort)(const bw_tensor *out, const bw_tensor *x, bool descending, bool as_offsets);
+  bw_status (*topk)(const bw_tensor *values, const bw_tensor *offsets, const bw_tensor *x,
+                    bool largest);
+  bw_status (*group)(const bw_tensor *order, const bw_tensor *offsets, const bw_tensor *ids);
+  bw_status (*quantiles)(const bw_tensor *out, const bw_tensor *x, const bw_quantiles *wanted);
+  /* x is float32 or float64. */
+  bw_status (*softmax)(const bw_tensor *out, const bw_tensor *x);
 } bw_backend;
 
 extern const bw_backend bw_cpu_backend, bw_cuda_backend;

@@ -5,8 +5,8 @@
 #include "base/memory.h"
 #include "counting/counting.h"
 
-static bw_status count_ids(bw_tensor *table, const bw_tensor *x, int64_t low, int64_t bins,
-                           const bw_tensor *weights, int dim, bw_spill *spill) {
+bw_status bw_count_ids(bw_tensor *table, const bw_tensor *x, int64_t low, int64_t bins,
+                       const bw_tensor *weights, int dim, bw_spill *spill) {
   bw_integers ids = bw_local_integers(low, bins);
   bw_hist h;
   h.axis_count = 1;
@@ -36,7 +36,7 @@ static bw_status count_after_maximum(bw_tensor *table, const bw_tensor *x, const
                                      int64_t minlength, int dim) {
   int64_t length;
   BW_TRY(length_for(&length, x, minlength, x, dim));
-  return count_ids(table, x, 0, length, weights, dim, NULL);
+  return bw_count_ids(table, x, 0, length, weights, dim, NULL);
 }
 
 /* A length that probably holds nearly every id of the 1-D x. */
@@ -74,7 +74,7 @@ static bw_status count_in_one_pass(bw_tensor *out, const bw_tensor *x, int64_t m
   if (!spilled) return count_after_maximum(out, x, NULL, minlength, BW_ALL);
 
   BW_LOCAL(table);
-  BW_TRY(count_ids(&table, x, 0, length, NULL, BW_ALL, &spill));
+  BW_TRY(bw_count_ids(&table, x, 0, length, NULL, BW_ALL, &spill));
   if (spill.count > spill.capacity) {
     bw_release(&table);
     return count_after_maximum(out, x, NULL, minlength, BW_ALL);
@@ -118,7 +118,7 @@ bw_status bw_int_bincount(bw_tensor *counts, const bw_tensor *x, int64_t low, in
   BW_TRY(bw_check_table("low and high", x, dim, (double)((uint64_t)high - (uint64_t)low)));
 
   BW_LOCAL(table);
-  BW_TRY(count_ids(&table, x, low, high - low, weights, dim, NULL));
+  BW_TRY(bw_count_ids(&table, x, low, high - low, weights, dim, NULL));
   if (weights || dtype == BW_INT64) return bw_give_table(counts, &table, weights);
   /* Looking at the counts would wait for a GPU, so that is done only where one can be too large. */
   int64_t most = dim == BW_ALL ? bw_numel(x) : x->shape[dim];

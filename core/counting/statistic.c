@@ -4,35 +4,6 @@
 #include "cell/moments.h"
 #include "counting/counting.h"
 
-/* Quickselect, with Hoare's partition. No value before position k is then greater than it. */
-static double select_at(double *values, int64_t n, int64_t k) {
-  uint64_t random = 1; /* so that no ordinary order of the values is slow */
-  for (int64_t first = 0, last = n - 1; first < last;) {
-    random = random * 6364136223846793005 + 1442695040888963407;
-    double pivot = values[first + (int64_t)((random >> 16) % (uint64_t)(last - first + 1))];
-    int64_t low = first, high = last;
-    while (low <= high) {
-      while (values[low] < pivot) low++;
-      while (values[high] > pivot) high--;
-      if (low > high) break;
-      double moved = values[low];
-      values[low++] = values[high];
-      values[high--] = moved;
-    }
-    if (high < k) first = low;
-    if (k < low) last = high;
-  }
-  return values[k];
-}
-
-static double median_of(double *values, int64_t n) {
-  if (n == 0) return NAN;
-  double upper = select_at(values, n, n / 2), lower = -INFINITY;
-  if (n % 2 == 1) return upper;
-  for (int64_t i = 0; i < n / 2; i++) lower = bw_greater(values[i], lower);
-  return bw_real((double)(((long double)lower + upper) / 2)).real;
-}
-
 /* The values, in order of their bins. */
 typedef struct {
   double *values;
@@ -40,12 +11,14 @@ typedef struct {
   double *medians;
 } grouped;
 
-static void find_medians(const void *context, int64_t first, int64_t end, int worker) {
+static bool find_median(const void *context, int64_t bin) {
   const grouped *groups = context;
-  for (int64_t bin = first; bin < end; bin++) {
-    int64_t start = bin > 0 ? groups->ends[bin - 1] : 0;
-    groups->medians[bin] = median_of(groups->values + start, groups->ends[bin] - start);
-  }
+  int64_t start = bin > 0 ? groups->ends[bin - 1] : 0;
+  bw_tensor values = bw_host_view(groups->values + start, BW_FLOAT64, groups->ends[bin] - start);
+  bw_tensor median = bw_host_view(groups->medians + bin, BW_FLOAT64, 1);
+  groups->medians[bin] = NAN;
+  bw_quantiles middle = {&(double){0.5}, 1, BW_QUANTILE_MIDPOINT, false};
+  return values.shape[0] == 0 || bw_cpu_backend.quantiles(&median, &values, &middle) == BW_OK;
 }
 
 /* `ends` comes with the counts of the values that are not NaN. */
@@ -86,8 +59,9 @@ static bw_status medians(bw_tensor *out, const bw_hist *profile, const bw_tensor
   bw_status status = sort_by_bin(&groups, &prepared, x, values);
   bw_forget_prepared(&prepared, axis);
   BW_TRY(status);
-  bw_parallel(bw_workers_for(count), axis->bins, bw_divide_up(axis->bins, 256), find_medians,
-              &groups);
+  if (!bw_run_tasks(bw_workers_for(count), axis->bins, bw_divide_up(axis->bins, 256), find_median,
+                    &groups))
+    return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory to select the medians");
   return bw_give(out, &result);
 }
 

@@ -18,4 +18,9 @@ const bw_backend bw_cpu_backend = {
     .count = bw_cpu_count,
     .tuning = tuning,
     .survey = bw_cpu_survey,
+    .sort = bw_cpu_sort,
+    .topk = bw_cpu_topk,
+    .group = bw_cpu_group,
+    .quantiles = bw_cpu_quantiles,
+    .softmax = bw_cpu_softmax,
 };

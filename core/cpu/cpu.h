@@ -30,3 +30,9 @@ bw_status bw_cpu_search(const bw_tensor *out, const bw_tensor *sorted, const bw_
                         bool right);
 bw_status bw_cpu_count(const bw_plan *plan);
 void bw_cpu_survey(bw_survey *found, const bw_tensor *x, double zero);
+bw_status bw_cpu_sort(const bw_tensor *out, const bw_tensor *x, bool descending, bool as_offsets);
+bw_status bw_cpu_topk(const bw_tensor *values, const bw_tensor *offsets, const bw_tensor *x,
+                      bool largest);
+bw_status bw_cpu_group(const bw_tensor *order, const bw_tensor *offsets, const bw_tensor *ids);
+bw_status bw_cpu_quantiles(const bw_tensor *out, const bw_tensor *x, const bw_quantiles *wanted);
+bw_status bw_cpu_softmax(const bw_tensor *out, const bw_tensor *x);

@@ -58,7 +58,7 @@ static void map_piece(const void *context, int64_t start, int64_t end, int worke
   for (; start < end; start += BW_BLOCK) {
     int n = bw_block_length(start, end);
     const void *left = bw_read(&work->a, start, n, type, &a);
-    const void *right = work->op >= BW_NOT ? left : bw_read(&work->b, start, n, type, &b);
+    const void *right = bw_is_unary(work->op) ? left : bw_read(&work->b, start, n, type, &b);
     void *values = bw_destination(&work->out, start, result, &out);
     bw_cpu_kernels()->map(work->op, type, values, left, right, n);
     bw_write(&work->out, start, n, result, values);

@@ -1,6 +1,8 @@
 /* Scatter, gather, compress and search. */
 #include "cpu/cpu.h"
 
+enum { SHORTEST_ROW = 8 }; /* that is worth gathering whole */
+
 /* A block of the elements that indexes name, as offsets from the lines' data. */
 typedef struct {
   const int64_t *positions;
@@ -95,27 +97,60 @@ static void gather_piece(const void *context, int64_t start, int64_t end, int wo
   }
 }
 
+/* Here `source` and `x` leave out the last dimension, along which the index does not change. */
+typedef struct {
+  lookup_job starts;
+  int64_t length, step;
+} rows_job;
+
+static void gather_rows(const void *context, int64_t row, int64_t end, int worker) {
+  const rows_job *work = context;
+  const lookup_job *starts = &work->starts;
+  for (; row < end; row++) {
+    int64_t position =
+        bw_load_integer(starts->x.dtype, starts->x.data, bw_offset_at(&starts->x, row));
+    int64_t offset = bw_offset_at(&starts->source, row) + position * starts->stride;
+    bw_cpu_kernels()->move(bw_size_of(starts->out.dtype),
+                           bw_address(&starts->out, row * work->length), 1,
+                           bw_address(&starts->source, offset), work->step, work->length);
+  }
+}
+
 bw_status bw_cpu_gather(const bw_tensor *out, const bw_tensor *lines, int64_t stride,
                         const bw_tensor *index) {
+  int64_t count = bw_numel(out);
+  int last = out->ndim - 1;
+  if (last > 0 && index->strides[last] == 0 && out->shape[last] >= SHORTEST_ROW) {
+    rows_job work = {{.out = *out, .stride = stride}, out->shape[last], lines->strides[last]};
+    bw_merge_dims(&work.starts.source, lines, 0, last);
+    bw_merge_dims(&work.starts.x, index, 0, last);
+    bw_parallel(bw_workers_for(count), count / work.length, bw_divide_up(BW_GRAIN, work.length),
+                gather_rows, &work);
+    return BW_OK;
+  }
   lookup_job work = {*out, bw_merged(lines), bw_merged(index), .stride = stride};
-  bw_parallel(bw_workers_for(bw_numel(out)), bw_numel(out), BW_GRAIN, gather_piece, &work);
+  bw_parallel(bw_workers_for(count), count, BW_GRAIN, gather_piece, &work);
   return BW_OK;
 }
 
-/* Every element is written and only the chosen ones are kept, so nothing branches on the mask. */
+/* Every offset is written and only the chosen ones are kept, so nothing branches on the mask. */
 bw_status bw_cpu_compress(const bw_tensor *out, const bw_tensor *x, const bw_tensor *mask) {
-  bw_tensor source = bw_merged(x), marks = bw_merged(mask);
-  bw_dtype bits = bw_bits_dtype(x->dtype);
+  bw_tensor source = bw_merged(x ? x : mask), marks = bw_merged(mask);
+  bw_dtype bits = bw_bits_dtype(out->dtype);
   bw_block value_buffer, mask_buffer;
+  int offsets[BW_BLOCK];
   int64_t kept = 0, wanted = out->shape[0];
-  for (int64_t start = 0, end = bw_numel(x); start < end && kept < wanted; start += BW_BLOCK) {
-    int n = bw_block_length(start, end);
-    const void *values = bw_read(&source, start, n, x->dtype, &value_buffer);
+  for (int64_t start = 0, end = bw_numel(mask); start < end && kept < wanted; start += BW_BLOCK) {
+    int n = bw_block_length(start, end), count = 0;
     const uint8_t *chosen = bw_read(&marks, start, n, BW_BOOL, &mask_buffer);
-    for (int i = 0; i < n && kept < wanted; i++) {
-      bw_store_integer(bits, out->data, kept, bw_load_integer(bits, values, i));
-      kept += chosen[i] != 0;
+    for (int i = 0; i < n; i++) {
+      offsets[count] = i;
+      count += chosen[i] != 0;
     }
+    const void *values = x ? bw_read(&source, start, n, x->dtype, &value_buffer) : NULL;
+    for (int i = 0; i < count && kept < wanted; i++)
+      bw_store_integer(bits, out->data, kept++,
+                       x ? bw_load_integer(bits, values, offsets[i]) : start + offsets[i]);
   }
   return BW_OK;
 }

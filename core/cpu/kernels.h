@@ -7,7 +7,7 @@
 #include "backend/backend.h"
 #include "cpu/prefetch.h"
 
-enum { BW_SUM_LANES = 16 };
+enum { BW_SUM_LANES = 16, BW_FEW_KEYS = 16 };
 
 /* Memory delivers several sequential streams at once faster than one, because the hardware
  * prefetches each on its own. So where order does not matter, input is read as this many parts. */
@@ -82,6 +82,17 @@ typedef struct {
   void (*sum)(bw_wide lanes[BW_SUM_LANES], bw_dtype type, const void *x, int64_t n);
   /* Joins the survey of these values to `found`, and meanwhile prefetches the `next`. */
   void (*survey)(bw_survey *found, const double *x, int n, double zero, bw_lookahead next);
+  /* For up to a block of float32 or float64. The first writes e^(x - greatest) times some constant,
+   * and returns the sum of those. */
+  double (*exponentials)(bw_dtype type, void *out, const void *x, int n, double greatest);
+  void (*softmax)(bw_dtype type, void *out, const void *x, int n);
+
+  /* The sort keys of x, each XORed with `flip`. */
+  void (*load_keys)(bw_dtype dtype, int64_t *keys, const void *x, int64_t n, int64_t flip);
+  /* The least of each column of a matrix, whose width is a multiple of BW_FEW_KEYS. */
+  void (*lane_minima)(int64_t *minima, int64_t lanes, const int64_t *keys, int64_t rows);
+  /* A stable argsort of the first n keys. */
+  void (*argsort_few)(int64_t *order, const int64_t keys[BW_FEW_KEYS], int n);
 
   /* Values in the axis's type to slots, by each method. */
   void (*regular_slots)(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);

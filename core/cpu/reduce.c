@@ -66,27 +66,30 @@ static bw_wide sum_of_span(const bw_tensor *x, bw_dtype type, int64_t start, int
   return lanes[0];
 }
 
-static bw_wide extreme_of_span(const bw_tensor *x, bool least, int64_t start, int64_t end) {
+static bw_wide extreme_of_span(const bw_tensor *x, bw_reduction reduction, int64_t start,
+                               int64_t end) {
   bw_extremes found = bw_extremes_of_span(x, start, end);
-  return found.has_nan ? (bw_wide){.real = NAN} : least ? found.least : found.greatest;
+  if (found.has_nan) return (bw_wide){.real = NAN};
+  return bw_reducing_op(reduction) == BW_MINIMUM ? found.least : found.greatest;
 }
 
-/* Looks at single elements only in the first block that holds the maximum. */
-static bw_partial argmax_of_span(const bw_tensor *x, bw_dtype type, int64_t start, int64_t end) {
-  bw_partial best = bw_empty_partial(BW_ARGMAX, type);
+/* Looks at single elements only in the first block that holds the extreme. */
+static bw_partial position_in_span(const bw_tensor *x, bw_reduction reduction, bw_dtype type,
+                                   int64_t start, int64_t end) {
+  bw_partial best = bw_empty_partial(reduction, type);
   for (; start < end; start += BW_BLOCK) {
-    bw_wide greatest = extreme_of_span(x, false, start, start + bw_block_length(start, end));
-    best = bw_join(BW_ARGMAX, type, best, (bw_partial){greatest, start});
+    bw_wide extreme = extreme_of_span(x, reduction, start, start + bw_block_length(start, end));
+    best = bw_join(reduction, type, best, (bw_partial){extreme, start});
   }
   bw_block buffer;
   const bw_wide *value =
       bw_read(x, best.position, bw_block_length(best.position, end), type, &buffer);
-  for (; bw_beats(type, best.value, *value); value++) best.position++;
+  for (; bw_beats(reduction, type, best.value, *value); value++) best.position++;
   return best;
 }
 
 static void store_result(const job *work, int64_t line, bw_partial result) {
-  if (work->reduction == BW_ARGMAX)
+  if (bw_finds_position(work->reduction))
     bw_store_integer(work->out->dtype, work->out->data, line, result.position);
   else
     bw_store(work->out->dtype, work->out->data, line, work->type, result.value);
@@ -102,9 +105,10 @@ static void deliver(const job *work, int64_t line, int64_t slice, bw_partial par
 static bw_partial reduce_along(const job *work, int64_t line, int64_t start, int64_t end) {
   bw_tensor x = work->line;
   x.data = bw_address(&x, bw_offset_at(&work->starts, line));
-  if (work->reduction == BW_ARGMAX) return argmax_of_span(&x, work->type, start, end);
+  if (bw_finds_position(work->reduction))
+    return position_in_span(&x, work->reduction, work->type, start, end);
   if (work->reduction == BW_SUM) return (bw_partial){sum_of_span(&x, work->type, start, end), 0};
-  return (bw_partial){extreme_of_span(&x, work->reduction == BW_MIN, start, end), 0};
+  return (bw_partial){extreme_of_span(&x, work->reduction, start, end), 0};
 }
 
 static void reduce_side_by_side(const job *work, int64_t first, int64_t slice, int64_t start,
@@ -121,8 +125,9 @@ static void reduce_side_by_side(const job *work, int64_t first, int64_t slice, i
   for (int64_t position = start; position < end; position++) {
     row.data = bw_address(&work->starts, bw_offset_at(&work->line, position));
     const bw_wide *values = bw_read(&row, first, n, work->type, &buffer);
-    for (int i = 0; work->reduction == BW_ARGMAX && i < n; i++)
-      positions[i] = bw_beats(work->type, values[i], totals[i]) ? position : positions[i];
+    for (int i = 0; bw_finds_position(work->reduction) && i < n; i++)
+      positions[i] =
+          bw_beats(work->reduction, work->type, values[i], totals[i]) ? position : positions[i];
     bw_cpu_kernels()->map(bw_reducing_op(work->reduction), work->type, totals, totals, values, n);
   }
   for (int i = 0; i < n; i++)

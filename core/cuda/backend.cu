@@ -10,6 +10,7 @@ static const bw_tuning *tuning() {
   return &numbers;
 }
 
-const bw_backend bw_cuda_backend = {convert,  convert_if_fits, map,    choose,  space,
-                                    extremes, reduce,          cumsum, scatter, gather,
-                                    compress, search,          count,  tuning,  nullptr};
+const bw_backend bw_cuda_backend = {convert,  convert_if_fits, map,     choose,  space,
+                                    extremes, reduce,          cumsum,  scatter, gather,
+                                    compress, search,          count,   tuning,  nullptr,
+                                    nullptr,  nullptr,         nullptr, nullptr, nullptr};

@@ -55,7 +55,7 @@ struct reduction_fold {
   }
   __device__ partial join(partial a, partial b) const { return bw_join(reduction, type, a, b); }
   __device__ void finish(int64_t line, partial total) const {
-    if (reduction == BW_ARGMAX)
+    if (bw_finds_position(reduction))
       bw_store_integer(out_dtype, out, line, total.position);
     else
       bw_store(out_dtype, out, line, type, total.value);

@@ -37,17 +37,18 @@ bw_status cumsum(const bw_tensor *out, const bw_tensor *x) {
 }
 
 bw_status compress(const bw_tensor *out, const bw_tensor *x, const bw_tensor *mask) {
-  int64_t length = bw_numel(x);
-  bw_tensor from = bw_merged(x), marks = bw_merged(mask);
+  int64_t length = bw_numel(mask);
+  bw_tensor from = bw_merged(x ? x : mask), marks = bw_merged(mask);
   BW_LOCAL(running);
-  BW_TRY(bw_empty(&running, 1, &length, BW_INT64, x->device));
+  BW_TRY(bw_empty(&running, 1, &length, BW_INT64, mask->device));
   BW_TRY(scan(running, marks, length));
   const auto *kept = static_cast<const int64_t *>(running.data);
   void *to = out->data;
-  from.dtype = bw_bits_dtype(from.dtype);
-  return for_each(x->device, length, [=] __device__(int64_t i) {
+  bw_dtype bits = from.dtype = bw_bits_dtype(out->dtype);
+  bool as_offsets = !x;
+  return for_each(mask->device, length, [=] __device__(int64_t i) {
     if (read(marks, i, BW_BOOL).integer)
-      bw_store(from.dtype, to, kept[i] - 1, from.dtype, read(from, i, from.dtype));
+      bw_store_integer(bits, to, kept[i] - 1, as_offsets ? i : read(from, i, bits).integer);
   });
 }
 

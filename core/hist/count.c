@@ -5,10 +5,27 @@
 bw_status bw_check_counted(const bw_tensor *x, const bw_tensor *weights, int dim) {
   if (dim != BW_ALL) BW_TRY(bw_check_dim(x, dim));
   if (!weights) return BW_OK;
-  BW_REQUIRE(bw_same_shape(x, weights), "weights must have the shape %s, got %s",
-             bw_show_shape(x->ndim, x->shape).text,
-             bw_show_shape(weights->ndim, weights->shape).text);
+  if (dim == BW_ALL || x->ndim == 1 || weights->ndim != 1)
+    BW_REQUIRE(bw_same_shape(x, weights), "weights must have the shape %s, got %s",
+               bw_show_shape(x->ndim, x->shape).text,
+               bw_show_shape(weights->ndim, weights->shape).text);
+  else
+    BW_REQUIRE(weights->shape[0] == x->shape[dim],
+               "weights must have the shape %s, or a line's length %s, got %s",
+               bw_show_shape(x->ndim, x->shape).text, bw_show_integer(x->shape[dim]).text,
+               bw_show_shape(1, weights->shape).text);
   return bw_check_device("weights", weights, x->device);
+}
+
+void bw_view_lines(bw_tensor *lines, bw_tensor *line_weights, const bw_tensor *x,
+                   const bw_tensor *weights, int dim) {
+  *lines = *x;
+  bw_move_dim_last(lines, dim);
+  *line_weights = weights ? *weights : *x;
+  if (line_weights->ndim == x->ndim)
+    bw_move_dim_last(line_weights, dim);
+  else
+    bw_broadcast_to(line_weights, "weights", lines->ndim, lines->shape);
 }
 
 typedef struct {
@@ -74,8 +91,7 @@ bw_status bw_count_once(bw_tensor *counts, bw_hist *h, const bw_tensor *x, const
   if (dim == BW_ALL) {
     plan.x = in_best_order(views, h, x);
   } else {
-    views[0] = *x, views[1] = weights ? *weights : *x;
-    for (int k = 0; k < 2; k++) bw_move_dim_last(&views[k], dim);
+    bw_view_lines(&views[0], &views[1], x, weights, dim);
     plan.x = &views[0];
     plan.weights = weights ? &views[1] : NULL;
     plan.line_dims = x->ndim - 1;

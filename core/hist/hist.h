@@ -108,6 +108,9 @@ bw_status bw_summarize_weighted(bw_summary *out, const bw_tensor *x, const bw_te
 bw_status bw_check_counted(const bw_tensor *x, const bw_tensor *weights, int dim);
 /* The same for `count` tensors that hold the same points. */
 bw_status bw_check_points(const bw_tensor *x, int count, const bw_tensor *weights);
+/* Views of a checked x and its weights, or else x again, of one shape and with `dim` last. */
+void bw_view_lines(bw_tensor *lines, bw_tensor *line_weights, const bw_tensor *x,
+                   const bw_tensor *weights, int dim);
 
 /* Adds points to the table as it is. x has a tensor for each axis, and then any samples. */
 bw_status bw_count_into(const bw_hist *h, const bw_tensor *x, const bw_tensor *weights);

@@ -177,7 +177,7 @@ typedef enum {
   BW_LESS_EQUAL,
   BW_AND,
   BW_OR,
-  /* The rest take one operand. */
+  /* These take one operand. */
   BW_NOT,
   BW_IS_NAN,
   BW_NEGATE,
@@ -186,6 +186,13 @@ typedef enum {
   BW_SQRT,
   BW_EXP,
   BW_LOG,
+  BW_LOG2,
+  BW_LOG10,
+  BW_CEIL,
+  BW_ROUND, /* to the nearest whole number, and from halfway to the even one */
+  BW_IS_FINITE,
+  /* This takes two. An integer divided by 0 gives 0. */
+  BW_FLOOR_DIVIDE,
 } bw_op;
 
 bw_dtype bw_promote(bw_dtype a, bw_dtype b);
@@ -193,13 +200,28 @@ bw_status bw_unary(bw_tensor *out, bw_op op, const bw_tensor *a);
 bw_status bw_binary(bw_tensor *out, bw_op op, const bw_tensor *a, const bw_tensor *b);
 bw_status bw_where(bw_tensor *out, const bw_tensor *mask, const bw_tensor *a, const bw_tensor *b);
 bw_status bw_masked_select(bw_tensor *out, const bw_tensor *t, const bw_tensor *mask);
+/* The int64 offsets, in the flattened t, of the elements that are not 0. */
+bw_status bw_nonzero(bw_tensor *out, const bw_tensor *t);
 
 /* ---- Reductions ---- */
 
-typedef enum { BW_SUM, BW_MEAN, BW_MIN, BW_MAX, BW_ARGMAX } bw_reduction;
+typedef enum {
+  BW_SUM,
+  BW_MEAN,
+  BW_MIN,
+  BW_MAX,
+  BW_ARGMAX,
+  BW_ARGMIN,
+  BW_ANY_TRUE,
+  BW_ALL_TRUE,
+} bw_reduction;
 
-/* With BW_ALL the result has no dimensions, and is int64 or float64. */
+/* With BW_ALL the result has no dimensions, and is int64 or float64, or bool for the last two. */
 bw_status bw_reduce(bw_tensor *out, bw_reduction reduction, const bw_tensor *t, int dim);
+/* These have a mean's shape and dtype. They divide by the count less `ddof`, and are NaN unless
+ * that is positive. */
+bw_status bw_variance(bw_tensor *out, const bw_tensor *t, int dim, double ddof);
+bw_status bw_standard_deviation(bw_tensor *out, const bw_tensor *t, int dim, double ddof);
 bw_status bw_cumsum(bw_tensor *out, const bw_tensor *t, int dim);
 /* The least and greatest value, NaN left out. With no values, least > greatest. */
 bw_status bw_bounds(bw_scalar *least, bw_scalar *greatest, bool *has_nan, const bw_tensor *t);
@@ -212,9 +234,48 @@ typedef enum { BW_PUT_ASSIGN, BW_PUT_ADD, BW_PUT_MIN, BW_PUT_MAX } bw_put;
 bw_status bw_scatter(const bw_tensor *t, const bw_tensor *index, const bw_tensor *values, int dim,
                      bw_put put);
 bw_status bw_take_along_axis(bw_tensor *out, const bw_tensor *t, const bw_tensor *index, int dim);
+/* The slices of t along `dim` that `index` names. Its dimensions take the place of that one. */
+bw_status bw_take(bw_tensor *out, const bw_tensor *t, const bw_tensor *index, int dim);
 bw_status bw_searchsorted(bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x, bool right);
 
-/* ---- Counting. `weights` may be NULL; a `dim` other than BW_ALL counts each line. ---- */
+/* ---- Sorting and selecting, on the CPU. NaN is the greatest value, -0 equals 0, and equal values
+ * keep their order in both directions. Offsets are int64. ---- */
+
+bw_status bw_sort(bw_tensor *out, const bw_tensor *t, int dim, bool descending);
+bw_status bw_argsort(bw_tensor *out, const bw_tensor *t, int dim, bool descending);
+/* The first k of each line in that order: descending if `largest`. */
+bw_status bw_topk(bw_tensor *values, bw_tensor *offsets, const bw_tensor *t, int64_t k, int dim,
+                  bool largest);
+/* A counting sort of the flattened ids. Group g is order[offsets[g]] up to order[offsets[g + 1]],
+ * and from order[offsets[groups]] come the ids outside 0 to groups - 1. */
+bw_status bw_group(bw_tensor *order, bw_tensor *offsets, const bw_tensor *ids, int64_t groups);
+/* The distinct values, ascending, and how often each occurs. All NaNs are one value. */
+bw_status bw_unique(bw_tensor *values, bw_tensor *counts, const bw_tensor *x);
+/* t has a float dtype, which the result keeps. */
+bw_status bw_softmax(bw_tensor *out, const bw_tensor *t, int dim);
+
+/* NumPy's methods of these names. */
+typedef enum {
+  BW_QUANTILE_LINEAR,
+  BW_QUANTILE_LOWER,
+  BW_QUANTILE_HIGHER,
+  BW_QUANTILE_NEAREST,
+  BW_QUANTILE_MIDPOINT,
+  BW_QUANTILE_INVERTED_CDF,
+} bw_quantile_method;
+
+typedef struct {
+  const double *q; /* each from 0 to 1 */
+  int64_t count;
+  bw_quantile_method method;
+  bool skip_nan; /* otherwise a line with a NaN gives NaN, as one with no values does */
+} bw_quantiles;
+
+/* Exact quantiles, as float64. The result has a dimension for q, and then t's other dimensions. */
+bw_status bw_quantile(bw_tensor *out, const bw_tensor *t, const bw_quantiles *wanted, int dim);
+
+/* ---- Counting. `weights` may be NULL; a `dim` other than BW_ALL counts each line, and then
+ * one line of weights can serve them all. ---- */
 
 /* The bins of one axis: explicit `edges`, or else `count` equal bins over `range` or the data. */
 typedef struct {
@@ -226,6 +287,10 @@ typedef struct {
 
 bw_status bw_histogram(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x, const bw_bins *bins,
                        const bw_tensor *weights, int dim, bool density);
+/* Equal bins over each line's own range, on bw_decimal_edges if `decimal_edges`. The edges have
+ * the shape [lines..., bins + 1]. */
+bw_status bw_histogram_each(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x, int64_t bins,
+                            const bw_tensor *weights, int dim, bool density, bool decimal_edges);
 bw_status bw_histogram_bin_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins);
 /* As bw_histogram_bin_edges for a count of bins, but the ends are read as their shortest decimals,
  * and each edge is the float nearest to its exact place. The result is in host memory; to count by

@@ -18,6 +18,12 @@ bw_status bw_as_contiguous(bw_tensor *out, const bw_tensor *t, bw_dtype dtype) {
   return BW_OK;
 }
 
+bw_status bw_as_truths(bw_tensor *out, const bw_tensor *t) {
+  if (t->dtype != BW_BOOL) return bw_convert(out, t, BW_BOOL);
+  bw_share(out, t);
+  return BW_OK;
+}
+
 bw_status bw_contiguous(bw_tensor *out, const bw_tensor *t) {
   return bw_as_contiguous(out, t, t->dtype);
 }

@@ -6,10 +6,13 @@ static bw_dtype working_type(bw_op op, bw_dtype common) {
   switch (op) {
   case BW_DIVIDE: return bw_is_float(common) ? common : BW_FLOAT64;
   case BW_REMAINDER:
+  case BW_FLOOR_DIVIDE:
   case BW_POWER: return common == BW_BOOL ? BW_INT8 : common;
   case BW_SQRT:
   case BW_EXP:
-  case BW_LOG: return bw_is_float(common) ? common : bw_promote(common, BW_FLOAT16);
+  case BW_LOG:
+  case BW_LOG2:
+  case BW_LOG10: return bw_is_float(common) ? common : bw_promote(common, BW_FLOAT16);
   default: return common;
   }
 }
@@ -41,12 +44,13 @@ static bw_status map(bw_tensor *out, bw_op op, const bw_tensor *a, const bw_tens
 }
 
 bw_status bw_unary(bw_tensor *out, bw_op op, const bw_tensor *a) {
-  BW_REQUIRE(op >= BW_NOT && op <= BW_LOG, "op must take one operand, got %d", (int)op);
+  BW_REQUIRE(bw_is_unary(op), "op must take one operand, got %d", (int)op);
   return map(out, op, a, a);
 }
 
 bw_status bw_binary(bw_tensor *out, bw_op op, const bw_tensor *a, const bw_tensor *b) {
-  BW_REQUIRE((unsigned)op < BW_NOT, "op must take two operands, got %d", (int)op);
+  BW_REQUIRE((unsigned)op <= BW_FLOOR_DIVIDE && !bw_is_unary(op),
+             "op must take two operands, got %d", (int)op);
   return map(out, op, a, b);
 }
 

@@ -4,7 +4,11 @@
 
 #include "tensor/element.h"
 
-BW_INLINE bool bw_is_predicate(bw_op op) { return op >= BW_EQUAL && op <= BW_IS_NAN; }
+BW_INLINE bool bw_is_unary(bw_op op) { return op >= BW_NOT && op <= BW_IS_FINITE; }
+
+BW_INLINE bool bw_is_predicate(bw_op op) {
+  return (op >= BW_EQUAL && op <= BW_IS_NAN) || op == BW_IS_FINITE;
+}
 
 /* Remainders take the divisor's sign, in Lua as in NumPy. */
 BW_INLINE int64_t bw_integer_remainder(int64_t a, int64_t b) {
@@ -16,6 +20,19 @@ BW_INLINE double bw_real_remainder(double a, double b) {
   double rest = fmod(a, b);
   if (rest == 0) return copysign(0.0, b);
   return (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+BW_INLINE int64_t bw_integer_floor_divide(int64_t a, int64_t b) {
+  if (b == 0 || b == -1) return (int64_t)((uint64_t)a * (uint64_t)b);
+  return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+
+/* It goes with the remainder, so 1 over 0.1 is 9, where floor(1 / 0.1) is 10. */
+BW_INLINE double bw_real_floor_divide(double a, double b) {
+  if (b == 0) return a / b;
+  double rest = fmod(a, b);
+  double quotient = rint((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0));
+  return quotient == 0 ? copysign(0.0, a / b) : quotient;
 }
 
 BW_INLINE int64_t bw_integer_power(uint64_t base, uint64_t exponent) {
@@ -32,6 +49,7 @@ BW_INLINE int64_t bw_apply_integer(bw_op op, int64_t a, int64_t b) {
   case BW_SUBTRACT: return (int64_t)(wrapping_a - wrapping_b);
   case BW_MULTIPLY: return (int64_t)(wrapping_a * wrapping_b);
   case BW_REMAINDER: return bw_integer_remainder(a, b);
+  case BW_FLOOR_DIVIDE: return bw_integer_floor_divide(a, b);
   case BW_POWER: return bw_integer_power(wrapping_a, wrapping_b);
   case BW_MINIMUM: return bw_min(a, b);
   case BW_MAXIMUM: return bw_max(a, b);
@@ -48,14 +66,19 @@ BW_INLINE double bw_apply_real(bw_op op, double a, double b) {
   case BW_MULTIPLY: return a * b;
   case BW_DIVIDE: return a / b;
   case BW_REMAINDER: return bw_real_remainder(a, b);
+  case BW_FLOOR_DIVIDE: return bw_real_floor_divide(a, b);
   case BW_POWER: return b == 2 ? a * a : pow(a, b);
   case BW_MINIMUM: return ((a <= b) | (a != a)) ? a : b;
   case BW_MAXIMUM: return ((a >= b) | (a != a)) ? a : b;
   case BW_NEGATE: return -a;
   case BW_ABS: return fabs(a);
   case BW_FLOOR: return floor(a);
+  case BW_CEIL: return ceil(a);
+  case BW_ROUND: return rint(a);
   case BW_SQRT: return sqrt(a);
   case BW_EXP: return exp(a);
+  case BW_LOG2: return log2(a);
+  case BW_LOG10: return log10(a);
   default: return log(a);
   }
 }
@@ -80,6 +103,7 @@ BW_INLINE bool bw_test(bw_op op, bw_dtype type, bw_wide a, bw_wide b) {
   case BW_AND: return a_true & b_true;
   case BW_OR: return a_true | b_true;
   case BW_NOT: return !a_true;
+  case BW_IS_FINITE: return !real || fabs(a.real) < HUGE_VAL;
   default: return real && a.real != a.real;
   }
 }
@@ -96,38 +120,46 @@ BW_INLINE bw_wide bw_apply_put(bw_put put, bw_dtype type, bw_wide old, bw_wide v
 
 /* ---- Reductions ---- */
 
-/* The reduction of some of a line's elements. `position` is argmax's. */
+/* The reduction of some of a line's elements. `position` is that of an argmax or argmin. */
 typedef struct {
   bw_wide value;
   int64_t position;
 } bw_partial;
 
-BW_INLINE bw_partial bw_empty_partial(bw_reduction reduction, bw_dtype type) {
-  bw_partial empty;
-  empty.position = INT64_MAX;
-  if (bw_is_float(type))
-    empty.value.real = reduction == BW_SUM ? 0 : reduction == BW_MIN ? HUGE_VAL : -HUGE_VAL;
-  else
-    empty.value.integer = reduction == BW_SUM ? 0 : reduction == BW_MIN ? INT64_MAX : INT64_MIN;
-  return empty;
+BW_INLINE bool bw_finds_position(bw_reduction reduction) {
+  return reduction == BW_ARGMAX || reduction == BW_ARGMIN;
 }
 
 BW_INLINE bw_op bw_reducing_op(bw_reduction reduction) {
-  return reduction == BW_SUM ? BW_ADD : reduction == BW_MIN ? BW_MINIMUM : BW_MAXIMUM;
+  if (reduction == BW_SUM) return BW_ADD;
+  return reduction == BW_MIN || reduction == BW_ARGMIN ? BW_MINIMUM : BW_MAXIMUM;
 }
 
-/* For argmax NaN is the greatest value, and of equals the first wins. */
-BW_INLINE bool bw_beats(bw_dtype type, bw_wide a, bw_wide b) {
-  return bw_is_float(type) ? b.real == b.real && !(a.real <= b.real) : a.integer > b.integer;
+BW_INLINE bw_partial bw_empty_partial(bw_reduction reduction, bw_dtype type) {
+  bw_op op = bw_reducing_op(reduction);
+  bw_partial empty;
+  empty.position = INT64_MAX;
+  if (bw_is_float(type))
+    empty.value.real = op == BW_ADD ? 0 : op == BW_MINIMUM ? HUGE_VAL : -HUGE_VAL;
+  else
+    empty.value.integer = op == BW_ADD ? 0 : op == BW_MINIMUM ? INT64_MAX : INT64_MIN;
+  return empty;
+}
+
+/* For both argmax and argmin NaN beats every number, and of equals the first wins. */
+BW_INLINE bool bw_beats(bw_reduction reduction, bw_dtype type, bw_wide a, bw_wide b) {
+  if (bw_is_float(type) && b.real != b.real) return false;
+  return reduction == BW_ARGMAX ? !bw_test(BW_LESS_EQUAL, type, a, b)
+                                : !bw_test(BW_LESS_EQUAL, type, b, a);
 }
 
 BW_INLINE bw_partial bw_join(bw_reduction reduction, bw_dtype type, bw_partial a, bw_partial b) {
-  if (reduction != BW_ARGMAX) {
+  if (!bw_finds_position(reduction)) {
     a.value = bw_apply(bw_reducing_op(reduction), type, a.value, b.value);
     return a;
   }
-  if (bw_beats(type, a.value, b.value)) return a;
-  return bw_beats(type, b.value, a.value) || b.position < a.position ? b : a;
+  if (bw_beats(reduction, type, a.value, b.value)) return a;
+  return bw_beats(reduction, type, b.value, a.value) || b.position < a.position ? b : a;
 }
 
 /* The least and greatest of some elements, NaN aside. */

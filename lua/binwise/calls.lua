@@ -7,13 +7,14 @@ errors.public("require", memory.call)(native.C.bw_check_environment)
 
 require("binwise.tensor")
 
----@class binwise: binwise.make, binwise.elementwise, binwise.index, binwise.exchange, binwise.random, binwise.settings, binwise.histogram, binwise.bincount, binwise.math_int_bincount, binwise.accumulator, binwise.uhi, binwise.npy, binwise.csv
+---@class binwise: binwise.make, binwise.elementwise, binwise.index, binwise.sort, binwise.exchange, binwise.random, binwise.settings, binwise.histogram, binwise.bincount, binwise.math_int_bincount, binwise.accumulator, binwise.uhi, binwise.npy, binwise.npz, binwise.safetensors, binwise.csv
 local bw = {}
 
 for _, module in ipairs({
   "tensor.make",
   "tensor.elementwise",
   "tensor.index",
+  "tensor.sort",
   "tensor.exchange",
   "random",
   "settings",
@@ -23,6 +24,8 @@ for _, module in ipairs({
   "accumulator",
   "accumulator.uhi.read",
   "io.npy",
+  "io.npz",
+  "io.safetensors",
   "io.csv",
 }) do
   errors.publish(bw, "", require("binwise." .. module))

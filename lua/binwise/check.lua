@@ -226,6 +226,20 @@ function check.optional_dim(t, dim)
   return type(dim) == "nil" and native.ALL or check.position("dim", dim, t._ndim)
 end
 
+---Sorts out `([dim [, options]])`, where dim may be left out before the options.
+---@param dim any
+---@param options any
+---@param check_options fun(options: any): table<string, any>
+---@return any dim
+---@return table<string, any> options
+function check.dim_and_options(dim, options, check_options)
+  if type(dim) == "table" and type(options) == "nil" then return nil, check_options(dim) end
+  if type(options) ~= "table" and type(options) ~= "nil" then
+    fail("after dim it takes only a table of options, got %s as an extra argument", show(options))
+  end
+  return dim, check_options(options)
+end
+
 ---@param cause string
 ---@param bins number
 function check.bin_limit(cause, bins)

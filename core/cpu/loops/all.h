@@ -8,6 +8,8 @@
 #include "cpu/loops/profile.h"
 #include "cpu/loops/reduce.h"
 #include "cpu/loops/slots.h"
+#include "cpu/loops/softmax.h"
+#include "cpu/loops/sort_keys.h"
 #include "cpu/loops/survey.h"
 
 static bw_fused_kernel *no_fused_kernel(const bw_prepared_axis *axes, int axis_count) {
@@ -23,6 +25,11 @@ static const bw_kernels plain_loops = {
     .extremes = extremes,
     .sum = sum,
     .survey = survey,
+    .exponentials = exponentials,
+    .softmax = softmax,
+    .load_keys = load_keys,
+    .lane_minima = lane_minima,
+    .argsort_few = argsort_few,
     .regular_slots = regular_slots,
     .lookup_slots = lookup_slots,
     .id_slots = id_slots,

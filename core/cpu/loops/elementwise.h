@@ -34,6 +34,9 @@ BW_INLINE void map_typed(bw_op op, bw_dtype type, void *out, const void *a, cons
   case BW_NEGATE: map_run(BW_NEGATE, type, out, a, a, n); break;
   case BW_ABS: map_run(BW_ABS, type, out, a, a, n); break;
   case BW_FLOOR: map_run(BW_FLOOR, type, out, a, a, n); break;
+  case BW_CEIL: map_run(BW_CEIL, type, out, a, a, n); break;
+  case BW_ROUND: map_run(BW_ROUND, type, out, a, a, n); break;
+  case BW_IS_FINITE: map_run(BW_IS_FINITE, type, out, a, a, n); break;
   case BW_SQRT: map_run(BW_SQRT, type, out, a, a, n); break;
   default: map_run(op, type, out, a, b, n);
   }

@@ -3,7 +3,6 @@ local ffi = require("ffi")
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
-local make = require("binwise.tensor.make")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
 
@@ -19,35 +18,6 @@ end
 
 local function log2(value) return math.log(value, 2) end
 
-local SELECTION_BINS = 4096
-
--- The value that `rank` others come before. Each round keeps only the bin that holds it.
-local function select_rank(values, rank)
-  local lo, hi = values:min(), values:max()
-  while lo < hi do
-    -- The last bin holds `hi` alone, so every round drops something.
-    local edges = make.concat({ make.linspace(lo, hi, SELECTION_BINS):clamp(lo, hi), { hi } })
-    local running = histogram(values, { bins = edges }):cumsum()
-    local bin = running:le(rank):sum() + 1
-    if bin == SELECTION_BINS then return hi end
-    if bin > 1 then rank = rank - running[bin - 1] end
-    values = values:masked_select(values:ge(edges[bin]):logical_and(values:lt(edges[bin + 1])))
-    lo, hi = values:min(), values:max()
-  end
-  return lo
-end
-
-local function quantile(values, q)
-  local position = (#values - 1) * q
-  local below, share = select_rank(values, math.floor(position)), position % 1
-  if share == 0 then return below end
-  local above = select_rank(values, math.ceil(position))
-  -- From the nearer end, as NumPy rounds it.
-  return share < 0.5 and below + (above - below) * share or above - (above - below) * (1 - share)
-end
-
-local function deviation(values) return math.sqrt(((values - values:mean()) ^ 2):mean()) end
-
 -- Each gives a bin width for the sample {values, n, span, range}, or 0 for one bin.
 local widths = {}
 
@@ -58,12 +28,12 @@ function widths.sturges(sample) return sample.span / (log2(sample.n) + 1) end
 function widths.rice(sample) return sample.span / (2 * pow(sample.n, 1 / 3)) end
 
 function widths.scott(sample)
-  return pow(24 * math.sqrt(math.pi) / sample.n, 1 / 3) * deviation(sample.values)
+  return pow(24 * math.sqrt(math.pi) / sample.n, 1 / 3) * sample.values:std()
 end
 
 function widths.fd(sample)
-  local interquartile = quantile(sample.values, 0.75) - quantile(sample.values, 0.25)
-  return 2 * interquartile * pow(sample.n, -1 / 3)
+  local quartiles = sample.values:to("cpu"):quantile({ 0.25, 0.75 })
+  return 2 * (quartiles[2] - quartiles[1]) * pow(sample.n, -1 / 3)
 end
 
 function widths.auto(sample)
@@ -72,7 +42,7 @@ end
 
 function widths.doane(sample)
   local n, values = sample.n, sample.values
-  local sd = deviation(values)
+  local sd = values:std()
   if n <= 2 or sd == 0 then return 0 end
   local skewness = (((values - values:mean()) / sd) ^ 3):mean()
   local its_error = math.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))

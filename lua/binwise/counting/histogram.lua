@@ -21,7 +21,8 @@ local Bins, BinsList = ffi.typeof("bw_bins"), ffi.typeof("bw_bins[16]")
 ---@field decimal_edges? boolean edges nearest to their exact decimal places, rather than NumPy's
 
 ---@class binwise.HistogramOptions: binwise.EdgeOptions
----@field weights? binwise.TensorLike
+---@field range? binwise.Number[]|"each" with `dim`, "each" gives every line its own
+---@field weights? binwise.TensorLike of x's shape, or with `dim` one line for all
 ---@field density? boolean
 ---@field dim? integer count each line along this dimension on its own
 
@@ -71,6 +72,17 @@ local function set_bins(into, x, bins, range, options)
   return edges
 end
 
+local function over_each_range(values, weights, dim, density, options)
+  if dim == native.ALL then fail('range = "each" needs dim') end
+  local bins = check.default(options.bins, 10)
+  if not check.is_number(bins) then
+    fail('with range = "each", bins must be a count, got %s', show(bins))
+  end
+  local count, is_decimal =
+    check.integer("bins", bins), check.boolean("decimal_edges", options.decimal_edges)
+  return core.make_two(C.bw_histogram_each, values, count, weights, dim, density, is_decimal)
+end
+
 local histogram_options =
   check.options("bins", "range", "weights", "density", "dim", "decimal_edges")
 
@@ -85,11 +97,12 @@ function bw.histogram(x, options)
   local weights = from_lua.optional("weights", options.weights, values._device)
   local dim, density =
     check.optional_dim(values, options.dim), check.boolean("density", options.density)
-  local bins, counts, edges = Bins(), core.blank(), core.blank()
+  if options.range == "each" then return over_each_range(values, weights, dim, density, options) end
+  local bins = Bins()
   local given = set_bins(bins, values, options.bins, options.range, options)
-  memory.call(C.bw_histogram, counts, edges, values, bins, weights, dim, density)
+  local counts, edges = core.make_two(C.bw_histogram, values, bins, weights, dim, density)
   if given then memory.keep_until_here(given) end
-  return registry.adopt(counts), registry.adopt(edges)
+  return counts, edges
 end
 
 local edge_options = check.options("bins", "range", "decimal_edges")
@@ -126,11 +139,11 @@ function bw.binned_statistic(x, values, options)
   options = statistic_options(options)
   local statistic = check.choice("statistic", check.default(options.statistic, "mean"), STATISTICS)
   local places, samples = from_lua.argument("x", x), from_lua.argument("values", values)
-  local bins, result, edges = Bins(), core.blank(), core.blank()
+  local bins = Bins()
   local given = set_bins(bins, places, options.bins, options.range, options)
-  memory.call(C.bw_binned_statistic, result, edges, places, samples, bins, statistic)
+  local result, edges = core.make_two(C.bw_binned_statistic, places, samples, bins, statistic)
   if given then memory.keep_until_here(given) end
-  return registry.adopt(result), registry.adopt(edges)
+  return result, edges
 end
 
 local function for_each_axis(name, value, axes)

@@ -14,6 +14,7 @@ local files = {}
 ---@field name string
 ---@field stream any
 ---@field file? file* if it was opened here
+---@field known_size? integer
 local Source = {}
 Source.__index = Source
 
@@ -46,6 +47,16 @@ function Source:read_rest()
     pieces[#pieces + 1] = self:read(2 ^ 20)
   until #pieces[#pieces] < 2 ^ 20 or pieces[#pieces]:find("%z") -- no text, and perhaps no end
   return table.concat(pieces)
+end
+
+---Its length in bytes, where that is known: not for a pipe, or for what the user has opened.
+---@return integer?
+function Source:size()
+  local position = self.file and self.file:seek()
+  if not position then return self.known_size end
+  local size = self.file:seek("end")
+  self.file:seek("set", position)
+  return size
 end
 
 function Source:close()
@@ -91,13 +102,15 @@ function files.open_path(path)
 end
 
 ---@param path any a path, or a binwise.Reader, which is left open
+---@param size? integer a reader's length in bytes
 ---@return binwise.Source
-function files.open(path)
+function files.open(path, size)
   if io.type(path) == "file" then
     return setmetatable({ name = "the input", stream = path }, Source)
   end
   if type(path) == "table" and type(path.read) == "function" then
-    return setmetatable({ name = tostring(path.name or "the input"), stream = path }, Source)
+    local name = tostring(path.name or "the input")
+    return setmetatable({ name = name, stream = path, known_size = size }, Source)
   end
   local file = files.open_path(path)
   return setmetatable({ name = path, stream = file, file = file }, Source)

@@ -41,17 +41,25 @@ end
 
 local function quoted(text) return dkjson().quotestring(valid_utf8(text)) end
 
--- dkjson marks the objects that it has decoded, which tells an empty one from an empty array.
-local function is_object(value)
-  return #value == 0 and (next(value) ~= nil or (getmetatable(value) or {}).__jsontype == "object")
+---dkjson marks the objects that it has decoded, which tells an empty one from an empty array.
+---@param value any
+---@return boolean
+function json.is_object(value)
+  return type(value) == "table"
+    and #value == 0
+    and (next(value) ~= nil or (getmetatable(value) or {}).__jsontype == "object")
 end
+
+---@param value any
+---@return boolean
+function json.is_null(value) return rawequal(value, NULL) end
 
 local function encode(value, rank_of, indent)
   if type(value) == "string" then return quoted(value) end
-  if type(value) == "boolean" or rawequal(value, NULL) then return tostring(value) end
+  if type(value) == "boolean" or json.is_null(value) then return tostring(value) end
   if type(value) ~= "table" then return json.numbers(value) end
   local parts, inner = {}, indent .. "  "
-  if not is_object(value) then
+  if not json.is_object(value) then
     for i = 1, #value do
       parts[i] = encode(value[i], rank_of, inner)
     end

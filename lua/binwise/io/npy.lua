@@ -1,121 +1,20 @@
--- NumPy's .npy files, versions 1 to 3.
-local ffi = require("ffi")
+-- Loading and saving NumPy's .npy files.
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local dtypes = require("binwise.dtypes")
 local errors = require("binwise.errors")
 local files = require("binwise.io.files")
 local from_lua = require("binwise.tensor.from_lua")
-local make = require("binwise.tensor.make")
 local native = require("binwise.native")
+local npy_format = require("binwise.io.npy_format")
 
-local C, fail, show = native.C, errors.fail, errors.show
+local C, fail = native.C, errors.fail
 
 ---@class binwise.npy
 local bw = {}
 
-local MAGIC, LONGEST_HEADER, PIECE_BYTES = "\147NUMPY", 2 ^ 16, 2 ^ 22
-
-local DTYPES = {
-  b1 = "bool",
-  u1 = "uint8",
-  i1 = "int8",
-  u2 = "uint16",
-  i2 = "int16",
-  u4 = "uint32",
-  i4 = "int32",
-  u8 = "int64",
-  i8 = "int64",
-  f2 = "float16",
-  f4 = "float32",
-  f8 = "float64",
-}
-
-local function read_exactly(source, bytes)
-  local piece = source:read(bytes)
-  if #piece < bytes then fail("the file is truncated: it ends before its header says") end
-  return piece
-end
-
-local function parse_shape(dictionary)
-  local tuple = dictionary:match("['\"]shape['\"]%s*:%s*%(([^)]*)%)")
-  if not tuple then fail("the header has no shape") end
-  local shape, count, rest = {}, 1, tuple
-  while rest:find("%S") do
-    local digits, after = (rest .. ","):match("^%s*(%d+)L?%s*,()")
-    if not digits or #shape == native.MAX_DIMS then
-      fail("the shape must be at most 16 lengths, got %s", show(tuple))
-    end
-    shape[#shape + 1], count, rest = tonumber(digits), count * tonumber(digits), rest:sub(after)
-  end
-  if not (count <= 2 ^ 48) then
-    fail("the shape %s is past the limit of 2^48 elements", show(tuple))
-  end
-  return shape, count
-end
-
-local function read_header(source)
-  if source:read(#MAGIC) ~= MAGIC then fail("this is not a .npy file") end
-  local major, minor = read_exactly(source, 2):byte(1, 2)
-  if major < 1 or major > 3 then
-    fail("the .npy version must be 1 to 3, got %d.%d", major, minor)
-  end
-  local size_field = read_exactly(source, major == 1 and 2 or 4)
-  local a, b, c, d = (size_field .. "\0\0"):byte(1, 4)
-  local length = a + 256 * (b + 256 * (c + 256 * d))
-  if length > LONGEST_HEADER then
-    fail("the header is past the limit of 64 KiB, at %d bytes", length)
-  end
-  local dictionary = read_exactly(source, length)
-
-  local descr = dictionary:match("['\"]descr['\"]%s*:%s*['\"]([^'\"]*)")
-  if not descr then fail("the header has no plain dtype; structured arrays are not supported") end
-  local order, code = descr:match("^([<>|=]?)(.*)$")
-  if not DTYPES[code] then fail("the dtype %s is not supported", show(descr)) end
-  local fortran = dictionary:match("['\"]fortran_order['\"]%s*:%s*(%a+)")
-  local header = {
-    dtype = dtypes[DTYPES[code]],
-    is_uint64 = code == "u8",
-    is_swapped = order == ">",
-    is_fortran = check.choice("fortran_order", fortran, { True = true, False = false }),
-    offset = #MAGIC + 2 + #size_field + length,
-  }
-  header.shape, header.count = parse_shape(dictionary)
-
-  -- Where the file's size is known, a lying header is refused before anything is allocated.
-  local size = source.file and source.file:seek("end")
-  local needed = header.offset + header.count * header.dtype.size
-  if size and size < needed then
-    fail("the file is truncated: its header calls for %d bytes, got %d", needed, size)
-  end
-  if size then source.file:seek("set", header.offset) end
-  return header
-end
-
--- Elements from a tensor of their bytes, whose storage they take over.
-local function as_elements(bytes, header)
-  local size = header.dtype.size
-  if header.is_swapped then bytes = bytes:reshape({ -1, size }):flip(2):contiguous():reshape(-1) end
-  if ffi.cast("uintptr_t", bytes._data) % size ~= 0 then bytes = bytes:clone() end
-  bytes._dtype, bytes._shape[0], bytes._strides[0] = header.dtype.code, #bytes / size, 1
-  if header.is_uint64 and #bytes > 0 and bytes:min() < 0 then
-    fail(
-      "the uint64 value %s does not fit int64",
-      tostring(ffi.cast("uint64_t", check.int64(bytes:min()))):match("%d+")
-    )
-  end
-  return bytes
-end
-
-local function read_elements(source, header, count)
-  local size = count * header.dtype.size
-  local bytes = make.zeros(size, "uint8")
-  for done = 0, size - 1, PIECE_BYTES do
-    local piece = read_exactly(source, math.min(PIECE_BYTES, size - done))
-    ffi.copy(bytes:data() + done, piece, #piece)
-  end
-  return as_elements(bytes, header)
-end
+local MAGIC, PIECE_BYTES = npy_format.MAGIC, npy_format.PIECE_BYTES
+local read_header, read_elements = npy_format.read_header, npy_format.read_elements
 
 local load_options = check.options("mmap")
 
@@ -130,14 +29,9 @@ function bw.load_npy(path, options)
     local size = header.count * header.dtype.size
     local flat = mapped
         and size > 0
-        and as_elements(core.make(C.bw_map_file, path, header.offset, size), header)
+        and npy_format.as_elements(core.make(C.bw_map_file, path, header.offset, size), header)
       or read_elements(source, header, header.count)
-    if not header.is_fortran then return flat:reshape(header.shape) end
-    local reversed = {}
-    for _, length in ipairs(header.shape) do
-      table.insert(reversed, 1, length)
-    end
-    return flat:reshape(reversed):transpose()
+    return npy_format.shaped(flat, header)
   end)
 end
 

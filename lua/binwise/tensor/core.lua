@@ -90,6 +90,17 @@ function core.make(c_function, ...)
   return registry.adopt(result)
 end
 
+---The same for one whose first two arguments are.
+---@param c_function any
+---@param ... any
+---@return binwise.Tensor
+---@return binwise.Tensor
+function core.make_two(c_function, ...)
+  local first, second = core.blank(), core.blank()
+  memory.call(c_function, first, second, ...)
+  return registry.adopt(first), registry.adopt(second)
+end
+
 ---@param t binwise.Tensor
 ---@param device integer
 ---@return binwise.Tensor

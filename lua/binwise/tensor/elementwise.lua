@@ -19,7 +19,8 @@ local OP = {
   pow = C.BW_POWER, min = C.BW_MINIMUM, max = C.BW_MAXIMUM, eq = C.BW_EQUAL, ne = C.BW_NOT_EQUAL,
   lt = C.BW_LESS, le = C.BW_LESS_EQUAL, ["and"] = C.BW_AND, ["or"] = C.BW_OR, ["not"] = C.BW_NOT,
   isnan = C.BW_IS_NAN, unm = C.BW_NEGATE, abs = C.BW_ABS, floor = C.BW_FLOOR, sqrt = C.BW_SQRT,
-  exp = C.BW_EXP, log = C.BW_LOG,
+  exp = C.BW_EXP, log = C.BW_LOG, log2 = C.BW_LOG2, log10 = C.BW_LOG10, ceil = C.BW_CEIL,
+  round = C.BW_ROUND, isfinite = C.BW_IS_FINITE, floor_divide = C.BW_FLOOR_DIVIDE,
 }
 
 -- A Lua number takes its partner's dtype, as a Python number does in NumPy. Where the result is
@@ -46,7 +47,7 @@ local function operands(a, b, device, widens)
 end
 
 local function binary(op, a, b)
-  local widens = op == OP.div or op >= OP.eq
+  local widens = op == OP.div or op >= OP.eq and op <= OP["or"]
   return core.make(C.bw_binary, op, operands(a, b, from_lua.device_among(a, b), widens))
 end
 
@@ -96,10 +97,20 @@ function Tensor:logical_not() return unary(OP["not"], self) end
 function Tensor:isnan() return unary(OP.isnan, self) end
 
 ---@return binwise.Tensor
+function Tensor:isfinite() return unary(OP.isfinite, self) end
+
+---@return binwise.Tensor
 function Tensor:abs() return unary(OP.abs, self) end
 
 ---@return binwise.Tensor
 function Tensor:floor() return unary(OP.floor, self) end
+
+---@return binwise.Tensor
+function Tensor:ceil() return unary(OP.ceil, self) end
+
+---To the nearest whole number, and from halfway to the even one.
+---@return binwise.Tensor
+function Tensor:round() return unary(OP.round, self) end
 
 ---@return binwise.Tensor
 function Tensor:sqrt() return unary(OP.sqrt, self) end
@@ -109,6 +120,26 @@ function Tensor:exp() return unary(OP.exp, self) end
 
 ---@return binwise.Tensor
 function Tensor:log() return unary(OP.log, self) end
+
+---@return binwise.Tensor
+function Tensor:log2() return unary(OP.log2, self) end
+
+---@return binwise.Tensor
+function Tensor:log10() return unary(OP.log10, self) end
+
+---NaN propagates, here and in `maximum`.
+---@param other binwise.TensorLike
+---@return binwise.Tensor
+function Tensor:minimum(other) return binary(OP.min, self, other) end
+
+---@param other binwise.TensorLike
+---@return binwise.Tensor
+function Tensor:maximum(other) return binary(OP.max, self, other) end
+
+---The quotient that goes with `%`. An integer divided by 0 gives 0.
+---@param other binwise.TensorLike
+---@return binwise.Tensor
+function Tensor:floor_divide(other) return binary(OP.floor_divide, self, other) end
 
 ---Limits the elements to `lo` and `hi`. Either may be nil; NaN stays NaN.
 ---@param lo? binwise.TensorLike
@@ -141,6 +172,6 @@ function bw.where(mask, a, b)
   return core.make(C.bw_where, from_lua.argument("mask", mask, device), operands(a, b, device))
 end
 
-errors.refuse_extra_arguments(Tensor, "log")
+errors.refuse_extra_arguments(Tensor, "log round floor_divide")
 
 return bw

@@ -1,6 +1,7 @@
 -- Calls whose data are offsets, counted from 0.
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
+local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
@@ -55,6 +56,20 @@ function Tensor:take_along_axis(index, dim)
   local d = check.position("dim", dim, self._ndim)
   return core.make(C.bw_take_along_axis, self, index_for(self, index), d)
 end
+
+---The slices along a dimension at these offsets; without one, elements of the flattened tensor.
+---@param index binwise.TensorLike its dimensions take the place of `dim`
+---@param dim? integer
+---@return binwise.Tensor
+function Tensor:take(index, dim)
+  return core.make(C.bw_take, self, index_for(self, index), check.optional_dim(self, dim))
+end
+
+---The offsets, in the flattened tensor, of the elements that are not 0.
+---@return binwise.Tensor
+function Tensor:nonzero() return core.make(C.bw_nonzero, self) end
+
+errors.refuse_extra_arguments(Tensor, "take nonzero")
 
 local search_options = check.options("side")
 

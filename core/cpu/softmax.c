@@ -1,0 +1,49 @@
+/* Softmax. A long line is summed block by block, in order, so threads do not change its bits. */
+#include "cpu/lines.h"
+
+typedef struct {
+  bw_line x;
+  char *out;
+  double greatest;
+  double *sums; /* of each block */
+} long_line;
+
+static void exponentiate_blocks(const void *context, int64_t start, int64_t end, int worker) {
+  const long_line *line = context;
+  for (; start < end; start += BW_BLOCK) {
+    bw_line x = bw_part_of(line->x, start, bw_block_length(start, end));
+    line->sums[start / BW_BLOCK] = bw_cpu_kernels()->exponentials(
+        x.dtype, line->out + start * bw_size_of(x.dtype), x.data, (int)x.length, line->greatest);
+  }
+}
+
+static bool softmax_of_long_line(void *out, bw_line x) {
+  int64_t blocks = bw_divide_up(x.length, BW_BLOCK);
+  BW_ROOM(sums, blocks);
+  if (!sums) return false;
+  bw_tensor values = bw_view_of(x), results = bw_host_view(out, x.dtype, x.length);
+  bw_extremes found;
+  bw_cpu_extremes(&found, &values);
+  long_line line = {x, out, found.greatest.real, (double *)sums};
+  bw_parallel(bw_workers_for(x.length), x.length, BW_GRAIN, exponentiate_blocks, &line);
+
+  long double sum = 0;
+  for (int64_t block = 0; block < blocks; block++) sum += line.sums[block];
+  bw_wide factor;
+  bw_store_real(x.dtype, &factor, 0, 1 / (double)sum);
+  bw_tensor factors = bw_host_view(&factor, x.dtype, x.length);
+  factors.strides[0] = 0;
+  bw_cpu_map(&results, BW_MULTIPLY, x.dtype, &results, &factors);
+  return true;
+}
+
+static bool softmax_of_line(const void *context, int64_t number, bw_line x) {
+  void *out = bw_address(context, number * x.length);
+  if (x.length > BW_BLOCK) return softmax_of_long_line(out, x);
+  bw_cpu_kernels()->softmax(x.dtype, out, x.data, (int)x.length);
+  return true;
+}
+
+bw_status bw_cpu_softmax(const bw_tensor *out, const bw_tensor *x) {
+  return bw_for_each_line(x, softmax_of_line, out);
+}

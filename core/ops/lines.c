@@ -1,0 +1,31 @@
+/* For the operations whose back ends take contiguous lines. */
+#include "ops/ops.h"
+
+bw_status bw_check_on_cpu(const bw_tensor *t, const char *operation) {
+  BW_REQUIRE(t->device == BW_CPU, "%s runs only on the CPU, got a tensor on %s", operation,
+             bw_show_device(t->device).text);
+  return BW_OK;
+}
+
+bw_status bw_lines_along(bw_tensor *lines, const bw_tensor *t, int dim, bw_dtype dtype) {
+  bw_tensor moved = *t;
+  if (dim != BW_ALL) {
+    BW_TRY(bw_check_dim(t, dim));
+    bw_move_dim_last(&moved, dim);
+  }
+  BW_TRY(bw_as_contiguous(lines, &moved, dtype));
+  if (dim == BW_ALL) bw_set_row_major(lines, 1, &(int64_t){bw_numel(t)});
+  return BW_OK;
+}
+
+bw_status bw_empty_lines(bw_tensor *out, const bw_tensor *lines, int64_t length, bw_dtype dtype) {
+  bw_tensor like = *lines;
+  like.shape[like.ndim - 1] = length;
+  return bw_empty(out, like.ndim, like.shape, dtype, like.device);
+}
+
+bw_status bw_restore_dim(bw_tensor *out, const bw_tensor *lines, int dim, bw_dtype dtype) {
+  bw_tensor moved = *lines;
+  for (int d = dim; dim != BW_ALL && d < lines->ndim - 1; d++) bw_move_dim_last(&moved, dim);
+  return bw_as_contiguous(out, &moved, dtype);
+}

@@ -1,0 +1,167 @@
+-- .safetensors files: the length of a JSON header, the header, and the bytes that it describes.
+local ffi = require("ffi")
+local check = require("binwise.check")
+local dtypes = require("binwise.dtypes")
+local elements = require("binwise.io.elements")
+local errors = require("binwise.errors")
+local files = require("binwise.io.files")
+local json = require("binwise.io.json")
+local keys = require("binwise.keys")
+local native = require("binwise.native")
+
+local fail, show = errors.fail, errors.show
+
+---@class binwise.safetensors
+local bw = {}
+
+local LENGTH_BYTES, LONGEST_HEADER = 8, 1e8
+
+-- stylua: ignore
+local DTYPES = {
+  BOOL = "bool", U8 = "uint8", I8 = "int8", U16 = "uint16", I16 = "int16", U32 = "uint32",
+  I32 = "int32", I64 = "int64", F16 = "float16", BF16 = "bfloat16", F32 = "float32", F64 = "float64",
+}
+
+-- What people are likely to have instead, by how it starts.
+local OTHER_FILES = {
+  { "version ", "a Git LFS pointer; fetch the real file with git lfs pull" },
+  { "PK\3\4", "a zip archive, as .npz files and PyTorch's checkpoints are" },
+  { "GGUF", "a GGUF file" },
+  { "\147NUMPY", "a .npy file" },
+}
+
+local function refuse_start(start, length)
+  for _, other in ipairs(OTHER_FILES) do
+    if start:sub(1, #other[1]) == other[1] then
+      fail("this is no .safetensors file, but %s", other[2])
+    end
+  end
+  fail(
+    "this is no .safetensors file, or its header is past the limit of 100 MB, at %s bytes",
+    show(length)
+  )
+end
+
+-- Returns the header, and the bytes after it.
+local function split(file)
+  if #file < LENGTH_BYTES then fail("the file is truncated: it has only %d bytes", #file) end
+  local start, length = file:slice(1, 1, LENGTH_BYTES):bytes(), 0
+  for i = LENGTH_BYTES, 1, -1 do
+    length = 256 * length + start:byte(i)
+  end
+  if length > LONGEST_HEADER then refuse_start(start, length) end
+  local data_start = LENGTH_BYTES + length
+  if data_start > #file then
+    fail("the file is truncated: its header calls for %d bytes, got %d", data_start, #file)
+  end
+  local header = json.decode(ffi.string(file:data() + LENGTH_BYTES, length))
+  if not json.is_object(header) then fail("the header must be a JSON object") end
+  return header, file:slice(1, data_start + 1, #file)
+end
+
+local function take_metadata(header)
+  local given, metadata = header.__metadata__, {}
+  header.__metadata__ = nil
+  if type(given) == "nil" or json.is_null(given) then return metadata end
+  if not json.is_object(given) then fail("__metadata__ must be a JSON object") end
+  for _, key in ipairs(keys(given)) do
+    metadata[key] = check.string("the metadata " .. show(key), given[key])
+  end
+  return metadata
+end
+
+local function sizes(what, value)
+  if type(value) ~= "table" or json.is_object(value) then
+    fail("%s must be an array, got %s", what, show(value))
+  end
+  for _, size in ipairs(value) do
+    if not (type(size) == "number" and size % 1 == 0 and size >= 0 and size <= 2 ^ 48) then
+      fail("%s must hold whole numbers from 0 to 2^48, got %s", what, show(size))
+    end
+  end
+  return value
+end
+
+-- The header's account of one tensor, once its bytes are seen to be in the file.
+local function read_entry(name, given, data_bytes)
+  local what = "the tensor " .. show(name)
+  if not json.is_object(given) then fail("%s must be described by a JSON object", what) end
+  local offsets = sizes("the data_offsets of " .. what, given.data_offsets)
+  if #offsets ~= 2 or offsets[1] > offsets[2] then
+    fail("the data_offsets of %s must be a start and an end, in order", what)
+  end
+  if offsets[2] > data_bytes then
+    fail("the file is truncated: %s ends at byte %d of %d of data", what, offsets[2], data_bytes)
+  end
+  return {
+    name = name,
+    what = what,
+    dtype = check.string("the dtype of " .. what, given.dtype),
+    shape = sizes("the shape of " .. what, given.shape),
+    start = offsets[1],
+    stop = offsets[2],
+  }
+end
+
+local function check_apart(entries)
+  table.sort(entries, function(a, b)
+    if a.start ~= b.start then return a.start < b.start end
+    return a.name < b.name
+  end)
+  local previous
+  for _, entry in ipairs(entries) do
+    if entry.stop > entry.start then
+      if previous and entry.start < previous.stop then
+        fail("%s overlaps %s", entry.what, previous.what)
+      end
+      previous = entry
+    end
+  end
+end
+
+local function tensor_of(entry, data)
+  local dtype = dtypes[DTYPES[entry.dtype]]
+  if not dtype then
+    fail(
+      "%s has the dtype %s, which binwise lacks; the option names can leave it out",
+      entry.what,
+      show(entry.dtype)
+    )
+  end
+  if #entry.shape > native.MAX_DIMS then
+    fail("%s must have at most %d dimensions, got %d", entry.what, native.MAX_DIMS, #entry.shape)
+  end
+  local needed, given = dtype.size, entry.stop - entry.start
+  for _, length in ipairs(entry.shape) do
+    needed = needed * length
+  end
+  if needed ~= given then
+    fail("the shape of %s calls for %s bytes, but it has %d", entry.what, show(needed), given)
+  end
+  return elements.of_bytes(data:slice(1, entry.start + 1, entry.stop), dtype):reshape(entry.shape)
+end
+
+---The tensors of a file, by name. It is mapped copy-on-write, and must not shrink while any is in use.
+---@param path string|binwise.Reader
+---@param options? { names?: string[] } those to load; all by default
+---@return table<string, binwise.Tensor> tensors
+---@return table<string, string> metadata
+function bw.load_safetensors(path, options)
+  local chosen, tensors = elements.chosen_names(options), {}
+  return tensors,
+    files.reading(path, function(source)
+      local header, data = split(elements.all_bytes(source))
+      local metadata, entries = take_metadata(header), {}
+      for i, name in ipairs(keys(header)) do
+        entries[i] = read_entry(name, header[name], #data)
+      end
+      check_apart(entries)
+      for _, entry in ipairs(entries) do
+        if not chosen or chosen[entry.name] then tensors[entry.name] = tensor_of(entry, data) end
+      end
+      elements.check_found(chosen, tensors)
+      return metadata
+    end)
+end
+
+return bw
