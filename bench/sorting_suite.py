@@ -1,6 +1,6 @@
 """Sorting, selecting, grouping and routing beside NumPy, PyTorch and Polars.
 
-Arguments choose the rows whose names hold them. `scaling` instead times 2 and 20 million values of
+`group`, `sort` or `routing` runs only those rows. `scaling` instead times 2 and 20 million values of
 each awkward kind.
 """
 
@@ -176,10 +176,10 @@ def main() -> None:
     if words == ["scaling"]:
         return scaling(lua)
     print("| job | binwise | fastest peer | its time | ratio |\n| --- | --: | --- | --: | --: |")
-    for rows in (groups, sorts, routing_steps):
-        for row in rows():
-            if not words or any(word in row[0] for word in words):
-                race_row(lua, *row)
+    parts = {"group": groups, "sort": sorts, "routing": routing_steps}
+    for name in words or parts:
+        for row in parts[name]():
+            race_row(lua, *row)
 
 
 if __name__ == "__main__":

@@ -83,17 +83,28 @@ typedef struct {
   bool right;
 } lookup_job;
 
+BW_INLINE void get_values(bw_dtype bits, void *restrict out, const void *data, const targets *from,
+                          int n) {
+  for (int i = 0; i < n; i++) {
+    int64_t target = from->line_starts[i] + from->positions[i] * from->stride;
+    bw_store_integer(bits, out, i, bw_load_integer(bits, data, target));
+  }
+}
+
 static void gather_piece(const void *context, int64_t start, int64_t end, int worker) {
   const lookup_job *work = context;
-  bw_dtype bits = bw_bits_dtype(work->out.dtype);
+  const void *data = work->source.data;
   targets found;
   for (; start < end; start += BW_BLOCK) {
     int n = bw_block_length(start, end);
+    void *out = bw_address(&work->out, start);
     find_targets(&found, &work->source, work->stride, &work->x, start, n);
-    for (int i = 0; i < n; i++)
-      bw_store_integer(bits, work->out.data, start + i,
-                       bw_load_integer(bits, work->source.data,
-                                       found.line_starts[i] + found.positions[i] * found.stride));
+    switch (bw_size_of(work->out.dtype)) {
+    case 1: get_values(BW_UINT8, out, data, &found, n); break;
+    case 2: get_values(BW_UINT16, out, data, &found, n); break;
+    case 4: get_values(BW_UINT32, out, data, &found, n); break;
+    default: get_values(BW_INT64, out, data, &found, n);
+    }
   }
 }
 

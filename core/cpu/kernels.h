@@ -83,9 +83,9 @@ typedef struct {
   /* Joins the survey of these values to `found`, and meanwhile prefetches the `next`. */
   void (*survey)(bw_survey *found, const double *x, int n, double zero, bw_lookahead next);
   /* For up to a block of float32 or float64. The first writes e^(x - greatest) times some constant,
-   * and returns the sum of those. */
+   * and returns the sum of those. The second takes whole lines of `length`. */
   double (*exponentials)(bw_dtype type, void *out, const void *x, int n, double greatest);
-  void (*softmax)(bw_dtype type, void *out, const void *x, int n);
+  void (*softmax)(bw_dtype type, void *out, const void *x, int n, int length);
 
   /* The sort keys of x, each XORed with `flip`. */
   void (*load_keys)(bw_dtype dtype, int64_t *keys, const void *x, int64_t n, int64_t flip);
@@ -93,6 +93,10 @@ typedef struct {
   void (*lane_minima)(int64_t *minima, int64_t lanes, const int64_t *keys, int64_t rows);
   /* A stable argsort of the first n keys. */
   void (*argsort_few)(int64_t *order, const int64_t keys[BW_FEW_KEYS], int n);
+  /* Copies the values from lo to hi, and any NaN, and returns how many they are. It adds the count
+   * of lesser ones to `below`, and meanwhile prefetches the `next`. `kept` has room for n. */
+  int (*keep_inside)(double *kept, int64_t *below, const double *x, int n, double lo, double hi,
+                     bw_lookahead next);
 
   /* Values in the axis's type to slots, by each method. */
   void (*regular_slots)(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);

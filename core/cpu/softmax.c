@@ -17,7 +17,8 @@ static void exponentiate_blocks(const void *context, int64_t start, int64_t end,
   }
 }
 
-static bool softmax_of_long_line(void *out, bw_line x) {
+static bool softmax_of_long_line(const void *context, int64_t number, bw_line x) {
+  void *out = bw_address(context, number * x.length);
   int64_t blocks = bw_divide_up(x.length, BW_BLOCK);
   BW_ROOM(sums, blocks);
   if (!sums) return false;
@@ -37,13 +38,24 @@ static bool softmax_of_long_line(void *out, bw_line x) {
   return true;
 }
 
-static bool softmax_of_line(const void *context, int64_t number, bw_line x) {
-  void *out = bw_address(context, number * x.length);
-  if (x.length > BW_BLOCK) return softmax_of_long_line(out, x);
-  bw_cpu_kernels()->softmax(x.dtype, out, x.data, (int)x.length);
-  return true;
+typedef struct {
+  const bw_tensor *out, *x;
+  int length, batch; /* a batch is the most whole lines that fit a block */
+} short_lines;
+
+static void softmax_of_batches(const void *context, int64_t start, int64_t end, int worker) {
+  const short_lines *work = context;
+  for (; start < end; start += work->batch)
+    bw_cpu_kernels()->softmax(work->x->dtype, bw_address(work->out, start),
+                              bw_address(work->x, start), (int)bw_min(work->batch, end - start),
+                              work->length);
 }
 
 bw_status bw_cpu_softmax(const bw_tensor *out, const bw_tensor *x) {
-  return bw_for_each_line(x, softmax_of_line, out);
+  int64_t length = x->shape[x->ndim - 1], count = bw_numel(x);
+  if (length > BW_BLOCK) return bw_for_each_line(x, softmax_of_long_line, out);
+  short_lines work = {out, x, (int)length, (int)(BW_BLOCK - BW_BLOCK % length)};
+  bw_parallel(bw_workers_for(2 * count), count, (int64_t)work.batch * (BW_GRAIN / BW_BLOCK),
+              softmax_of_batches, &work);
+  return BW_OK;
 }

@@ -24,6 +24,8 @@ BW_INLINE double bw_real_remainder(double a, double b) {
 
 BW_INLINE int64_t bw_integer_floor_divide(int64_t a, int64_t b) {
   if (b == 0 || b == -1) return (int64_t)((uint64_t)a * (uint64_t)b);
+  /* Some CPUs divide 32 bits several times as fast as 64. */
+  if ((uint64_t)(a | b) <= UINT32_MAX) return (uint32_t)a / (uint32_t)b;
   return a / b - (a % b != 0 && (a < 0) != (b < 0));
 }
 

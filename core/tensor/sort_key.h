@@ -30,9 +30,8 @@ BW_INLINE int64_t bw_nan_key(bw_dtype dtype) {
 
 /* `bits` are those of a float, as a signed integer of its size. */
 BW_INLINE int64_t bw_key_of_bits(bw_dtype dtype, int64_t bits) {
-  int64_t magnitude = bits & bw_magnitude_mask(dtype);
-  if (magnitude > bw_infinity_key(dtype)) return bw_nan_key(dtype);
-  return bits < 0 ? -magnitude : magnitude;
+  int64_t magnitude = bits & bw_magnitude_mask(dtype), sign = bits >> 63;
+  return magnitude > bw_infinity_key(dtype) ? bw_nan_key(dtype) : (magnitude ^ sign) - sign;
 }
 
 /* A zero comes out as +0. */

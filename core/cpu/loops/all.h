@@ -30,6 +30,7 @@ static const bw_kernels plain_loops = {
     .load_keys = load_keys,
     .lane_minima = lane_minima,
     .argsort_few = argsort_few,
+    .keep_inside = keep_inside,
     .regular_slots = regular_slots,
     .lookup_slots = lookup_slots,
     .id_slots = id_slots,

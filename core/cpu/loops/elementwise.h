@@ -21,6 +21,7 @@ BW_INLINE void map_typed(bw_op op, bw_dtype type, void *out, const void *a, cons
   case BW_SUBTRACT: map_run(BW_SUBTRACT, type, out, a, b, n); break;
   case BW_MULTIPLY: map_run(BW_MULTIPLY, type, out, a, b, n); break;
   case BW_DIVIDE: map_run(BW_DIVIDE, type, out, a, b, n); break;
+  case BW_FLOOR_DIVIDE: map_run(BW_FLOOR_DIVIDE, type, out, a, b, n); break;
   case BW_MINIMUM: map_run(BW_MINIMUM, type, out, a, b, n); break;
   case BW_MAXIMUM: map_run(BW_MAXIMUM, type, out, a, b, n); break;
   case BW_EQUAL: map_run(BW_EQUAL, type, out, a, b, n); break;

@@ -4,10 +4,21 @@
 #include "cpu/kernels.h"
 #include "tensor/sort_key.h"
 
+/* bw_load_key for the floats of up to 32 bits, of which a vector then takes twice as many. */
+BW_INLINE int32_t load_narrow_key(bw_dtype dtype, const void *x, int64_t i) {
+  int32_t bits = (int32_t)bw_load_integer(bw_signed_bits_dtype(dtype), x, i);
+  int32_t magnitude = bits & (int32_t)bw_magnitude_mask(dtype), sign = bits >> 31;
+  return magnitude > (int32_t)bw_infinity_key(dtype) ? (int32_t)bw_nan_key(dtype)
+                                                     : (magnitude ^ sign) - sign;
+}
+
 BW_INLINE void load_keys_of(bw_dtype dtype, int64_t *restrict keys, const void *x, int64_t n,
                             int64_t flip) {
+  bool is_narrow_float = bw_is_float(dtype) && dtype != BW_FLOAT64;
 #pragma omp simd
-  for (int64_t i = 0; i < n; i++) keys[i] = bw_load_key(dtype, x, i) ^ flip;
+  for (int64_t i = 0; i < n; i++)
+    keys[i] = is_narrow_float ? load_narrow_key(dtype, x, i) ^ (int32_t)flip
+                              : bw_load_key(dtype, x, i) ^ flip;
 }
 
 static void load_keys(bw_dtype dtype, int64_t *keys, const void *x, int64_t n, int64_t flip) {
@@ -50,4 +61,16 @@ static void argsort_few(int64_t *order, const int64_t keys[BW_FEW_KEYS], int n) 
   }
   uint8_t earlier_ties[BW_FEW_KEYS] = {0};
   for (int i = 0; i < n; i++) order[ranks[i] + earlier_ties[ranks[i]]++] = i;
+}
+
+static int keep_inside(double *kept, int64_t *below, const double *x, int n, double lo, double hi,
+                       bw_lookahead next) {
+  int count = 0, lesser = 0;
+  for (int i = 0; i < n; i++) {
+    kept[count] = x[i];
+    lesser += x[i] < lo;
+    count += !(x[i] < lo) & !(x[i] > hi);
+  }
+  *below += lesser;
+  return count;
 }

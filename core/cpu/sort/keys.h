@@ -37,6 +37,11 @@ static inline uint64_t bw_key_distance(int64_t from, int64_t to) {
 
 static inline int bw_bit_width(uint64_t value) { return value ? 64 - __builtin_clzll(value) : 0; }
 
+/* How many of some sorted numbers are at most `value`. */
+static inline int64_t bw_count_up_to(const int64_t *sorted, int64_t length, int64_t value) {
+  return bw_rank(BW_INT64, (const bw_wide *)sorted, length, BW_INT64, (bw_wide){value}, true);
+}
+
 static inline int64_t bw_pack(bw_packing packing, int64_t key, int64_t offset) {
   uint64_t kept = bw_key_distance(packing.least, key) >> packing.dropped_bits;
   return (int64_t)(kept << packing.offset_bits & INT64_MAX) | offset;

@@ -14,8 +14,7 @@ static bool select_by_sorting(int64_t *ranks, int64_t count, bw_line line) {
 }
 
 static int64_t bucket_of_rank(const bw_counting_sort *sort, int64_t rank) {
-  const bw_wide *ends = (const bw_wide *)sort->starts + 1;
-  return bw_rank(BW_INT64, ends, sort->buckets, BW_INT64, (bw_wide){.integer = rank}, true);
+  return bw_count_up_to(sort->starts + 1, sort->buckets, rank);
 }
 
 static int64_t length_of(const bw_counting_sort *sort, int64_t bucket) {

@@ -18,6 +18,9 @@ BW_INLINE void store_keys(bw_dtype dtype, const job *work, bw_segment sorted) {
 
 static bool store_values(const void *context, bw_segment sorted) {
   const job *work = context;
+  int64_t zero = work->keys.flip, place = bw_count_up_to(sorted.keys, sorted.length, zero - 1);
+  if (place < sorted.length && sorted.keys[place] == zero) *work->first_zero = sorted.start + place;
+
   bw_dtype dtype = work->keys.line.dtype;
   if (dtype == BW_FLOAT32)
     store_keys(BW_FLOAT32, work, sorted);
@@ -25,11 +28,6 @@ static bool store_values(const void *context, bw_segment sorted) {
     store_keys(BW_FLOAT64, work, sorted);
   else
     store_keys(dtype, work, sorted);
-
-  bw_wide zero = {.integer = work->keys.flip};
-  int64_t place = bw_rank(BW_INT64, (bw_wide *)sorted.keys, sorted.length, BW_INT64, zero, false);
-  if (place < sorted.length && sorted.keys[place] == zero.integer)
-    *work->first_zero = sorted.start + place;
   return true;
 }
 
@@ -46,7 +44,10 @@ static void copy_zeros(void *out, int64_t place, bw_line line) {
 bool bw_sort_line(void *out, bw_line line, bool descending) {
   int64_t first_zero = -1;
   job work = {bw_keys_of(line, descending), out, &first_zero};
-  BW_ROOM(room, line.length);
+  bool is_wide =
+      bw_size_of(line.dtype) == sizeof(int64_t); /* so that the result has room for keys */
+  BW_ROOM(own_room, is_wide ? 0 : line.length);
+  int64_t *room = is_wide ? out : own_room;
   if (!room || !bw_sort_keys(&(bw_radix_sort){0, store_values, &work}, &work.keys,
                              bw_range_of_keys(&work.keys), room))
     return false;

@@ -21,6 +21,11 @@ bw_fused_kernel *bw_avx2_fused_kernel(const bw_prepared_axis *axes, int axis_cou
 void bw_avx2_add_samples(bw_wide *table, const uint32_t *cells, const double *samples, int n,
                          bw_lookahead next_x, bw_lookahead next_samples);
 
+/* n is a multiple of the tile. */
+enum { BW_BRACKET_TILE = 64 };
+int bw_avx2_keep_inside(double *kept, int64_t *below, const double *x, int n, double lo, double hi,
+                        bw_lookahead next);
+
 void bw_avx2_prepare_dropping(void);
 int bw_avx2_drop_outside(uint32_t *cells, int n, uint32_t cell_count);
 

@@ -12,6 +12,11 @@ static void convert_with_f16c(bw_dtype to, void *out, bw_dtype from, const void 
   convert(to, (char *)out + 4 * i, from, (const char *)x + 2 * i, n - i);
 }
 
+static int keep_inside_by_tiles(double *kept, int64_t *below, const double *x, int n, double lo,
+                                double hi, bw_lookahead next) {
+  return (n % BW_BRACKET_TILE ? keep_inside : bw_avx2_keep_inside)(kept, below, x, n, lo, hi, next);
+}
+
 void bw_avx2_any_lookup_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots) {
   (axis->type == BW_INT64 ? lookup_slots : bw_avx2_lookup_slots)(axis, x, n, slots);
 }
@@ -29,6 +34,7 @@ void bw_fill_avx2_kernels(bw_kernels *kernels) {
   *kernels = plain_loops;
   kernels->name = "avx2";
   kernels->convert = convert_with_f16c;
+  kernels->keep_inside = keep_inside_by_tiles;
   kernels->regular_slots = bw_avx2_regular_slots;
   kernels->lookup_slots = bw_avx2_any_lookup_slots;
   kernels->id_slots = bw_avx2_id_slots;
