@@ -31,7 +31,7 @@ if(BINWISE_CUDA_STAND_IN)
   set_source_files_properties(${cuda_sources} TARGET_DIRECTORY binwise PROPERTIES LANGUAGE CXX
                               COMPILE_OPTIONS "-xc++;-O1;-Wno-unknown-pragmas;-fno-strict-aliasing")
   target_sources(binwise PRIVATE ${cuda_sources} ${stand_in_sources})
-  target_include_directories(binwise PRIVATE ${stand_in})
+  target_include_directories(binwise PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${stand_in}>)
   set_target_properties(binwise PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF
                         CXX_VISIBILITY_PRESET hidden)
 elseif(has_cuda)

@@ -39,6 +39,16 @@ describe("a GPU #cuda", function()
     refuses("cuda:99", T({ 1 }).to, T({ 1 }), "cuda:99")
   end)
 
+  it("refuses by name the calls that it has no kernels for", function()
+    local t = T({ 1, 2 })
+    for _, name in ipairs({ "sort", "argsort", "topk", "softmax", "quantile", "median" }) do
+      refuses("binwise." .. name .. ": ", t[name], t, 1)
+      refuses("only on the CPU, got a tensor on cuda:0", t[name], t, 1)
+    end
+    refuses("only on the CPU", bw.unique, t)
+    refuses("only on the CPU", bw.group, t:cast("int32"), 2)
+  end)
+
   it("copies between every pair of devices", function()
     local x = bw.arange(0, 6):flip(1)
     for device = bw.info().cuda_devices - 1, 0, -1 do

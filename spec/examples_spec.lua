@@ -1,8 +1,12 @@
+local bw = require("binwise")
 local h = require("spec.support.helpers")
+local safetensors = require("spec.support.safetensors")
 
 local EXPECTED = {
   tour = "1000000 counted, 0 outside, 0 missing",
   expert_load = "The kernel and the composed fallback agree on 32768 routings",
+  route_tokens = "chosen 1456 times\n2060 of 131072 choices are dropped\nthe balance loss is 1.0255",
+  best_split = "split on feature 3 at 0.49,",
   mean_per_bin = "%[0.75, +1%] +0.77%d+ ± 0.000%d+ .*median in the last bin: 0.76",
   efficiency = "half efficient from 30 GeV, and on the plateau 0.95",
   confusion_matrix = "accuracy 0.8%d",
@@ -18,6 +22,17 @@ describe("the example", function()
       function() assert.matches(pattern, h.output_of("luajit examples/" .. name .. ".lua")) end
     )
   end
+
+  it("calibrate_channels", function()
+    -- The 99.9th percentile of a row is its second largest size, so its outlier is clipped.
+    local row = bw.concat({ bw.full(1000, 127), { -1e4 } })
+    local tensors = { bias = row, ["layer.weight"] = bw.stack({ row, row / 4 }):cast("bfloat16") }
+    local path = h.path("model.safetensors", safetensors.of(tensors))
+    assert.matches(
+      "^layer.weight: 2 scales from 0.25 to 1, error 9%d.%d%d%%\n$",
+      h.output_of("luajit examples/calibrate_channels.lua " .. path)
+    )
+  end)
 
   it("byte_entropy", function()
     local output = h.output_of("luajit examples/byte_entropy.lua " .. h.path("bytes", "aabc"))
@@ -45,9 +60,9 @@ describe("the code in", function()
   end
 
   it("the reference calls everything that is public", function()
-    local bw, shown = require("binwise"), {}
+    local shown = {}
     for code in
-      (h.read("docs/reference.md") .. h.read("docs/accumulators.md")):gmatch("\n```lua\n(.-)\n```")
+      h.output_of("cat docs/{reference,tensors,accumulators}.md"):gmatch("\n```lua\n(.-)\n```")
     do
       for name in code:gmatch("[.:]([%w_]+)%(") do
         shown[name] = true

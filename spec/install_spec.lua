@@ -56,6 +56,12 @@ describe("installing #process #install", function()
       "install libcsv%-dev",
       (select(2, h.shell("echo 1 | env -u LUA_CPATH " .. installed .. "/bin/binwise hist -")))
     )
+    h.output_of("rm " .. installed .. "/lib/lua/5.1/binwise/libbinwise_zip.so")
+    local only_these = ("LUA_CPATH='%s/lib/lua/5.1/?.so'"):format(installed)
+    assert.matches(
+      "install libarchive%-dev",
+      h.output_of_lua('print(pcall(bw.load_npz, "a"))', only_these)
+    )
   end)
 
   it("works from a git+file URL", function()

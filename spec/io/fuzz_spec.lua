@@ -1,6 +1,7 @@
 -- Damaged files give a result or a clear error. BINWISE_FUZZ_ROUNDS makes the run longer.
 local bw = require("binwise")
 local h = require("spec.support.helpers")
+local safetensors = require("spec.support.safetensors")
 
 local ROUNDS = tonumber(os.getenv("BINWISE_FUZZ_ROUNDS")) or 1500
 -- stylua: ignore
@@ -56,6 +57,25 @@ describe("damaged", function()
     bw.save_npy(path, bw.ones({ 2, 3 }, "int16"))
     fuzz(h.read(path), bw.load_npy)
     fuzz(h.read(path), function(reader) return bw.npy_chunks(reader, { columns = { 2 } })() end)
+  end)
+
+  it(".safetensors", function()
+    local content =
+      safetensors.of({ a = bw.ones({ 2, 3 }, "int16"), b = bw.ones(1), c = bw.zeros(0) })
+    local function load(reader)
+      for _, t in pairs((bw.load_safetensors(reader))) do
+        t:clone() -- which reads all of it
+      end
+    end
+    fuzz(content, load)
+    -- Again with a true length before the damaged header, so that more of them are parsed.
+    local header, data = content:match("^........(.*} *)(.*)$")
+    fuzz(header, function(reader) load(h.path("a", safetensors.raw(reader:read(1e4), data))) end)
+  end)
+
+  it(".npz", function()
+    fuzz(h.read("spec/fixtures/stored.npz"), bw.load_npz)
+    fuzz(h.read("spec/fixtures/compressed.npz"), bw.load_npz)
   end)
 
   it("UHI JSON", function()

@@ -3,6 +3,7 @@ local ffi = require("ffi")
 local bw = require("binwise")
 local h = require("spec.support.helpers")
 local keys = require("binwise.keys")
+local safetensors = require("spec.support.safetensors")
 
 local function matrix() return bw.arange(0, 6):reshape({ 2, 3 }) % 3 end
 local function floats() return matrix() / 2 end
@@ -61,6 +62,8 @@ local function function_calls()
     int_bincount = { matrix(), -1, 2, { dtype = "int32", dim = 1 } },
     math_int_bincount = { matrix(), -1, 2, "int32" },
     searchsorted = { { 0, 1 }, floats(), { side = "right" } },
+    group = { matrix(), 2 },
+    unique = { floats() },
     accumulator = { along(), along() },
     profile = { kinds(), along() },
     sketch = { { relative_error = 0.1, name = "a", label = "b" } },
@@ -69,6 +72,8 @@ local function function_calls()
     deserialize = { filled():serialize() },
     load_histogram = { "good.json" },
     load_npy = { "good.npy", { mmap = true } },
+    load_npz = { "good.npz", { names = { "arr_0" } } },
+    load_safetensors = { "good.safetensors", { names = { "a" } } },
     npy_chunks = { "good.npy", { columns = { 1 } } },
     save_npy = { "out.npy", matrix() },
     read_csv = { "good.csv", csv_options },
@@ -139,6 +144,16 @@ local function method_calls(kind)
     put_along_axis = { matrix(), floats(), 2, "max" },
     scatter_add = { matrix(), matrix(), 2 },
     take_along_axis = { matrix(), 2 },
+    take = { matrix(), 2 },
+    sort = { 1, { descending = true } },
+    argsort = { { descending = false } },
+    topk = { 2, 2, { largest = false } },
+    softmax = { 1, receiver = floats },
+    median = { 2, { skip_nan = true, keepdim = false } },
+    var = { 1, { ddof = 1, keepdim = true } },
+    std = { { ddof = 0 } },
+    argmin = { 2, { keepdim = true } },
+    any = { { keepdim = true } },
     add = { 1, 2 },
     merge = { filled() },
     set_slots = { filled():slots() },
@@ -157,8 +172,8 @@ local function method_calls(kind)
     integers = { 3, 0, 9, "uint8" },
   }
   for _, group in ipairs({
-    { "eq ne lt le gt ge logical_and logical_or", floats() },
-    { "flip unsqueeze sum mean min max argmax cumsum edges project centers widths", 1 },
+    { "eq ne lt le gt ge logical_and logical_or minimum maximum floor_divide", floats() },
+    { "flip unsqueeze sum mean min max argmax all cumsum edges project centers widths", 1 },
     { "counts variances total", { flow = true } },
     { "sums means mins maxs", { flow = true }, receiver = profile },
     {
@@ -171,6 +186,9 @@ local function method_calls(kind)
     end
   end
   if kind == "accumulator" then calls.slice = { 1, 2, -1 } end
+  if kind == "tensor" then
+    calls.quantile = { { 0.1, 1 }, 2, { method = "nearest", skip_nan = true, keepdim = true } }
+  end
   return calls
 end
 
@@ -189,6 +207,9 @@ local function described(value)
   local parts = {}
   for i = 1, 4 do
     parts[i] = value[i] ~= value and described(value[i]) or ""
+  end
+  for _, key in ipairs(keys(value)) do
+    if bw.is_tensor(value[key]) then parts[#parts + 1] = key .. described(value[key]) end
   end
   return table.concat(parts, ";")
 end
@@ -271,7 +292,7 @@ local function add_operators(list)
   end
 end
 
--- The calls that take another way for these receivers.
+-- The calls that take another way for these receivers or options.
 local function add_other_receivers(list)
   local methods = getmetatable(filled()).__index
   local function add(name, call, arguments)
@@ -294,6 +315,16 @@ local function add_other_receivers(list)
     "a sketch's fill",
     methods.fill,
     function() return { sketch(), floats() - 1, { weights = matrix() } } end
+  )
+  add(
+    "histogram over each range",
+    bw.histogram,
+    function()
+      return {
+        floats(),
+        { range = "each", dim = 2, bins = 2, weights = { 1, 2, 3 }, decimal_edges = true },
+      }
+    end
   )
   add("a sketch's rebin", methods.rebin, function() return { sketch(), { 0, 0.5, 1 } } end)
   for _, name in ipairs({ "text", "svg" }) do
@@ -356,6 +387,8 @@ function calls.forget() kept = {} end
 function calls.make_folder()
   local folder = h.path("good.csv", "a,b\n1,2\n"):match("^.*/")
   bw.save_npy(folder .. "good.npy", matrix())
+  h.write(folder .. "good.npz", h.read(h.root .. "/spec/fixtures/compressed.npz"))
+  h.write(folder .. "good.safetensors", safetensors.of({ a = matrix(), b = floats() }))
   filled():save(folder .. "good.json")
   return folder
 end

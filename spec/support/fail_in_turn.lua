@@ -18,7 +18,7 @@ bw.set_threads(3)
 local random = bw.random(1)
 local x, ids = random:uniform(6e5), random:integers(6e5, 0, 300, "int32")
 local weights, bytes = random:integers(6e5, 0, 64) / 8, (ids % 256):cast("uint8")
-local few, rows = x:slice(1, 1, 99), x:reshape({ 600, -1 })
+local few, some, rows = x:slice(1, 1, 99), x:slice(1, 1, 33e3), x:reshape({ 600, -1 })
 local along = bw.axis.log(50, 0.01, 1)
 local stored = bw.accumulator(along):fill(few):add(0 / 0)
 local profile = bw.profile(bw.axis.category({}, { grow = true }), bw.axis.step(1)):add("a", 0, 1)
@@ -54,6 +54,20 @@ local CALLS = {
   {
     "exchange",
     function() return bw.from_bytes(bw.wrap(few:data(), 9, "float64"):bytes(), "int8") end,
+  },
+  { "sort", function() return some:sort() end },
+  { "argsort", function() return some:argsort() end },
+  { "topk", function() return some:topk(9) end },
+  {
+    "quantiles",
+    function() return some:quantile({ 0.5 }) + some:quantile({ 0, 0.2, 0.4, 0.6, 1 }) end,
+  },
+  { "group", function() return bw.group(ids, 300) end },
+  { "unique", function() return bw.unique(few) + bw.unique(bytes):slice(1, 1, 99) end },
+  { "softmax", function() return some:softmax():std(1) end },
+  {
+    "each range",
+    function() return bw.histogram(few:reshape({ 3, -1 }), { range = "each", dim = 2 }) end,
   },
   { "first weight", function(a) return a:add(0.5, 2) end },
   { "merge", function(a) return a:merge(stored) end },

@@ -123,6 +123,12 @@ function helpers.read(path)
   return content
 end
 
+function helpers.write(path, content)
+  local file = _G.assert(io.open(path, "wb"))
+  file:write(content)
+  file:close()
+end
+
 local scratch, made = nil, 0
 
 --- A path in a folder that goes when the tests end, holding `content` if that is given.
@@ -135,11 +141,7 @@ function helpers.path(name, content)
   made = made + 1
   lfs.mkdir(scratch .. "/" .. made)
   local path = scratch .. "/" .. made .. "/" .. name
-  if content then
-    local file = _G.assert(io.open(path, "wb"))
-    file:write(content)
-    file:close()
-  end
+  if content then helpers.write(path, content) end
   return path
 end
 

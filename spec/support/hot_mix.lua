@@ -7,7 +7,7 @@ local ROUNDS, CHECKED_EVERY = 500, 13
 local seed = tonumber(arg[2])
 
 -- Compiled code is left, and entered again, wherever the collector has to finish a cycle.
-collectgarbage("setpause", 0)
+if jit.status() then collectgarbage("setpause", 0) end
 
 local function run_hot(functions)
   for i = 1, ROUNDS * #functions do

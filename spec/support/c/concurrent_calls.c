@@ -56,7 +56,7 @@ static void renew_axes(void) {
   bw_hist_free(h);
 }
 
-enum { JOBS = 12 };
+enum { JOBS = 16 };
 
 /* Between them these take most strategies. Each result has 8-byte elements. */
 static bw_tensor do_job(int job) {
@@ -73,6 +73,18 @@ static bw_tensor do_job(int job) {
   case 8: must(bw_reduce(&result, BW_SUM, &rows, 0)); return result;
   case 9: return fill_own_hist();
   case 10: return fill_own_profile();
+  case 11: must(bw_argsort(&result, &values, 0, true)); return result;
+  case 12:
+    must(bw_quantile(&result, &values, &(bw_quantiles){(double[]){0.5}, 1}, 0));
+    return result;
+  case 13:
+    must(bw_topk(edges, &result, &values, 9, 0, true));
+    bw_release(edges);
+    return result;
+  case 14:
+    must(bw_group(&result, edges, &ids, 100));
+    bw_release(edges);
+    return result;
   default:
     must(bw_histogramdd(&result, edges, &pairs, (bw_bins[]){{.count = 9}, {.count = 9}}, NULL,
                         false));
