@@ -26,10 +26,5 @@ local gains = score(left_sums, left_rows)
 
 local feature = gains:max(2):argmax() + 1
 local cut = gains[feature]:argmax() + 1
-print(
-  ("split on feature %d at %.2f, for a gain of %.0f"):format(
-    feature,
-    cuts[feature][cut],
-    gains[feature][cut]
-  )
-)
+local threshold, gain = cuts[feature][cut], gains[feature][cut]
+print(("split on feature %d at %.2f, for a gain of %.0f"):format(feature, threshold, gain))

@@ -3,7 +3,8 @@
 local bw = require("binwise")
 
 local PERCENTILE = 0.999
-local tensors = bw.load_safetensors(assert(arg[1], "give the path of a .safetensors file"))
+local path = assert(arg[1], "give the path of a .safetensors file")
+local tensors = bw.load_safetensors(path)
 
 local names = {}
 for name, weights in pairs(tensors) do

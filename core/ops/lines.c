@@ -26,6 +26,6 @@ bw_status bw_empty_lines(bw_tensor *out, const bw_tensor *lines, int64_t length,
 
 bw_status bw_restore_dim(bw_tensor *out, const bw_tensor *lines, int dim, bw_dtype dtype) {
   bw_tensor moved = *lines;
-  for (int d = dim; dim != BW_ALL && d < lines->ndim - 1; d++) bw_move_dim_last(&moved, dim);
+  if (dim != BW_ALL) bw_move_last_dim(&moved, dim);
   return bw_as_contiguous(out, &moved, dtype);
 }

@@ -90,13 +90,19 @@ static bw_status variance(bw_tensor *out, const bw_tensor *t, int dim, double dd
   BW_LOCAL(means);
   BW_LOCAL(squares);
   BW_TRY(mean(&means, &lines.view, lines.kept, (double)lines.length, BW_FLOAT64));
-  bw_tensor centers = means;
-  for (; centers.ndim < t->ndim; centers.ndim++) centers.shape[centers.ndim] = 1;
-  BW_TRY(bw_binary(&squares, BW_SUBTRACT, &lines.view, &centers));
+  /* The deviations are taken in t's own order, which is likely to be its memory's. */
+  bw_tensor values = dim == BW_ALL ? lines.view : *t, centers = means;
+  if (dim != BW_ALL) {
+    centers.shape[centers.ndim] = centers.strides[centers.ndim] = 1;
+    centers.ndim++;
+    bw_move_last_dim(&centers, dim);
+  }
+  BW_TRY(bw_binary(&squares, BW_SUBTRACT, &values, &centers));
   if (bw_numel(t) > 0)
     BW_TRY(bw_backend_of(t)->map(&squares, BW_MULTIPLY, BW_FLOAT64, &squares, &squares));
+  BW_TRY(find_lines(&lines, &squares, dim, true));
   double divisor = (double)lines.length - ddof;
-  return mean(out, &squares, lines.kept, divisor > 0 ? divisor : NAN, BW_FLOAT64);
+  return mean(out, &lines.view, lines.kept, divisor > 0 ? divisor : NAN, BW_FLOAT64);
 }
 
 bw_status bw_variance(bw_tensor *out, const bw_tensor *t, int dim, double ddof) {

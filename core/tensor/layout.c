@@ -91,6 +91,10 @@ void bw_move_dim_last(bw_tensor *view, int dim) {
   for (int d = dim; d + 1 < view->ndim; d++) swap_with_next(view, d);
 }
 
+void bw_move_last_dim(bw_tensor *view, int dim) {
+  for (int d = view->ndim - 2; d >= dim; d--) swap_with_next(view, d);
+}
+
 void bw_drop_dim(bw_tensor *view, int dim) {
   bw_move_dim_last(view, dim);
   view->ndim--;

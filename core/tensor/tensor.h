@@ -78,6 +78,8 @@ void bw_reach(const bw_tensor *t, int64_t *lowest, int64_t *highest);
 void bw_set_row_major(bw_tensor *view, int ndim, const int64_t *shape);
 void bw_drop_dim(bw_tensor *view, int dim);
 void bw_move_dim_last(bw_tensor *view, int dim);
+/* Undoes that. */
+void bw_move_last_dim(bw_tensor *view, int dim);
 /* Keeps `length` positions along `dim`, from `start`. */
 void bw_narrow(bw_tensor *view, int dim, int64_t start, int64_t length);
 /* Reorders the elements to follow memory, for work that does not depend on their order. */

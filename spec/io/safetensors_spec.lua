@@ -69,7 +69,10 @@ describe(".safetensors files", function()
       { "past the limit of 100 MB", raw("{}", "", -1) },
       { "a Git LFS pointer", "version https://git-lfs.github.com/spec/v1\n" },
       { "a zip archive", h.read("spec/fixtures/stored.npz") },
-      { "not valid JSON", raw("") },
+      { "it has no header", raw("") },
+      { "not valid JSON", raw("{a}") },
+      { "byte 0 of the data belongs to no tensor", one("F32", "[1]", "[4,8]") },
+      { "byte 4 of the data belongs to no tensor", one("F32", "[1]", "[0,4]") },
       { "nested past the limit", raw(("["):rep(1e5)) },
       { "must be a JSON object", raw("[]") },
       { 'the metadata "n" must be a string', raw('{"__metadata__":{"n":1}}') },
@@ -80,13 +83,17 @@ describe(".safetensors files", function()
       { "from 0 to 2^48", one("F32", "[1]", "[18446744073709551612,0]") },
       { "from 0 to 2^48, got 0.5", one("F64", "[0.5,2]", "[0,8]") },
       { "calls for 12 bytes, but it has 8", one("F32", "[3]", "[0,8]") },
-      { "calls for", one("U8", "[4294967296,4294967296]", "[0,0]") },
-      { "past the limit of 2^48", one("U8", "[4294967296,4294967296,0]", "[0,0]") },
-      { "at most 16 dimensions", one("U8", "[" .. ("1,"):rep(16) .. "1]", "[0,1]") },
+      { "calls for", one("U8", "[4294967296,4294967296]", "[0,8]") },
+      {
+        "past the limit of 2^48",
+        raw('{"a":' .. entry("U8", "[4294967296,4294967296,0]", "[0,0]") .. "}"),
+      },
+      { "at most 16 dimensions", one("F64", "[" .. ("1,"):rep(16) .. "1]", "[0,8]") },
       { 'the tensor "b" overlaps the tensor "a"', raw(overlapping, "12345") },
     }) do
       refuses(case[1], load, case[2])
     end
+    refuses("it has no header", bw.load_safetensors, "/dev/zero")
     refuses("Is a directory", bw.load_safetensors, "spec")
   end)
 end)

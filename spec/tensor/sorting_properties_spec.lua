@@ -8,7 +8,9 @@ local LEAST, GREATEST = h.int64(-2 ^ 63), h.int64(-2 ^ 63, -1)
 local FAST_KERNELS = h.KERNELS[h.can_run("avx2") and 2 or 1]
 local THREADED_LENGTH = 310077
 
-local function among(random, n, choices) return bw.tensor(choices):take(random:integers(n, 0, #choices)) end
+local function among(random, n, choices)
+  return bw.tensor(choices):take(random:integers(n, 0, #choices))
+end
 
 local function mixed(random, share, some, others)
   return bw.where(random:uniform(#some):lt(share), some, others)
@@ -40,7 +42,12 @@ local KINDS = {
   {
     "neighbouring floats among far ones",
     function(random, n)
-      return mixed(random, 0.01, 2 ^ random:uniform(n, -999, 999), 1 + random:integers(n, 0, n) * 2 ^ -52)
+      return mixed(
+        random,
+        0.01,
+        2 ^ random:uniform(n, -999, 999),
+        1 + random:integers(n, 0, n) * 2 ^ -52
+      )
     end,
     "float64",
     is_fixed = true,
@@ -59,7 +66,8 @@ end
 
 -- It tells -0 from 0, but not one NaN from another.
 local function check(expected, got, what, context)
-  local is_same = expected:dtype() == got:dtype() and h.show(expected:shape()) == h.show(got:shape())
+  local is_same = expected:dtype() == got:dtype()
+    and h.show(expected:shape()) == h.show(got:shape())
   if is_same and not expected:eq(got):all() then
     is_same = expected:eq(got):logical_or(expected:isnan():logical_and(got:isnan())):all()
   end
@@ -67,13 +75,16 @@ local function check(expected, got, what, context)
     local zeros = expected:eq(0)
     is_same = (1 / expected:masked_select(zeros)):eq(1 / got:masked_select(zeros)):all()
   end
-  if not is_same then error(("%s of %s: expected %s, got %s"):format(what, context, expected, got)) end
+  if not is_same then
+    error(("%s of %s: expected %s, got %s"):format(what, context, expected, got))
+  end
 end
 
 local function quantiles_of(sorted, qs, method, skip_nan)
   local numbers, n, expected = sorted:cast("float64"), #sorted - sorted:isnan():sum(), {}
   for i, q in ipairs(qs) do
-    expected[i] = (n == 0 or n < #sorted and not skip_nan) and nan or naive.quantile(numbers, n, q, method)
+    expected[i] = (n == 0 or n < #sorted and not skip_nan) and nan
+      or naive.quantile(numbers, n, q, method)
   end
   return bw.tensor(expected) + 0 -- which leaves no -0
 end
@@ -85,7 +96,8 @@ local function checker(pick, line)
   local sorted = line:take(descending and naive.argsort(line) or order)
   local starts, counts = naive.runs(sorted)
   local ks = { pick(1, math.min(#line, 8)), pick(0, math.min(#line, 300)), pick(0, #line) }
-  local few, many = { pick({ 0, 0.5, 1, 0.999 }), pick(0, 100) / 100 }, { 0.5, 1, 0, 0.25, 0.5, 0.07 }
+  local few, many =
+    { pick({ 0, 0.5, 1, 0.999 }), pick(0, 100) / 100 }, { 0.5, 1, 0, 0.25, 0.5, 0.07 }
   local options = { method = pick(naive.METHODS), skip_nan = pick(1, 4) > 1 }
   return function(x, context)
     check(order, x:argsort({ descending = descending }), "argsort", context)
@@ -112,7 +124,13 @@ describe("sorting and selecting #kernels", function()
     it("equal a naive sort of " .. name .. " values, in each dtype and layout", function()
       local random, pick = bw.random(number), h.picker(number)
       for _, dtype in ipairs(kind.is_fixed and { own_dtype } or h.DTYPES) do
-        for _, n in ipairs({ pick(1, 16), pick(17, 25), pick(26, 200), pick(1000, 1100), pick({ 3e3, 34e3 }) }) do
+        for _, n in ipairs({
+          pick(1, 16),
+          pick(17, 25),
+          pick(26, 200),
+          pick(1000, 1100),
+          pick({ 3e3, 34e3 }),
+        }) do
           local line = in_dtype(make(random, n), dtype)
           checker(pick, line)(h.laid_out(line, pick(1, 4)), ("%d %s"):format(n, dtype))
         end
@@ -123,7 +141,10 @@ describe("sorting and selecting #kernels", function()
       local line = in_dtype(make(bw.random(number), THREADED_LENGTH), own_dtype)
       local check_line = checker(h.picker(number * 977), line)
       local kernels = h.KERNELS[number % 3 + 1]
-      h.with_kernels(kernels.can_run and kernels or FAST_KERNELS, function(setting) check_line(line, setting) end)
+      h.with_kernels(
+        kernels.can_run and kernels or FAST_KERNELS,
+        function(setting) check_line(line, setting) end
+      )
     end)
   end
 
@@ -144,18 +165,23 @@ describe("sorting and selecting #kernels", function()
           check(line:argsort(), one_line(t:argsort(dim)), "argsort", setting)
           check(select(2, line:topk(k)), one_line(select(2, t:topk(k, dim))), "topk", setting)
           local quantiles = t:quantile({ 0.3, 0.6 }, dim, { skip_nan = true, keepdim = true })
-          check(line:quantile({ 0.6 }, { skip_nan = true }), one_line(quantiles[2]), "quantile", setting)
+          check(
+            line:quantile({ 0.6 }, { skip_nan = true }),
+            one_line(quantiles[2]),
+            "quantile",
+            setting
+          )
         end)
       end
     end
   end)
 
   it("find a quantile that the sample gives no hint of", function()
-    local n, part = 2 ^ 15, 32
+    local n, part, golden_ratio = 2 ^ 15, 32, h.int64(0x9e3779b9) * 2 ^ 32 + 0x7f4a7c15
     for _, outlier in ipairs({ -inf, inf }) do
       local x = bw.random(21):uniform(n)
       for i = 0, n / part - 1 do -- the places that core/cpu/sort/bracket.c samples
-        local fraction = bit.rshift(i * 0x9e3779b97f4a7c15ULL, 32)
+        local fraction = bit.rshift(i * golden_ratio, 32)
         x[1 + i * part + tonumber(bit.rshift(fraction * part, 32))] = outlier
       end
       assert.equal(naive.quantile(x:take(naive.argsort(x)), n, 0.5, "linear"), x:quantile(0.5))
@@ -190,7 +216,14 @@ describe("softmax #kernels", function()
     local random = bw.random(23)
     for _, case in ipairs({ { "float32", 6e-7, 2 ^ -149 }, { "float64", 4e-15, 2 ^ -1074 } }) do
       local dtype, tolerance, least = unpack(case)
-      for _, shape in ipairs({ { 9, 1 }, { 300, 7 }, { 3000, 128 }, { 3, 1024 }, { 5, 1025 }, { 1, 4e5 } }) do
+      for _, shape in ipairs({
+        { 9, 1 },
+        { 300, 7 },
+        { 3000, 128 },
+        { 3, 1024 },
+        { 5, 1025 },
+        { 1, 4e5 },
+      }) do
         -- Sixty-fourths subtract without rounding. The spread reaches past the least subnormal.
         local spread = bw.where(random:uniform(shape):lt(0.1), dtype == "float32" and 110 or 750, 5)
         local x = (random:uniform(shape) * spread * -64):floor() / 64 + 1000
@@ -201,7 +234,10 @@ describe("softmax #kernels", function()
           first = first or got
           check(first, got, "softmax", setting)
         end)
-        assert.is_true((first - expected):abs():le(expected * tolerance + 2 * least):all(), h.show(shape))
+        assert.is_true(
+          (first - expected):abs():le(expected * tolerance + 2 * least):all(),
+          h.show(shape)
+        )
       end
     end
   end)

@@ -31,6 +31,7 @@ describe("sorting", function()
     assert.same({ 2, 0 }, bw.ones({ 2, 3 }):topk(0):shape())
     same({}, (bw.unique(empty)), "float32")
     same({ 0, 0, 0 }, select(2, bw.group({}, 2)))
+    same({ 0, 1 }, (bw.group({ 5, 0 }, 0)))
   end)
 
   it("refuses what has no meaning", function()

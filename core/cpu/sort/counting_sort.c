@@ -2,7 +2,7 @@
 
 #include "axis/edges.h"
 
-enum { SLICES_PER_WORKER = 4, KEYS_PER_COUNT = 8, KEYS_PER_CACHE_LINE = 8 };
+enum { SLICES_PER_WORKER = 4, KEYS_PER_COUNT = 8, CACHE_LINE = 64 };
 
 bw_counting_sort bw_buckets_over(const bw_keys *keys, bw_key_range range, int bits,
                                  int least_shift) {
@@ -24,7 +24,7 @@ BW_INLINE uint64_t bucket_of(const bw_counting_sort *sort, int64_t key) {
   return bucket < (uint64_t)sort->buckets ? bucket : (uint64_t)sort->buckets;
 }
 
-/* Where each integer has a bucket, this is int_bincount's job. */
+/* By int_bincount's kernels. */
 static void count_ids(const bw_counting_sort *sort, int64_t *counts, bw_line ids) {
   bw_prepared_axis axis = {0};
   bw_prepare_ids(&axis, sort->least, sort->buckets, ids.dtype);
@@ -36,19 +36,24 @@ static void count_ids(const bw_counting_sort *sort, int64_t *counts, bw_line ids
   counts[sort->buckets] = outside;
 }
 
+static bool has_bucket_for_each_id(const bw_counting_sort *sort) {
+  const bw_keys *keys = &sort->keys;
+  return bw_is_integer(keys->line.dtype) && !keys->flip && !keys->packing && sort->shift == 0 &&
+         sort->buckets > 0;
+}
+
 static void count_slice(const void *context, int64_t start, int64_t end, int worker) {
-  bw_counting_sort sort = *(const bw_counting_sort *)context; /* a copy, which no count aliases */
-  int64_t *counts = counts_of(&sort, start), buffer[BW_BLOCK];
-  if (sort.shift == 0 && bw_is_integer(sort.keys.line.dtype) && !sort.keys.flip &&
-      !sort.keys.packing) {
-    count_ids(context, counts, bw_part_of(sort.keys.line, start, end - start));
+  const bw_counting_sort *sort = context;
+  int64_t *counts = counts_of(sort, start), buffer[BW_BLOCK];
+  if (has_bucket_for_each_id(sort)) {
+    count_ids(sort, counts, bw_part_of(sort->keys.line, start, end - start));
     return;
   }
+  bw_counting_sort copy = *sort; /* which no count can alias, so that it stays in registers */
   for (; start < end; start += BW_BLOCK) {
     int n = bw_block_length(start, end);
-    const int64_t *keys =
-        bw_read_keys(&((const bw_counting_sort *)context)->keys, start, n, buffer);
-    for (int i = 0; i < n; i++) counts[bucket_of(&sort, keys[i])]++;
+    const int64_t *keys = bw_read_keys(&sort->keys, start, n, buffer);
+    for (int i = 0; i < n; i++) counts[bucket_of(&copy, keys[i])]++;
   }
 }
 
@@ -91,7 +96,7 @@ static void place_slice(const void *context, int64_t start, int64_t end, int wor
       if (place < 0) continue;
       *cursor = place + 1;
       /* The hardware cannot follow this many streams, so each asks for its own next line. */
-      __builtin_prefetch(&out[place + KEYS_PER_CACHE_LINE], 1);
+      bw_prefetch_byte(out + place, CACHE_LINE);
       out[place] = as_offsets ? start + i : keys[i];
     }
   }

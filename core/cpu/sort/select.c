@@ -3,7 +3,7 @@
 #include "cpu/sort/counting_sort.h"
 #include "cpu/sort/sort.h"
 
-enum { MOST_SORTED = 64, MOST_BUCKET_BITS = 14, KEYS_PER_BUCKET_BITS = 3 };
+enum { MOST_SORTED = 256, MOST_BUCKET_BITS = 14, KEYS_PER_BUCKET_BITS = 3 };
 
 static bool select_by_sorting(int64_t *ranks, int64_t count, bw_line line) {
   int64_t order[MOST_SORTED];

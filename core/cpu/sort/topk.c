@@ -21,6 +21,12 @@ static bool find_bound(int64_t *bound, int64_t k, const int64_t *keys, int64_t l
 
 static bool best_of_slice(int64_t *best, int64_t k, const bw_keys *slice) {
   int64_t length = slice->line.length, bound;
+  if (length <= BW_FEW_KEYS) {
+    int64_t order[BW_FEW_KEYS];
+    if (!bw_argsort_line(order, slice->line, slice->flip != 0)) return false;
+    for (int64_t i = 0; i < k; i++) best[i] = order[i];
+    return true;
+  }
   BW_ROOM(keys, length);
   BW_ROOM(candidates, length);
   if (!keys || !candidates) return false;

@@ -3,6 +3,7 @@ local ffi = require("ffi")
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
+local exchange = require("binwise.tensor.exchange")
 local keys = require("binwise.keys")
 local make = require("binwise.tensor.make")
 local native = require("binwise.native")
@@ -11,19 +12,16 @@ local elements = {}
 
 ---All of a file as a uint8 tensor: mapped if it can be, and otherwise, as from a pipe, read.
 ---@param source binwise.Source
+---@param start string what has been read of it
 ---@return binwise.Tensor
-function elements.all_bytes(source)
+function elements.all_bytes(source, start)
   local size = source:size()
-  if size and size > 0 then
-    source:read(1) -- for its error, as a folder has a size too
-    return core.make(native.C.bw_map_file, source.name, 0, size)
+  if size and size > 0 then return core.make(native.C.bw_map_file, source.name, 0, size) end
+  local pieces, piece = {}, start
+  while #piece > 0 do
+    pieces[#pieces + 1] = exchange.from_bytes(piece, "uint8")
+    piece = source:read(2 ^ 22)
   end
-  local pieces = {}
-  repeat
-    local piece = source:read(2 ^ 22)
-    pieces[#pieces + 1] = make.zeros(#piece, "uint8")
-    ffi.copy(pieces[#pieces]:data(), piece, #piece)
-  until #piece == 0
   return make.concat(pieces)
 end
 

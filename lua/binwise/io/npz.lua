@@ -57,9 +57,7 @@ local function read_arrays(zip, chosen)
   while true do
     local found = library.bw_zip_next(zip, name, size)
     if found == 0 then return tensors end
-    if found < 0 then
-      fail("this is no .npz file, or it is truncated or damaged: %s", problem_of(zip))
-    end
+    if found < 0 then fail("the archive is truncated or damaged: %s", problem_of(zip)) end
     local path = ffi.string(name[0])
     local key = path:gsub("%.npy$", "")
     -- The Finder adds that folder to the archives that it makes.
@@ -89,7 +87,9 @@ function bw.load_npz(path, options)
   local chosen = elements.chosen_names(options)
   load_library()
   return files.reading(path, function(source)
-    local bytes = elements.all_bytes(source)
+    local start = source:read(2)
+    if start ~= "PK" then fail("this is no .npz file: it does not start as a zip archive does") end
+    local bytes = elements.all_bytes(source, start)
     local tensors = read_archive(bytes, chosen)
     bytes:release()
     elements.check_found(chosen, tensors)

@@ -30,12 +30,19 @@ local OTHER_FILES = {
   { "\147NUMPY", "a .npy file" },
 }
 
-local function refuse_start(start, length)
+local function header_length(start)
+  if #start < LENGTH_BYTES then fail("the file is truncated: it has only %d bytes", #start) end
+  local length = 0
+  for i = LENGTH_BYTES, 1, -1 do
+    length = 256 * length + start:byte(i)
+  end
+  if length > 0 and length <= LONGEST_HEADER then return length end
   for _, other in ipairs(OTHER_FILES) do
     if start:sub(1, #other[1]) == other[1] then
       fail("this is no .safetensors file, but %s", other[2])
     end
   end
+  if length == 0 then fail("this is no .safetensors file: it has no header") end
   fail(
     "this is no .safetensors file, or its header is past the limit of 100 MB, at %s bytes",
     show(length)
@@ -43,13 +50,10 @@ local function refuse_start(start, length)
 end
 
 -- Returns the header, and the bytes after it.
-local function split(file)
-  if #file < LENGTH_BYTES then fail("the file is truncated: it has only %d bytes", #file) end
-  local start, length = file:slice(1, 1, LENGTH_BYTES):bytes(), 0
-  for i = LENGTH_BYTES, 1, -1 do
-    length = 256 * length + start:byte(i)
-  end
-  if length > LONGEST_HEADER then refuse_start(start, length) end
+local function split(source)
+  local start = source:read(LENGTH_BYTES)
+  local length = header_length(start)
+  local file = elements.all_bytes(source, start)
   local data_start = LENGTH_BYTES + length
   if data_start > #file then
     fail("the file is truncated: its header calls for %d bytes, got %d", data_start, #file)
@@ -103,20 +107,22 @@ local function read_entry(name, given, data_bytes)
   }
 end
 
-local function check_apart(entries)
+-- The format gives each byte to one tensor. A gap is the only sign of some lies, such as a header's
+-- length that is off by its padding, or a name that stands twice.
+local function check_cover(entries, data_bytes)
   table.sort(entries, function(a, b)
     if a.start ~= b.start then return a.start < b.start end
     return a.name < b.name
   end)
-  local previous
+  local covered, previous = 0, nil
   for _, entry in ipairs(entries) do
+    if entry.start > covered then break end
     if entry.stop > entry.start then
-      if previous and entry.start < previous.stop then
-        fail("%s overlaps %s", entry.what, previous.what)
-      end
-      previous = entry
+      if entry.start < covered then fail("%s overlaps %s", entry.what, previous) end
+      covered, previous = entry.stop, entry.what
     end
   end
+  if covered < data_bytes then fail("byte %d of the data belongs to no tensor", covered) end
 end
 
 local function tensor_of(entry, data)
@@ -150,12 +156,12 @@ function bw.load_safetensors(path, options)
   local chosen, tensors = elements.chosen_names(options), {}
   return tensors,
     files.reading(path, function(source)
-      local header, data = split(elements.all_bytes(source))
+      local header, data = split(source)
       local metadata, entries = take_metadata(header), {}
       for i, name in ipairs(keys(header)) do
         entries[i] = read_entry(name, header[name], #data)
       end
-      check_apart(entries)
+      check_cover(entries, #data)
       for _, entry in ipairs(entries) do
         if not chosen or chosen[entry.name] then tensors[entry.name] = tensor_of(entry, data) end
       end
