@@ -5,7 +5,7 @@ each awkward kind.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -19,11 +19,12 @@ from race import Peers, describe_machine, first_timing, show_time, side_by_side,
 N, TOKENS, EXPERTS, TOP_K = 20_000_000, 16384, 128, 8
 random = np.random.default_rng(1)
 
+Test = Callable[[np.ndarray], bool]
 # A name, the input, binwise's call, its peers, and a test of a result.
-Row = tuple[str, np.ndarray, str, Peers, object]
+Row = tuple[str, np.ndarray, str, Peers, Test]
 
 
-def equal_to(exact: object, tolerance: float = 0) -> object:
+def equal_to(exact: object, tolerance: float = 0) -> Test:
     return lambda result: np.allclose(result, exact, rtol=tolerance, atol=0)
 
 
@@ -110,7 +111,7 @@ def routing_steps() -> Iterator[Row]:
     yield "the routing step", x, call, peers, equal_to(routing.route(t, TOP_K, capacity)["tokens"])
 
 
-def race_row(lua: Lua, name: str, x: np.ndarray, call: str, peers: Peers, is_right: object) -> None:
+def race_row(lua: Lua, name: str, x: np.ndarray, call: str, peers: Peers, is_right: Test) -> None:
     lua.lend("x", x)
     assert is_right(lua.array(call)), f"{call} is wrong"
     timers = {}

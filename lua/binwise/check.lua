@@ -235,7 +235,7 @@ end
 function check.dim_and_options(dim, options, check_options)
   if type(dim) == "table" and type(options) == "nil" then return nil, check_options(dim) end
   if type(options) ~= "table" and type(options) ~= "nil" then
-    fail("after dim it takes only a table of options, got %s as an extra argument", show(options))
+    fail("it takes only a table of options after dim, got %s as an extra argument", show(options))
   end
   return dim, check_options(options)
 end

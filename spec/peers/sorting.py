@@ -1,4 +1,4 @@
-"""Sorting, quantiles, the newer tensor operations and the routing example, beside NumPy and PyTorch."""
+"""Sorting, quantiles, reductions, roundings and the routing example, beside NumPy and PyTorch."""
 
 import itertools
 

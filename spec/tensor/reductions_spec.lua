@@ -1,4 +1,4 @@
--- The reductions, picks and roundings that tensor_spec.lua's loops do not reach.
+-- Reductions and their options, taking by offsets, and rounding.
 local bw = require("binwise")
 local h = require("spec.support.helpers")
 
@@ -60,7 +60,7 @@ describe("reductions #device", function()
   end)
 end)
 
-describe("picking #device", function()
+describe("indexing #device", function()
   it("takes slices, with the index's dimensions in place of one", function()
     local source = bw.arange(0, 3 * 4 * 9):reshape({ 3, 4, 9 })
     for layout = 1, 5 do

@@ -1,9 +1,11 @@
 /* The steps of softmax in one float type. softmax.h includes this once for each, with NAME, TYPE,
- * BITS and the constants defined. */
+ * BITS, FMA and the constants defined. */
 #ifdef NAME
 
 /* e^x * 2^HEADROOM, for x <= 0. It is 2^n * e^r, with r within ln(2)/2 of 0, by Taylor's series.
- * The factor keeps the smallest results normal, and cancels when softmax divides by their sum. */
+ * The factor keeps the smallest results normal, and cancels when softmax divides by their sum.
+ * Adding ROUNDER leaves the exponent of 2^n in the lowest bits, and a shift puts it in its place.
+ */
 BW_INLINE TYPE NAME(scaled_exp)(TYPE x) {
   TYPE rounded = FMA(x, (TYPE)M_LOG2E, ROUNDER + BIAS + HEADROOM);
   TYPE n = rounded - (ROUNDER + BIAS + HEADROOM);

@@ -15,13 +15,13 @@ typedef struct {
   atomic_int_least64_t length, below, nans;
 } pass;
 
-/* One value from each of `count` equal parts, less any NaN. Its place in the part varies, so that
- * data with a period is sampled fairly. Returns how many there are. */
+/* One value from each of `count` equal parts, less any NaN. Its place in the part goes by Fibonacci
+ * hashing, so that data with a period is sampled fairly. Returns how many there are. */
 static int64_t take_sample(double *sample, int64_t count, bw_line line) {
   int64_t part = line.length / count, taken = 0;
   for (int64_t i = 0; i < count; i++) {
     int64_t place = (int64_t)(((uint64_t)i * 0x9e3779b97f4a7c15 >> 32) * (uint64_t)part >> 32);
-    sample[i] = bw_load_real(line.dtype, line.data, i * part + place);
+    sample[i] = bw_load_real(line.dtype, line.data, i * line.length / count + place);
   }
   for (int64_t i = 0; i < count; i++)
     if (!isnan(sample[i])) sample[taken++] = sample[i];

@@ -13,10 +13,6 @@ static bool select_by_sorting(int64_t *ranks, int64_t count, bw_line line) {
   return true;
 }
 
-static int64_t bucket_of_rank(const bw_counting_sort *sort, int64_t rank) {
-  return bw_count_up_to(sort->starts + 1, sort->buckets, rank);
-}
-
 static int64_t length_of(const bw_counting_sort *sort, int64_t bucket) {
   return sort->starts[bucket + 1] - sort->starts[bucket];
 }
@@ -24,13 +20,12 @@ static int64_t length_of(const bw_counting_sort *sort, int64_t bucket) {
 /* Gives a place to each bucket that holds a rank, and returns how many keys those have in all. */
 static int64_t choose_buckets(int64_t *places, const bw_counting_sort *sort, const int64_t *ranks,
                               int64_t count) {
-  int64_t total = 0;
-  for (int64_t bucket = 0; bucket <= sort->buckets; bucket++) places[bucket] = -1;
-  for (int64_t i = 0; i < count; i++) {
-    int64_t bucket = bucket_of_rank(sort, ranks[i]);
-    if (places[bucket] >= 0) continue;
-    places[bucket] = total;
-    total += length_of(sort, bucket);
+  int64_t total = 0, next = 0;
+  for (int64_t bucket = 0; bucket <= sort->buckets; bucket++) {
+    int64_t first = next;
+    while (next < count && ranks[next] < sort->starts[bucket + 1]) next++;
+    places[bucket] = next > first ? total : -1;
+    if (next > first) total += length_of(sort, bucket);
   }
   return total;
 }
@@ -43,12 +38,13 @@ static bool select_in_buckets(int64_t *ranks, int64_t count, const bw_counting_s
   if (!kept) return false;
   bw_place_buckets(kept, sort, places, false);
 
-  for (int64_t first = 0, end; first < count; first = end) {
-    int64_t bucket = bucket_of_rank(sort, ranks[first]);
-    for (end = first; end < count && ranks[end] < sort->starts[bucket + 1]; end++)
-      ranks[end] -= sort->starts[bucket];
+  for (int64_t bucket = 0, next = 0; bucket <= sort->buckets; bucket++) {
+    if (places[bucket] < 0) continue;
+    int64_t first = next;
+    while (next < count && ranks[next] < sort->starts[bucket + 1])
+      ranks[next++] -= sort->starts[bucket];
     bw_keys keys = bw_plain_keys(kept + places[bucket], length_of(sort, bucket));
-    if (!bw_select_keys(ranks + first, end - first, keys.line, bw_range_of_keys(&keys)))
+    if (!bw_select_keys(ranks + first, next - first, keys.line, bw_range_of_keys(&keys)))
       return false;
   }
   return true;
@@ -61,6 +57,7 @@ bool bw_select_keys(int64_t *ranks, int64_t count, bw_line line, bw_key_range ra
       bw_buckets_over(&(bw_keys){.line = line}, range, (int)bw_min(bits, MOST_BUCKET_BITS), 0);
   if (!bw_count_buckets(&sort)) return false;
   if (sort.shift > 0) return select_in_buckets(ranks, count, &sort);
-  for (int64_t i = 0; i < count; i++) ranks[i] = sort.least + bucket_of_rank(&sort, ranks[i]);
+  for (int64_t i = 0; i < count; i++)
+    ranks[i] = sort.least + bw_count_up_to(sort.starts + 1, sort.buckets, ranks[i]);
   return true;
 }

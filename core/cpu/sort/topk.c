@@ -53,7 +53,7 @@ typedef struct {
   int64_t *winners, *winning_keys; /* [slices][k] */
 } round_job;
 
-static bool play_slice(const void *context, int64_t number) {
+static bool select_in_slice(const void *context, int64_t number) {
   const round_job *round = context;
   bw_line line = round->keys->line;
   int64_t length = line.length / round->slices, start = number * length;
@@ -67,19 +67,23 @@ static bool play_slice(const void *context, int64_t number) {
   return true;
 }
 
-static bool find_best(int64_t *best, int64_t k, const bw_keys *keys) {
-  int64_t length = keys->line.length, slices = length / bw_max(SHORTEST_SLICE, KEYS_PER_KEPT * k);
-  if (slices < 2) return best_of_slice(best, k, keys);
-  BW_SCRATCH(scratch);
-  int64_t *winners = scratch = bw_try_allocate(2 * (size_t)(slices * k) * sizeof(int64_t), false);
+static bool find_best(int64_t *best, int64_t k, const bw_keys *keys);
+
+static bool best_of_slices(int64_t *best, int64_t k, const bw_keys *keys, int64_t slices) {
+  BW_ROOM(winners, 2 * slices * k);
   if (!winners) return false;
   round_job round = {keys, k, slices, winners, winners + slices * k};
   bw_keys next_round = bw_plain_keys(round.winning_keys, slices * k);
-  if (!bw_run_tasks(bw_workers_for(length), slices, 1, play_slice, &round) ||
+  if (!bw_run_tasks(bw_workers_for(keys->line.length), slices, 1, select_in_slice, &round) ||
       !find_best(best, k, &next_round))
     return false;
   for (int64_t i = 0; i < k; i++) best[i] = winners[best[i]];
   return true;
+}
+
+static bool find_best(int64_t *best, int64_t k, const bw_keys *keys) {
+  int64_t slices = keys->line.length / bw_max(SHORTEST_SLICE, KEYS_PER_KEPT * k);
+  return slices < 2 ? best_of_slice(best, k, keys) : best_of_slices(best, k, keys, slices);
 }
 
 typedef struct {
