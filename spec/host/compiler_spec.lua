@@ -5,7 +5,7 @@ local h = require("spec.support.helpers")
 describe("compiled code #process", function()
   it("gives what the interpreter gives, for every public call #hot", function()
     local folder = calls.make_folder()
-    local seeds = tonumber(os.getenv("BINWISE_HOT_SEEDS")) or #calls.all()
+    local seeds = tonumber(os.getenv("BINWISE_HOT_SEEDS")) or math.ceil(#calls.all() / 2)
     local function run(flags)
       return ("for seed in $(seq %d); do luajit %s spec/support/hot_mix.lua %s $seed 2>&1; done"):format(
         seeds,

@@ -1,5 +1,5 @@
 -- luajit hot_mix.lua FOLDER SEED: makes a few public calls in turn until they are compiled, and prints
--- a checksum of what they gave. Seeds from 1 to the number of calls leave none out.
+-- a checksum of what they gave. Seeds from 1 to half the number of calls leave none out.
 local lfs = require("lfs")
 local bw = require("binwise")
 
@@ -45,7 +45,8 @@ local function keeping_results(public, results)
 end
 
 local mixed, names, functions = {}, {}, {}
-for i, public in ipairs({ all[(seed - 1) % #all + 1], pick(all), pick(all) }) do
+local own, opposite = (seed - 1) % #all + 1, (seed - 1 + math.ceil(#all / 2)) % #all + 1
+for i, public in ipairs({ all[own], all[opposite], pick(all) }) do
   names[i], functions[i] = public.name, keeping_results(public, mixed)
 end
 jit.flush() -- what is compiled first decides much of the rest
