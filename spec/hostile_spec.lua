@@ -77,7 +77,7 @@ local function attack(name, call, good_arguments)
   assert.is_true(successes > 0, name .. " never succeeded")
 end
 
-describe("hostile arguments", function()
+describe("hostile arguments #hostile", function()
   local before
   setup(function()
     lfs.chdir(calls.make_folder())
