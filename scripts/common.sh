@@ -27,7 +27,7 @@ need() (
 )
 
 need_to_build() {
-  need gcc:cc libc6-dev:/usr/include/stdio.h make:make cmake:cmake luajit:luajit \
+  need gcc:cc g++:c++ libc6-dev:/usr/include/stdio.h make:make cmake:cmake luajit:luajit \
     libcsv-dev:/usr/include/csv.h libarchive-dev:/usr/include/archive.h \
     lua-argparse:/usr/share/lua/5.1/argparse.lua lua-dkjson:/usr/share/lua/5.1/dkjson.lua
 }
@@ -88,5 +88,5 @@ need_peers() {
   python=$cache_dir/peers/bin/python
   "$python" -m pip install -q --root-user-action=ignore \
     boost-histogram hist fast-histogram pygram11 ihist opencv-python-headless paddlepaddle \
-    polars safetensors scipy 'uhi[schema]' >&2
+    duckdb pandas polars safetensors scipy 'uhi[schema]' >&2
 }

@@ -18,7 +18,7 @@ describe("the command", function()
     "draws bars that fit, and says where every value went",
     function()
       assert.equal(
-        "mass\n[-2,  0)  1 ██████\n[ 0,  2]  2 ████████████\n3 counted, 1 outside, 1 missing\n",
+        "mass\n[-2,  0)  1 ██████\n[ 0,  2]  2 ████████████\noutside: 1 above\n3 counted, 1 outside, 1 missing\n",
         run("COLUMNS=24 binwise hist " .. file .. " --column mass --bins 2 --range -2 2")
       )
     end

@@ -11,11 +11,11 @@ bw_status bw_as_category(bw_value *category, const bw_value *value);
 
 bw_value bw_category_at(const bw_axis *axis, int64_t bin);
 /* The overflow's, if the axis does not have it. */
-uint32_t bw_category_slot(const bw_axis *axis, const bw_value *category);
+BW_EXPORT uint32_t bw_category_slot(const bw_axis *axis, const bw_value *category);
 
 /* The axis, with those of the categories appended that it does not have. */
-bw_status bw_append_categories(const bw_axis **out, const bw_axis *axis, const bw_value *categories,
-                               int64_t count);
+BW_EXPORT bw_status bw_append_categories(const bw_axis **out, const bw_axis *axis,
+                                         const bw_value *categories, int64_t count);
 /* A new axis on `count` of its categories, from `first`. */
 bw_status bw_some_categories(const bw_axis **out, const bw_axis *axis, int64_t first, int64_t count,
                              bool grows);

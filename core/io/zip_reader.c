@@ -2,28 +2,71 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <locale.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
+
+enum { STREAM_BUFFER_BYTES = 1 << 16 };
 
 struct bw_zip {
   struct archive *archive;
   bool is_open;
   locale_t utf8; /* libarchive gives names in the thread's locale */
+
+  FILE *file; /* of a stream */
+  size_t head_length;
+  char buffer[];
 };
 
-bw_zip *bw_zip_open(const void *bytes, int64_t length) {
-  bw_zip *zip = malloc(sizeof *zip);
+static bw_zip *new_reader(size_t buffer_bytes) {
+  bw_zip *zip = calloc(1, sizeof *zip + buffer_bytes);
   if (!zip) return NULL;
   zip->archive = archive_read_new();
   zip->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+  if (zip->archive) return zip;
+  bw_zip_close(zip);
+  return NULL;
+}
+
+bw_zip *bw_zip_open(const void *bytes, int64_t length) {
+  bw_zip *zip = new_reader(0);
+  if (!zip) return NULL;
   /* This reader goes by the directory at the end, so it cannot take a truncated archive for whole.
    */
-  if (!zip->archive || archive_read_support_format_zip_seekable(zip->archive) != ARCHIVE_OK) {
+  if (archive_read_support_format_zip_seekable(zip->archive) != ARCHIVE_OK) {
     bw_zip_close(zip);
     return NULL;
   }
   zip->is_open = archive_read_open_memory(zip->archive, bytes, (size_t)length) == ARCHIVE_OK;
+  return zip;
+}
+
+static la_ssize_t read_stream(struct archive *archive, void *context, const void **bytes) {
+  bw_zip *zip = context;
+  size_t length = zip->head_length;
+  zip->head_length = 0;
+  length += fread(zip->buffer + length, 1, STREAM_BUFFER_BYTES - length, zip->file);
+  *bytes = zip->buffer;
+  if (!ferror(zip->file)) return (la_ssize_t)length;
+  archive_set_error(archive, errno, "%s", strerror(errno));
+  return -1;
+}
+
+bw_zip *bw_zip_open_stream(void *file, const char *head, int64_t head_length) {
+  bw_zip *zip = new_reader(STREAM_BUFFER_BYTES);
+  if (!zip) return NULL;
+  zip->file = file;
+  zip->head_length = (size_t)head_length;
+  memcpy(zip->buffer, head, zip->head_length);
+  archive_read_support_filter_gzip(zip->archive);
+  archive_read_support_filter_bzip2(zip->archive);
+  archive_read_support_filter_xz(zip->archive);
+  archive_read_support_filter_zstd(zip->archive);
+  archive_read_support_format_raw(zip->archive);
+  archive_read_support_format_empty(zip->archive);
+  zip->is_open = archive_read_open(zip->archive, zip, NULL, read_stream, NULL) == ARCHIVE_OK;
   return zip;
 }
 

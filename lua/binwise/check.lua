@@ -111,7 +111,7 @@ function check.c_string(name, value)
   return value
 end
 
-local function listed(set) return table.concat(keys(set), ", ") end
+local function listed(set) return table.concat(keys.names(set), ", ") end
 
 ---The entry of `choices` that the value names.
 ---@generic T

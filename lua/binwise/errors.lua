@@ -106,7 +106,7 @@ end
 ---@param module table<string, function>
 ---@return T
 function errors.publish(into, prefix, module)
-  for _, name in ipairs(keys(module)) do
+  for _, name in ipairs(keys.names(module)) do
     into[name] = errors.public(prefix .. name, module[name])
   end
   return into
@@ -132,7 +132,7 @@ end
 ---@param what string
 ---@param is_instance fun(value: any): boolean
 function errors.publish_methods(class, what, is_instance)
-  for _, name in ipairs(keys(class)) do
+  for _, name in ipairs(keys.names(class)) do
     class[name] = errors.method(name, what, is_instance, class[name])
   end
 end

@@ -3,7 +3,7 @@ local ffi = require("ffi")
 local bw = require("binwise")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
-local native = require("binwise.native")
+local optional = require("binwise.optional")
 local overflow = require("binwise.overflow")
 
 local fail = errors.fail
@@ -15,15 +15,7 @@ local library
 
 -- MPI starts at the first call.
 local function start()
-  local problem
-  if not library then
-    library, problem = native.load(
-      "binwise_mpi",
-      "MPI is missing: install libopenmpi-dev, then build binwise again",
-      true
-    )
-  end
-  if not library then fail("%s", problem) end
+  library = optional.mpi()
   local place = ffi.new("int[2]")
   if not library.bw_mpi_start(place, place + 1) then fail("MPI has been finalized") end
   return place[0], place[1]

@@ -2,7 +2,7 @@
 local ffi = require("ffi")
 local declarations = require("binwise.declarations")
 
-local VERSION = "0.3.0"
+local VERSION = "0.4.0"
 
 local native = {}
 

@@ -28,7 +28,7 @@ describe(".npz files", function()
     for _, path in ipairs({ "spec/fixtures/stored.npz", "spec/fixtures/compressed.npz" }) do
       local pipe = io.popen("cat " .. path)
       for _, tensors in ipairs({ bw.load_npz(path), bw.load_npz(pipe) }) do
-        assert.same({ "arr_0", "größe", "layer/0" }, keys(tensors))
+        assert.same({ "arr_0", "größe", "layer/0" }, keys.names(tensors))
         same({ { 0, 1, 2 }, { 3, 4, 5 } }, tensors.arr_0, "int16")
         same(2.5, tensors["größe"], "float64")
         same({}, tensors["layer/0"], "bool")
@@ -41,7 +41,7 @@ describe(".npz files", function()
   it("from other zip programs load too, past one piece", function()
     local long = bw.arange(0, 6e5)
     local tensors = load(zipped("-1", { ["a/b.npy"] = npy(long), ["__MACOSX/._b.npy"] = "?" }))
-    assert.same({ "a/b" }, keys(tensors))
+    assert.same({ "a/b" }, keys.names(tensors))
     assert.is_true(tensors["a/b"]:eq(long):all())
   end)
 
@@ -49,7 +49,7 @@ describe(".npz files", function()
     local content =
       zipped("", { ["a.npy"] = npy({ 1 }), ["b.npy"] = npy({ 1 }):gsub("<f8", "<U2") })
     refuses('"b.npy": the dtype "<U2" is not supported', load, content)
-    assert.same({ "a" }, keys(load(content, { names = { "a" } })))
+    assert.same({ "a" }, keys.names(load(content, { names = { "a" } })))
     refuses('no tensor named "c"', load, content, { names = { "c" } })
   end)
 

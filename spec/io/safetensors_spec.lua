@@ -24,8 +24,8 @@ describe(".safetensors files", function()
       local pipe = misalignment % 2 == 1 and io.popen("cat " .. path)
       local loaded, metadata = bw.load_safetensors(pipe or path)
       if pipe then pipe:close() end
-      assert.same({ keys(tensors), { format = "pt" } }, { keys(loaded), metadata })
-      for _, name in ipairs(keys(tensors)) do
+      assert.same({ keys.names(tensors), { format = "pt" } }, { keys.names(loaded), metadata })
+      for _, name in ipairs(keys.names(tensors)) do
         assert.same(tensors[name]:shape(), loaded[name]:shape())
         same(tensors[name]:totable(), loaded[name]:clone(), tensors[name]:dtype())
       end
@@ -51,7 +51,7 @@ describe(".safetensors files", function()
       entry("U8", "[]", "[1,2]")
     )
     refuses('the tensor "a" has the dtype "F8_E4M3"', load, raw(header, "\1\2"))
-    assert.same({ "b" }, keys((load(raw(header, "\1\2"), { names = { "b" } }))))
+    assert.same({ "b" }, keys.names((load(raw(header, "\1\2"), { names = { "b" } }))))
     refuses('no tensor named "c"', load, raw(header, "\1\2"), { names = { "b", "c" } })
   end)
 

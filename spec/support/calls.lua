@@ -208,7 +208,7 @@ local function described(value)
   for i = 1, 4 do
     parts[i] = value[i] ~= value and described(value[i]) or ""
   end
-  for _, key in ipairs(keys(value)) do
+  for _, key in ipairs(keys.names(value)) do
     if bw.is_tensor(value[key]) then parts[#parts + 1] = key .. described(value[key]) end
   end
   return table.concat(parts, ";")
@@ -238,8 +238,8 @@ local function add_functions(list)
   for _, port in ipairs({ "paddle", "torch", "caffe2" }) do
     modules[port .. "."] = require("binwise.compat." .. port)
   end
-  for _, prefix in ipairs(keys(modules)) do
-    for _, name in ipairs(keys(modules[prefix])) do
+  for _, prefix in ipairs(keys.names(modules)) do
+    for _, name in ipairs(keys.names(modules[prefix])) do
       local call = modules[prefix][name]
       local function arguments()
         return assert(arguments_for("function", prefix .. name), "no arguments are listed")
@@ -252,7 +252,7 @@ local function add_functions(list)
 end
 
 local function add_methods(list, kind, class, make)
-  for _, name in ipairs(keys(class)) do
+  for _, name in ipairs(keys.names(class)) do
     local method = class[name]
     local function call(...)
       -- An export has to be taken back, or it would leak. A released tensor cannot be compared.

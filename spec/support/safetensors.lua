@@ -16,7 +16,7 @@ end
 --- The bytes of a file of tensors by name. Its data starts `misalignment` past a multiple of 8.
 function safetensors.of(tensors, misalignment)
   local entries, data = { '"__metadata__":{"format":"pt"}' }, ""
-  for _, name in ipairs(keys(tensors)) do
+  for _, name in ipairs(keys.names(tensors)) do
     local t, entry = tensors[name], '"%s":{"dtype":"%s","shape":[%s],"data_offsets":[%d,%d]}'
     local shape, start = table.concat(t:shape(), ","), #data
     data = data .. t:bytes()

@@ -26,6 +26,7 @@ local AxisResult, Buckets = ffi.typeof("const bw_axis *[1]"), ffi.typeof("bw_buc
 ---@field decimal_edges boolean
 ---@field circular boolean
 ---@field grow boolean
+---@field time boolean whether its values are seconds since 1970
 ---@field width? number of a step axis, as is `origin`
 ---@field origin? number
 ---@field scale? integer of an exponential axis, as are `max_bins` and `zero`
@@ -92,6 +93,7 @@ local function describe(made, kind, given)
     or nil
   made.include_end = kind ~= "category" and bit.band(flags, C.BW_OPEN_END) == 0
   made.decimal_edges, made.circular = given.decimal_edges == true, false
+  made.time = check.boolean("time", given.time)
   made.grow = kind == "step" or kind == "exponential" or given.grow == true
   if kind == "step" then
     made.width, made.origin = given.width, given.origin
@@ -155,7 +157,8 @@ end
 ---@return binwise.Axis
 function axis.with_fewer_bins(pointer, original)
   if C.bw_axis_buckets(Buckets(), pointer) == C.BW_OK then return axis.grown(pointer, original) end
-  local made, given = share(pointer), { name = original.name, label = original.label }
+  local made, given =
+    share(pointer), { name = original.name, label = original.label, time = original.time }
   if original.kind == "category" then
     describe(made, "category", given)
   else

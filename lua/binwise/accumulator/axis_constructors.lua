@@ -19,12 +19,14 @@ local constructors = {}
 ---@class binwise.AxisOptions: binwise.AxisNames
 ---@field closed? "left"|"right" the end at which a bin holds its edge; "left" by default
 ---@field include_end? boolean whether the outer edge that would be open is counted; true by default
+---@field time? boolean the values are seconds since 1970, which pictures show as dates
 
 ---@class binwise.RegularAxisOptions: binwise.AxisOptions
 ---@field decimal_edges? boolean edges nearest to their exact decimal places, rather than NumPy's
 
-local known_options = check.options("name", "label", "closed", "include_end")
-local regular_options = check.options("name", "label", "closed", "include_end", "decimal_edges")
+local known_options = check.options("name", "label", "time", "closed", "include_end")
+local regular_options =
+  check.options("name", "label", "time", "closed", "include_end", "decimal_edges")
 
 -- Only a file may ask for bins that are closed outward.
 local function axis_options(options)
@@ -116,12 +118,12 @@ function constructors.category(categories, options)
   return made
 end
 
-local step_options = check.options("name", "label", "origin")
+local step_options = check.options("name", "label", "time", "origin")
 
 ---Bins of one width that grow to hold the finite data. The edges are the floats nearest to the
 ---decimal `origin + k * width`.
 ---@param width number
----@param options? { name?: string, label?: string, origin?: number } `origin` is 0 by default
+---@param options? { name?: string, label?: string, time?: boolean, origin?: number } `origin` is 0 by default
 ---@return binwise.Axis
 function constructors.step(width, options)
   options = step_options(options)
@@ -129,6 +131,7 @@ function constructors.step(width, options)
   local given = {
     name = options.name,
     label = options.label,
+    time = options.time,
     width = check.number("width", width),
     origin = origin,
   }

@@ -17,6 +17,13 @@ local Categorical = native.once("the metatable of categoricals", function() retu
 
 local categorical = {}
 
+---@param codes binwise.Tensor int32, and taken on trust
+---@param values binwise.Category[]
+---@return binwise.Categorical
+function categorical.new(codes, values)
+  return setmetatable({ codes = codes, values = values }, Categorical)
+end
+
 ---The values come in order of first appearance.
 ---@param name string
 ---@param strings any
@@ -33,7 +40,7 @@ function categorical.of_strings(name, strings)
     data[i - 1] = code_of[text]
   end
   memory.keep_until_here(codes)
-  return setmetatable({ codes = codes, values = distinct }, Categorical)
+  return categorical.new(codes, distinct)
 end
 
 ---@param codes any
@@ -48,7 +55,7 @@ function categorical.of_codes(codes, listed)
     local wrong = whole:min() < -1 and whole:min() or whole:max()
     fail("codes must be from -1 to %d, got %s", #distinct - 1, show(wrong))
   end
-  return setmetatable({ codes = whole:cast("int32"), values = distinct }, Categorical)
+  return categorical.new(whole:cast("int32"), distinct)
 end
 
 ---What an axis is filled with, as a tensor and any dictionary that says what its codes mean.

@@ -41,13 +41,19 @@ function handle.make(Result, free, c_function, ...)
   return handle.own(result[0], free)
 end
 
+---The closing Lua state frees all handles, and finalizers may run after that.
+---@param used binwise.Handle
+function handle.check_is_open(used)
+  if used._owner._storage == nil then errors.fail("the Lua state has closed") end
+end
+
 ---Whether the value has this metatable. It is an error if the closing Lua state has freed it.
 ---@param value any
 ---@param metatable table
 ---@return boolean
 function handle.is_a(value, metatable)
   if getmetatable(value) ~= metatable then return false end
-  if value._owner._storage == nil then errors.fail("the Lua state has closed") end
+  handle.check_is_open(value)
   return true
 end
 

@@ -1,131 +1,146 @@
--- binwise hist and binwise count: find the range if it is not given, then fill an accumulator.
+-- binwise hist and binwise count: survey the files if the bins depend on them, then fill an accumulator.
+local Input = require("binwise.cli.input")
+local bins = require("binwise.cli.bins")
 local bw = require("binwise")
+local categories = require("binwise.cli.categories")
+local columns = require("binwise.cli.columns")
 local errors = require("binwise.errors")
-local input = require("binwise.cli.input")
-local mpi = require("binwise.mpi")
+local ranks = require("binwise.cli.ranks")
 
 local fail, show = errors.fail, errors.show
 local counting = {}
 
-local function own_files(given)
-  if not given.mpi then return given.files end
-  local files = {}
-  for i = mpi.rank() + 1, #given.files, mpi.size() do
-    files[#files + 1] = given.files[i]
-  end
-  return files
+---The input's columns are those of the axes, and then the others.
+---@class binwise.Counting
+---@field given table the command's arguments
+---@field input binwise.Input
+---@field group? integer the number of its column, as the next two are
+---@field sample? integer
+---@field weights? integer
+---@field file_names? string[] with --by-file, each once
+---@field file_codes? integer[]
+---@field surveys table<integer, binwise.Survey>
+---@field weightless integer rows
+
+-- Where axes grow with the data, one stray value could otherwise take all memory.
+local MOST_GROWN_CELLS = 2 ^ 24
+
+-- What to read
+
+local function axis_column(given, k)
+  local key, wanted = given.column[k] or 1, given.axes[k]
+  if not wanted.is_ids then return { key = key, type = wanted.every and "time" or "number" } end
+  local column = columns.number_or_text(key, given)
+  if column.is_undecided and (given.values or given.top) then column.type = "integer category" end
+  column.must_be_exact = not wanted.range
+  return column
 end
 
--- What the command line says of each axis. An option given once holds for both.
-local function wanted_axes(given)
-  local wanted, all_bins = {}, given.bins or {}
-  for k = 1, math.max(#given.column, 1) do
-    local bins, column = all_bins[k] or all_bins[1] or 10, given.column[k]
-    local range, has_edges = given.range[k] or given.range[1], type(bins) == "table"
-    if
-      has_edges
-      and (given.log or #given.range == math.max(#given.column, 1))
-      and #all_bins == 1
-    then
-      fail("--bins as edges leaves nothing for --range or --log to decide")
+local function list_files(job)
+  local code_of = {}
+  job.file_names, job.file_codes = {}, {}
+  for number, path in ipairs(job.given.files) do
+    if not code_of[path] then
+      code_of[path], job.file_names[#job.file_names + 1] = #job.file_names, path
     end
-    if range and not (range[1] < range[2] and (range[1] > 0 or not given.log)) then
-      fail(
-        "--range needs LO below HI%s, got %s and %s",
-        given.log and " and above 0" or "",
-        show(range[1]),
-        show(range[2])
+    job.file_codes[number] = code_of[path]
+  end
+end
+
+local function new_job(given)
+  local wanted = {}
+  local function add(column)
+    wanted[#wanted + 1] = column
+    return #wanted
+  end
+  for k = 1, #given.axes do
+    add(axis_column(given, k))
+  end
+  local job = { given = given, input = Input.new(given, wanted), surveys = {}, weightless = 0 }
+  job.group = given.by and add(columns.group(given.by))
+  job.sample = given.mean and add({ key = given.mean, type = "number", becomes_float = true })
+  job.weights = given.weights and add({ key = given.weights, type = "number" })
+  job.input.takes_only_column = #given.column == 0
+  if given.by_file then list_files(job) end
+  return job
+end
+
+-- The axes
+
+local function is_grouped(job) return job.group ~= nil or job.file_names ~= nil end
+
+local function refuse_range_of_text(job)
+  for k, wanted in ipairs(job.given.axes) do
+    local column = job.input.columns[k]
+    if columns.has_codes(column) and wanted.range then
+      fail("--range is for ids, but column %s is text", show(columns.name_of(column)))
+    end
+  end
+end
+
+local function empty_accumulator(job)
+  local axes = { is_grouped(job) and categories.code_axis() or nil }
+  for k, wanted in ipairs(job.given.axes) do
+    local column = job.input.columns[k]
+    axes[#axes + 1] = columns.has_codes(column) and categories.code_axis()
+      or bins.axis(wanted, job.surveys[k], type(column.key) == "string" and column.key or nil)
+  end
+  return (job.sample and bw.profile or bw.accumulator)(unpack(axes))
+end
+
+local function limit_growth(h)
+  for _, axis in ipairs(h:axes()) do
+    if axis.grow then bw.set_max_bins(MOST_GROWN_CELLS) end
+  end
+end
+
+-- Returns a way to make the pass that fills.
+local function survey_if_needed(job)
+  local input, is_needed = job.input, false
+  for k = 1, #job.given.axes do
+    if columns.has_codes(input.columns[k]) and not input.columns[k].is_undecided then
+      job.surveys[k] = nil
+    end
+    is_needed = is_needed or job.surveys[k] ~= nil
+  end
+  if not is_needed then
+    return function(visit) input:read_once(visit) end
+  end
+  local again = input:read_first_time(function(chunk)
+    for k = 1, #job.given.axes do
+      if job.surveys[k] then job.surveys[k]:add(chunk[k], chunk.first_row) end
+    end
+  end)
+  for k = 1, #job.given.axes do
+    if job.surveys[k] then job.surveys[k]:combine() end
+  end
+  return again
+end
+
+local function name_categories(job, h)
+  local function name_axis(k, column, name)
+    local values = columns.dictionary_of(column):values()
+    local label = type(column.key) == "string" and column.key or column.label
+    h = categories.from_codes(h, k, values, { name = name, label = label })
+  end
+  if job.group then name_axis(1, job.input.columns[job.group], "group") end
+  if job.file_names then
+    h = categories.from_codes(h, 1, job.file_names, { name = "group", label = "file" })
+  end
+  local count = #job.given.axes
+  for k = 1, count do
+    if columns.has_codes(job.input.columns[k]) then
+      name_axis(
+        k + (is_grouped(job) and 1 or 0),
+        job.input.columns[k],
+        count > 1 and "value" .. k or "value"
       )
     end
-    wanted[k] = {
-      bins = bins,
-      range = range,
-      is_known = range or has_edges,
-      label = type(column) == "string" and column or nil,
-    }
   end
-  return wanted
+  return h
 end
 
--- The nearest float64 outside a value: `side` is 1 for below and 2 for above.
-local function outwards(value, side)
-  if type(value) == "number" then return value end
-  return bw.histogram_bin_edges({}, { bins = 1, range = { value, value } })[side]
-end
-
--- Infinities, and on a log axis values up to 0, are left to fall outside.
-local function extend(found, values, is_log)
-  if values:dtype() == "bool" then values = values:cast("uint8") end
-  local floor, lo, hi = is_log and 0 or -math.huge, values:min(), values:max()
-  if not (tonumber(lo) > floor and tonumber(hi) < math.huge) then
-    values = values:masked_select(values:gt(floor):logical_and(values:lt(math.huge)))
-    if #values == 0 then return end
-    lo, hi = values:min(), values:max()
-  end
-  found[1], found[2] = math.min(found[1], outwards(lo, 1)), math.max(found[2], outwards(hi, 2))
-end
-
-local function equal_bins(bins, lo, hi, given, label)
-  if given.log then return bw.axis.log(bins, lo, hi, { label = label }) end
-  return bw.axis.regular(bins, lo, hi, { label = label, decimal_edges = true })
-end
-
-local LEAST_POSITIVE, GREATEST = 2 ^ -1022 * 2 ^ -52, 1.7976931348623157e308
-
--- Each end is widened as a range of one point is.
-local function widened(lo, hi, bins, given)
-  if given.log then return { math.max(lo / 2, LEAST_POSITIVE), math.min(hi * 2, GREATEST) } end
-  local options = { bins = bins, decimal_edges = true }
-  return { bw.histogram_bin_edges({ lo }, options)[1], bw.histogram_bin_edges({ hi }, options)[-1] }
-end
-
-local function usable_range(lo, hi, axis, given)
-  if given.command == "count" then
-    return lo > hi and { 0, 1 } or { math.floor(lo), math.floor(hi) + 1 }
-  end
-  if lo > hi then return given.log and { 1, 10 } or { 0, 1 } end
-  local has_room = pcall(equal_bins, axis.bins, lo, hi, given)
-  return has_room and { lo, hi } or widened(lo, hi, axis.bins, given)
-end
-
--- Reads the files once for the ranges, and returns a way to read each again.
-local function find_ranges(wanted, files, given)
-  local found, passes = {}, {}
-  for k = 1, #wanted do
-    found[k] = { math.huge, -math.huge }
-  end
-  for i, path in ipairs(files) do
-    passes[i] = input.read_first_time(path, given, function(chunk)
-      for k = 1, #wanted do
-        extend(found[k], chunk[k], given.log)
-      end
-    end)
-  end
-  for k, axis in ipairs(wanted) do
-    local lo, hi = found[k][1], found[k][2]
-    if given.mpi then
-      local agreed = mpi.max({ -lo, hi })
-      lo, hi = -agreed[1], agreed[2]
-    end
-    if not axis.is_known then axis.range = usable_range(lo, hi, axis, given) end
-  end
-  return passes
-end
-
-local function empty_accumulator(wanted, given)
-  local axes = {}
-  for k, axis in ipairs(wanted) do
-    local options, range = { label = axis.label }, axis.range or { 1, 2 }
-    if given.command == "count" then
-      axes[k] = bw.axis.integer(range[1], range[2], options)
-    elseif type(axis.bins) == "table" then
-      axes[k] = bw.axis.edges(axis.bins, options)
-    else
-      axes[k] = equal_bins(axis.bins, range[1], range[2], given, axis.label)
-    end
-  end
-  return bw.accumulator(unpack(axes))
-end
+-- Filling
 
 local function check_ids(ids, name)
   local fractions = ids:masked_select(ids:floor():lt(ids))
@@ -134,45 +149,62 @@ local function check_ids(ids, name)
   end
 end
 
+local function fill(job, h, chunk)
+  local device, arguments, options = job.given.device, {}, {}
+  local groups = job.file_codes and bw.full(#chunk[1], job.file_codes[chunk.file])
+    or chunk[job.group]
+  if groups then arguments[1] = groups:to(device) end
+  for k, wanted in ipairs(job.given.axes) do
+    local column = job.input.columns[k]
+    if wanted.is_ids and not columns.has_codes(column) then check_ids(chunk[k], chunk.name) end
+    arguments[#arguments + 1] = chunk[k]:to(device)
+  end
+  if job.weights then
+    local weights = chunk[job.weights]
+    job.weightless = job.weightless + weights:isnan():sum()
+    options.weights = bw.where(weights:isnan(), 0, weights):to(device)
+  end
+  options.sample = job.sample and chunk[job.sample]:to(device)
+  arguments[#arguments + 1] = options
+  h:fill(unpack(arguments))
+end
+
+local function check_union(job, h)
+  local offset = is_grouped(job) and 1 or 0
+  for k, axis in ipairs(h:axes()) do
+    if axis.kind == "category" and axis.bins > columns.MOST_VALUES + offset then
+      columns.refuse_too_many(job.input.columns[k > offset and k - offset or job.group])
+    end
+  end
+end
+
 ---@param given table the command's arguments
 ---@return binwise.Accumulator
----@return string? remark about rows that were left out
+---@return string[] remarks about rows that were left out
 function counting.run(given)
-  local files, wanted = own_files(given), wanted_axes(given)
+  local job = new_job(given)
+  for k, wanted in ipairs(given.axes) do
+    job.surveys[k] = bins.survey_for(wanted)
+  end
   -- Mistakes in the options and the device show before any long read.
-  local h = empty_accumulator(wanted, given)
+  empty_accumulator(job)
   bw.zeros(0):to(given.device)
 
-  local weightless = 0
-  local function fill(chunk, name)
-    local values, weights = {}, given.weights and chunk[#wanted + 1]
-    for k = 1, #wanted do
-      if given.command == "count" then check_ids(chunk[k], name) end
-      values[k] = chunk[k]:to(given.device)
-    end
-    if weights then
-      weightless = weightless + weights:isnan():sum()
-      values[#wanted + 1] = { weights = bw.where(weights:isnan(), 0, weights):to(given.device) }
-    end
-    h:fill(unpack(values))
-  end
+  if given.command == "count" then job.input:look_ahead() end
+  refuse_range_of_text(job)
+  local pass = survey_if_needed(job)
+  local h = empty_accumulator(job)
+  limit_growth(h)
+  pass(function(chunk) fill(job, h, chunk) end)
+  refuse_range_of_text(job) -- the first chunk may have had only missing values
 
-  if wanted[1].is_known and wanted[#wanted].is_known then
-    for _, path in ipairs(files) do
-      input.read(input.open(path), given, fill)
-    end
-  else
-    local passes = find_ranges(wanted, files, given)
-    h = empty_accumulator(wanted, given)
-    for _, pass in ipairs(passes) do
-      pass(fill)
-    end
+  h = ranks.sum(name_categories(job, h))
+  check_union(job, h)
+  local remarks, weightless = job.input:remarks(), ranks.sum(bw.tensor(job.weightless)):item()
+  if weightless > 0 then
+    remarks[#remarks + 1] = ("%d row(s) with a missing weight left out"):format(weightless)
   end
-  if given.mpi then
-    h, weightless = mpi.sum(h), mpi.sum(bw.tensor(weightless)):item()
-  end
-  return h,
-    weightless > 0 and ("%d row(s) with a missing weight left out"):format(weightless) or nil
+  return categories.sorted(h), remarks
 end
 
 return counting

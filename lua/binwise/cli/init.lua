@@ -4,41 +4,36 @@ local arguments = require("binwise.cli.arguments")
 local console = require("binwise.cli.console")
 local counting = require("binwise.cli.counting")
 local errors = require("binwise.errors")
-local input = require("binwise.cli.input")
+local merging = require("binwise.cli.merging")
 local mpi = require("binwise.mpi")
 local output = require("binwise.cli.output")
+local process = require("binwise.cli.process")
+local ranks = require("binwise.cli.ranks")
+local stats = require("binwise.cli.stats")
+local stats_formats = require("binwise.cli.stats.formats")
 
 local cli = {}
 
 local commands = {}
 
 function commands.hist(given)
-  local h, remark = counting.run(given)
-  if not given.mpi or mpi.rank() == 0 then output.deliver(h, given, remark) end
-  mpi.finalize()
+  local h, remarks = counting.run(given)
+  if ranks.is_first() then output.deliver_histogram(h, given, remarks) end
 end
 
 commands.count = commands.hist
 
+function commands.stats(given)
+  local summary, remarks = stats.run(given)
+  if ranks.is_first() then output.deliver(summary, stats_formats, given, remarks) end
+end
+
 function commands.merge(given)
-  local total = bw.load_histogram(input.open(given.files[1]), given.name)
-  for i = 2, #given.files do
-    local merged, problem =
-      pcall(total.merge, total, bw.load_histogram(input.open(given.files[i]), given.name))
-    if not merged then
-      errors.fail(
-        "%s does not merge with %s: %s",
-        given.files[i],
-        given.files[1],
-        errors.reason(problem):gsub("^other", "they")
-      )
-    end
-  end
-  output.deliver(total, given)
+  output.deliver_histogram(merging.run(given.files, given.name), given, {})
 end
 
 function commands.show(given)
-  output.deliver(bw.load_histogram(input.open(given.file), given.name), given)
+  output.deliver_histogram(merging.load(given.files[1], given.name), given, {})
 end
 
 function commands.info()
@@ -54,17 +49,35 @@ function commands.info()
   )
 end
 
+function commands.version() console.print(("binwise %s\n"):format(bw.version())) end
+
+local function run(given)
+  ranks.uses_mpi = given.mpi == true
+  commands[given.command](given)
+  mpi.finalize()
+end
+
+-- The library's advice at its limit of bins is a call that the command does not offer.
+local function reason_for(problem)
+  local reason = errors.reason(problem)
+  if not reason:find("bw.set_max_bins", 1, true) then return reason end
+  return ("that makes more than %d bins in all, which is the limit; give a --range, or fewer or wider bins, or fewer groups"):format(
+    bw.max_bins()
+  )
+end
+
 ---@param words string[] the command line
 ---@return integer status 0; 1 after a failure; 2 after a mistake in the command line
 function cli.main(words)
+  process.prepare()
   local parsed, given = pcall(arguments.parse, words)
   if not parsed then
     console.complain(errors.reason(given))
     return 2
   end
-  local succeeded, problem = pcall(commands[given.command], given)
+  local succeeded, problem = pcall(run, given)
   if succeeded then return 0 end
-  console.complain(errors.reason(problem))
+  console.complain(reason_for(problem))
   if given.mpi then pcall(mpi.abort) end -- or the other ranks would wait for this one
   return 1
 end

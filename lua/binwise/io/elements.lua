@@ -52,7 +52,7 @@ end
 ---@param chosen table<string, boolean>?
 ---@param tensors table<string, binwise.Tensor>
 function elements.check_found(chosen, tensors)
-  for _, name in ipairs(keys(chosen or {})) do
+  for _, name in ipairs(keys.names(chosen or {})) do
     if not tensors[name] then errors.fail("there is no tensor named %s", errors.show(name)) end
   end
 end

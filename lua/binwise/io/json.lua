@@ -13,6 +13,8 @@ local DEEPEST = 64
 -- No string, number or table, so that nothing in a file can pass for it.
 local NULL = ffi.metatype("struct {}", { __tostring = function() return "null" end })()
 
+json.NULL = NULL
+
 local function dkjson()
   local found, module = pcall(require, "dkjson")
   if not found then
@@ -65,7 +67,7 @@ local function encode(value, rank_of, indent)
     end
     return "[" .. table.concat(parts, ",") .. "]"
   end
-  local names = keys(value)
+  local names = keys.names(value)
   table.sort(names, function(a, b)
     local first, second = rank_of[a] or math.huge, rank_of[b] or math.huge
     return first < second or first == second and a < b
@@ -149,7 +151,7 @@ local function revive(value)
   for i = 1, #value do
     value[i] = revive(value[i])
   end
-  for _, key in ipairs(#value == 0 and keys(value) or {}) do
+  for _, key in ipairs(#value == 0 and keys.names(value) or {}) do
     value[key] = revive(value[key])
   end
   return value

@@ -6,6 +6,7 @@ local errors = require("binwise.errors")
 local files = require("binwise.io.files")
 local from_lua = require("binwise.tensor.from_lua")
 local native = require("binwise.native")
+local npy_chunks = require("binwise.io.npy_chunks")
 local npy_format = require("binwise.io.npy_format")
 
 local C, fail = native.C, errors.fail
@@ -13,7 +14,7 @@ local C, fail = native.C, errors.fail
 ---@class binwise.npy
 local bw = {}
 
-local MAGIC, PIECE_BYTES = npy_format.MAGIC, npy_format.PIECE_BYTES
+local MAGIC = npy_format.MAGIC
 local read_header, read_elements = npy_format.read_header, npy_format.read_elements
 
 local load_options = check.options("mmap")
@@ -35,49 +36,6 @@ function bw.load_npy(path, options)
   end)
 end
 
-local function flat_chunks(source, header)
-  local left = header.count
-  return function()
-    if left == 0 then return nil end
-    local count = math.min(left, PIECE_BYTES / header.dtype.size)
-    left = left - count
-    return { read_elements(source, header, count) }
-  end
-end
-
-local function column_chunks(source, header, columns)
-  if #header.shape < 1 or #header.shape > 2 then
-    fail("columns need one or two dimensions, got shape {%s}", table.concat(header.shape, ","))
-  end
-  local rows, width, size, done = header.shape[1], header.shape[2] or 1, header.dtype.size, 0
-  local by_column = header.is_fortran and width > 1
-  local offsets = {}
-  for i, column in ipairs(check.array("columns", columns)) do
-    offsets[i] = check.position("a .npy file's column", column, width)
-  end
-  return function()
-    if done == rows then return nil end
-    local count, chunk =
-      math.min(rows - done, math.ceil(PIECE_BYTES / (size * math.max(width, 1)))), {}
-    local block = not by_column
-      and read_elements(source, header, count * width):reshape({ count, width })
-    for i, offset in ipairs(offsets) do
-      if
-        by_column
-        and not (
-          source.stream.seek
-          and source:call("seek", "set", header.offset + (offset * rows + done) * size)
-        )
-      then
-        fail("columns in Fortran order cannot be read from a pipe")
-      end
-      chunk[i] = block and block:select(2, offset + 1) or read_elements(source, header, count)
-    end
-    done = done + count
-    return chunk
-  end
-end
-
 local chunk_options = check.options("columns")
 
 ---Reads a file in pieces. Each is an array of 1-D tensors: the chosen columns of a matrix, or
@@ -87,14 +45,8 @@ local chunk_options = check.options("columns")
 ---@return fun(): binwise.Tensor[]?
 function bw.npy_chunks(path, options)
   local columns, source = chunk_options(options).columns, files.open(path)
-  return source:iterator(
-    "npy_chunks",
-    source:guarded(function()
-      local header = read_header(source)
-      return type(columns) == "nil" and flat_chunks(source, header)
-        or column_chunks(source, header, columns)
-    end)
-  )
+  local function start() return npy_chunks(source, read_header(source), columns) end
+  return source:iterator("npy_chunks", source:guarded(start))
 end
 
 ---Writes version 1, in C order. A failure leaves any old file whole.

@@ -4,32 +4,20 @@ local elements = require("binwise.io.elements")
 local errors = require("binwise.errors")
 local files = require("binwise.io.files")
 local memory = require("binwise.memory")
-local native = require("binwise.native")
 local npy_format = require("binwise.io.npy_format")
+local optional = require("binwise.optional")
 
 local fail, show = errors.fail, errors.show
 
 ---@class binwise.npz
 local bw = {}
 
----@type any
-local library
-
-local function load_library()
-  local problem
-  if not library then
-    library, problem = native.load(
-      "binwise_zip",
-      ".npz needs libarchive: install libarchive-dev, then build binwise again"
-    )
-  end
-  if not library then fail("%s", problem) end
-end
-
 -- All that an archive of no files has, which libarchive does not recognise.
 local EMPTY_ARCHIVE = "PK\5\6" .. ("\0"):rep(18)
 
-local function problem_of(zip) return (ffi.string(library.bw_zip_problem(zip)):gsub("%c", "")) end
+local function problem_of(zip)
+  return (ffi.string(optional.zip().bw_zip_problem(zip)):gsub("%c", ""))
+end
 
 -- The archive's present file, as a source.
 local function member(zip, name, size)
@@ -37,7 +25,7 @@ local function member(zip, name, size)
     name = show(name),
     read = function(_, bytes)
       local buffer = ffi.new("char[?]", bytes)
-      local got = library.bw_zip_read(zip, buffer, bytes)
+      local got = optional.zip().bw_zip_read(zip, buffer, bytes)
       if got < 0 then return nil, problem_of(zip) end
       return ffi.string(buffer, got)
     end,
@@ -55,7 +43,7 @@ end
 local function read_arrays(zip, chosen)
   local tensors, name, size = {}, ffi.new("const char *[1]"), ffi.new("int64_t[1]")
   while true do
-    local found = library.bw_zip_next(zip, name, size)
+    local found = optional.zip().bw_zip_next(zip, name, size)
     if found == 0 then return tensors end
     if found < 0 then fail("the archive is truncated or damaged: %s", problem_of(zip)) end
     local path = ffi.string(name[0])
@@ -70,10 +58,10 @@ end
 
 local function read_archive(bytes, chosen)
   if #bytes == #EMPTY_ARCHIVE and bytes:bytes() == EMPTY_ARCHIVE then return {} end
-  local zip = library.bw_zip_open(bytes:data(), #bytes)
+  local zip = optional.zip().bw_zip_open(bytes:data(), #bytes)
   if zip == nil then fail("out of memory") end
   local succeeded, result = pcall(read_arrays, zip, chosen)
-  library.bw_zip_close(zip)
+  optional.zip().bw_zip_close(zip)
   memory.keep_until_here(bytes)
   if not succeeded then error(result, 0) end
   return result
@@ -85,7 +73,6 @@ end
 ---@return table<string, binwise.Tensor>
 function bw.load_npz(path, options)
   local chosen = elements.chosen_names(options)
-  load_library()
   return files.reading(path, function(source)
     local start = source:read(2)
     if start ~= "PK" then fail("this is no .npz file: it does not start as a zip archive does") end

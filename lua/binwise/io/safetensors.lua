@@ -68,7 +68,7 @@ local function take_metadata(header)
   header.__metadata__ = nil
   if type(given) == "nil" or json.is_null(given) then return metadata end
   if not json.is_object(given) then fail("__metadata__ must be a JSON object") end
-  for _, key in ipairs(keys(given)) do
+  for _, key in ipairs(keys.names(given)) do
     metadata[key] = check.string("the metadata " .. show(key), given[key])
   end
   return metadata
@@ -158,7 +158,7 @@ function bw.load_safetensors(path, options)
     files.reading(path, function(source)
       local header, data = split(source)
       local metadata, entries = take_metadata(header), {}
-      for i, name in ipairs(keys(header)) do
+      for i, name in ipairs(keys.names(header)) do
         entries[i] = read_entry(name, header[name], #data)
       end
       check_cover(entries, #data)

@@ -15,6 +15,7 @@ local fail = errors.fail
 ---@field ylabel? string
 ---@field legend_title? string
 ---@field log? boolean
+---@field top? integer the most categories to draw
 
 local figure = {}
 
@@ -96,7 +97,7 @@ end
 local function add_largest_series(drawn, names, totals, part, options)
   for _, i in ipairs(series.largest(totals, MOST_SERIES)) do
     local added = series.of_accumulator(part(i), options)
-    added.name, drawn.series[#drawn.series + 1] = names[i], added
+    added.name, drawn.series[#drawn.series + 1] = names[i] == "" and "(missing)" or names[i], added
   end
   if #names > MOST_SERIES then
     figure.add_note(drawn, ("the %d largest of %d series"):format(MOST_SERIES, #names))
@@ -121,9 +122,8 @@ function figure.of_accumulator(h, options)
   series.check_axis_count(#axes)
   if #axes == 2 then
     local first, second = axes[1].kind == "category", axes[2].kind == "category"
-    if (first or second) and not (first and second and options.has_category_grids) then
-      return by_category(h, first and 1 or 2, options)
-    end
+    local is_grid = first and second and options.has_category_grids and axes[1].name ~= "group"
+    if (first or second) and not is_grid then return by_category(h, first and 1 or 2, options) end
   end
   local drawn = frame_for({ h }, axes, options)
   drawn.series[1] = series.of_accumulator(h, options)
@@ -186,6 +186,7 @@ end
 ---@param most_buckets? integer fewer, for an exponential axis, whose fine bins nobody has chosen
 function figure.fit(drawn, k, most, most_buckets)
   if drawn.series[1].axes[k].kind == "category" then
+    most = math.min(most, drawn.top or most)
     return figure.add_note(drawn, series.share_categories(drawn.series, k, most))
   end
   local factor, bins = 1, nil -- one factor for all, so that their heights can still be compared

@@ -4,6 +4,7 @@ local errors = require("binwise.errors")
 local figure = require("binwise.plot.figure")
 local svg = require("binwise.plot.svg")
 local terminal = require("binwise.plot.terminal")
+local text = require("binwise.text")
 
 ---@class binwise.PlotOptions
 ---@field width? integer in characters or pixels
@@ -14,6 +15,8 @@ local terminal = require("binwise.plot.terminal")
 ---@field log? boolean counts on a log scale
 ---@field density? boolean an accumulator's density in place of its counts
 ---@field errors? boolean standard errors; by default only means have them
+---@field note? string a remark beside the totals
+---@field top? integer how many of the largest categories to draw; as many as fit by default
 ---@field labels? string[] the legend, for an array of accumulators
 
 ---@class binwise.plot
@@ -28,7 +31,9 @@ local plot_options = check.options(
   "log",
   "density",
   "errors",
-  "labels"
+  "labels",
+  "note",
+  "top"
 )
 
 local function size(name, value, default, least)
@@ -77,6 +82,10 @@ local function figure_and_options(has_category_grids, first, second, third)
   for _, name in ipairs({ "title", "xlabel", "ylabel" }) do
     if type(options[name]) ~= "nil" then drawn[name] = check.string(name, options[name]) end
   end
+  if type(options.note) ~= "nil" then
+    figure.add_note(drawn, text.printable(check.string("note", options.note)))
+  end
+  drawn.top = size("top", options.top, 10000, 1)
   drawn.log = check.boolean("log", options.log)
   return drawn, options
 end

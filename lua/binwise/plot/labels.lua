@@ -1,6 +1,7 @@
 -- The text of edges and bins. A label must not contradict the counts, so an edge is written as it is
 -- wherever that is short, and a picture says when one was not.
 local ffi = require("ffi")
+local calendar = require("binwise.calendar")
 local errors = require("binwise.errors")
 local figure = require("binwise.plot.figure")
 
@@ -55,6 +56,8 @@ end
 ---@return string
 function labels.ends(drawn, axis)
   local edges = axis.edges:totable()
+  local dates = axis.time and calendar.texts(edges)
+  if dates then return dates[1], dates[#dates] end
   return edge_text(drawn, axis, edges, 1), edge_text(drawn, axis, edges, #edges)
 end
 
@@ -67,7 +70,7 @@ local function brackets(axis, edges, i)
     (right or (axis.include_end and i == #edges - 1)) and "]" or ")"
 end
 
----The bins, as intervals, ids or names.
+---The bins, as intervals, ids, names, or the dates that they start at.
 ---@param drawn binwise.Figure gets a note if an edge is rounded
 ---@param axis binwise.SeriesAxis
 ---@param aligned? boolean pad the edges to one width
@@ -75,6 +78,8 @@ end
 function labels.bins(drawn, axis, aligned)
   if axis.names then return { unpack(axis.names) } end
   local edges, texts, bins, width = axis.edges:totable(), {}, {}, 0
+  local dates = axis.time and calendar.texts(edges)
+  if dates then return table.move(dates, 1, #dates - 1, 1, {}) end
   for i, edge in ipairs(edges) do
     texts[i] = axis.kind == "integer" and figure.show(edge) or edge_text(drawn, axis, edges, i)
     width = math.max(width, aligned and #texts[i] or 0)

@@ -1,5 +1,6 @@
 -- A scale from values to a share of an axis's length, with round ticks.
 local text = require("binwise.text")
+local time_ticks = require("binwise.plot.time_ticks")
 
 local scale = {}
 
@@ -18,19 +19,23 @@ local function tick_text(value, digits)
   return (("%." .. digits .. "g"):format(value):gsub("e%+?(%-?)0*", "e%1"))
 end
 
-local function round_step(lo, hi, most, whole)
+---The least of 1, 2 or 5 times a power of ten that crosses the range in `most` steps.
+---@param lo number
+---@param hi number
+---@param most number
+---@param whole? boolean
+---@return number
+function scale.round_step(lo, hi, most, whole)
   local rough = math.max(hi / most - lo / most, 1e-300)
-  local unit = power_of_ten(math.floor(math.log10(rough)))
   for _, multiple in ipairs({ 1, 2, 5, 10 }) do
-    if multiple * unit >= rough then
-      return whole and math.max(multiple * unit, 1) or multiple * unit
-    end
+    local step = tonumber(("%de%d"):format(multiple, math.floor(math.log10(rough)))) --[[@as number]]
+    if step >= rough then return whole and math.max(step, 1) or step end
   end
   return rough
 end
 
 local function linear_ticks(lo, hi, most, whole)
-  local step, ticks = round_step(lo, hi, most, whole), {}
+  local step, ticks = scale.round_step(lo, hi, most, whole), {}
   local digits = math.floor(math.log10(math.max(-lo, hi, step))) - math.floor(math.log10(step)) + 1
   if digits > 8 and most > 3 then return linear_ticks(lo, hi, 3, whole) end -- long texts need room
   for i = 0, most do
@@ -90,7 +95,7 @@ function scale.for_amounts(least, greatest, most, kind)
   end
   local lo, hi = math.min(least, 0), math.max(greatest, 0)
   if lo == hi then hi = 1 end
-  local step = round_step(lo, hi, most, kind == "integer")
+  local step = scale.round_step(lo, hi, most, kind == "integer")
   if math.max(-lo, hi) < 1e307 then
     lo, hi = math.floor(lo / step) * step, math.ceil(hi / step) * step
   end
@@ -195,8 +200,10 @@ function scale.for_axes(axes, most)
     end
   end
   local lo, hi = finite_ends(places)
-  return kind == "log" and lo <= 0 and mirrored_log(places, lo, hi, most)
-    or scale.new(lo, hi, most, kind)
+  if kind == "log" and lo <= 0 then return mirrored_log(places, lo, hi, most) end
+  local along = scale.new(lo, hi, most, kind)
+  along.ticks = axes[1].time and time_ticks(lo, hi, most) or along.ticks
+  return along
 end
 
 return scale

@@ -12,6 +12,7 @@ local fail = errors.fail
 ---@field closed? string
 ---@field include_end? boolean
 ---@field zero? number of an exponential axis
+---@field time? boolean
 
 ---@class binwise.SeriesOptions
 ---@field density boolean
@@ -61,6 +62,7 @@ local function describe_axis(h, k, axis)
     closed = axis.closed,
     include_end = axis.include_end,
     zero = axis.zero,
+    time = axis.time,
   }
 end
 

@@ -27,7 +27,7 @@ end
 ---@param known string keys, separated by spaces
 ---@return table
 function document.check_keys(name, described, known)
-  for _, key in ipairs(keys(document.object(name, described))) do
+  for _, key in ipairs(keys.names(document.object(name, described))) do
     if
       key:find(" ")
       or not (" " .. known .. " metadata writer_info "):find(" " .. key .. " ", 1, true)
@@ -63,7 +63,7 @@ end
 ---@return binwise.Foreign
 function document.foreign(described)
   local given, kept = writer_info(described), {}
-  for _, library in ipairs(keys(given)) do
+  for _, library in ipairs(keys.names(given)) do
     local info = given[library]
     if library ~= "binwise" and type(info) == "table" then
       info.version = nil

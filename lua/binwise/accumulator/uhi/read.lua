@@ -64,7 +64,9 @@ end
 
 -- Nil where the storage has only its type, which is UHI's way to write an empty histogram.
 local function read_stored(storage, field, dtype, shape)
-  local parts = #keys(storage) - (storage.metadata and 1 or 0) - (storage.writer_info and 1 or 0)
+  local parts = #keys.names(storage)
+    - (storage.metadata and 1 or 0)
+    - (storage.writer_info and 1 or 0)
   if parts == 1 then return nil end
   local values = numbers(field, storage[field], dtype)
   if math.min(unpack(shape)) == 0 and values:numel() == 0 then return nil end
@@ -216,7 +218,7 @@ local function choose(decoded, name)
     return decoded
   end
   local names, only = {}, nil
-  for _, key in ipairs(keys(decoded)) do
+  for _, key in ipairs(keys.names(decoded)) do
     local value = decoded[key]
     if type(value) == "table" and value.uhi_schema ~= nil then
       names[#names + 1], only = show(key), value

@@ -154,7 +154,7 @@ function read_axis.read(described)
   local made = read_bins(described, info, boost, { name = name, label = label })
   foreign.type, foreign.underflow, foreign.overflow =
     described.type, select(2, read_axis.layout(described))
-  made._foreign = foreign
+  made._foreign, made.time = foreign, metadata.time == true and made.kind ~= "category"
   return made
 end
 

@@ -38,7 +38,7 @@ end
 local function own_info(h, has_variances)
   local slots, info = h:slots(), { version = settings.version(), nans = h:nans() }
   if h._kind == "profile" then
-    for _, name in ipairs(keys(slots)) do
+    for _, name in ipairs(keys.names(slots)) do
       info["profile_" .. name] = json.numbers(slots[name]:reshape(-1):totable())
     end
     return info
@@ -59,7 +59,7 @@ local function own_info(h, has_variances)
 end
 
 local function is_zero_at(fields, k, position)
-  for _, name in ipairs(keys(fields)) do
+  for _, name in ipairs(keys.names(fields)) do
     local cells = fields[name]:select(k, position)
     if cells:numel() > 0 and cells:ne(0):max() then return false end
   end
@@ -74,7 +74,7 @@ local function fit_to_axis(fields, k, along)
     and (foreign.underflow ~= false or not is_zero_at(fields, k, 1))
   local has_overflow = foreign.overflow ~= false or not is_zero_at(fields, k, -1)
   local first_bin = is_category and 1 or 2
-  for _, name in ipairs(keys(fields)) do
+  for _, name in ipairs(keys.names(fields)) do
     local field = fields[name]
     local parts = { field:slice(k, first_bin, first_bin + along.bins - 1) }
     if along.bins == 0 and not is_category then
@@ -103,7 +103,7 @@ function Accumulator:serialize()
     axes[k] = fit_to_axis(fields, k, along)
   end
   local storage = { type = storage_type }
-  for _, name in ipairs(keys(fields)) do
+  for _, name in ipairs(keys.names(fields)) do
     storage[name] = fields[name]:totable()
   end
   return json.encode({

@@ -12,7 +12,7 @@ local write_axis = {}
 ---@return table
 function write_axis.writer_info(own, foreign)
   local all, others = { binwise = own }, foreign and foreign.writer_info or {}
-  for _, library in ipairs(keys(others)) do
+  for _, library in ipairs(keys.names(others)) do
     all[library] = others[library]
   end
   return all
@@ -86,8 +86,8 @@ function write_axis.describe(along, has_underflow, has_overflow)
   local described = { writer_info = write_axis.writer_info(info, foreign) }
   if foreign then
     described.metadata = foreign.metadata
-  elseif along.name or along.label then
-    described.metadata = { name = along.name, label = along.label }
+  elseif along.name or along.label or along.time then
+    described.metadata = { name = along.name, label = along.label, time = along.time or nil }
   end
   if foreign and foreign.type == "boolean" and not (has_underflow or has_overflow) then
     described.type = "boolean"

@@ -1,0 +1,147 @@
+-- From what the command line says of a numeric axis, and any survey of its column, to the axis.
+local Survey = require("binwise.cli.survey")
+local bin_widths = require("binwise.bin_widths")
+local bw = require("binwise")
+local calendar = require("binwise.calendar")
+local errors = require("binwise.errors")
+local round_step = require("binwise.plot.scale").round_step
+
+---Of `count`, `edges`, `width`, `rule`, `every` and `is_ids`, it has one.
+---@class binwise.WantedBins
+---@field count? integer
+---@field edges? number[]
+---@field width? number
+---@field rule? string "nice", or an estimator
+---@field every? string a unit of time
+---@field is_ids? boolean
+---@field range? number[]
+---@field is_log? boolean
+
+local bins = {}
+
+local MOST_NICE_BINS = 20
+
+---@param wanted binwise.WantedBins
+---@return binwise.Survey? # nil if the bins do not depend on the data, or grow to hold it
+function bins.survey_for(wanted)
+  if wanted.rule then return Survey.new(false, true, wanted.range) end
+  if wanted.range or wanted.edges or wanted.width or calendar.SECONDS[wanted.every] then
+    return nil
+  end
+  return Survey.new(wanted.is_log, false)
+end
+
+-- A number of bins
+
+local function equal_bins(wanted, lo, hi, label)
+  if wanted.is_log then return bw.axis.log(wanted.count, lo, hi, { label = label }) end
+  return bw.axis.regular(wanted.count, lo, hi, { label = label, decimal_edges = true })
+end
+
+local LEAST_POSITIVE, GREATEST = 2 ^ -1022 * 2 ^ -52, 1.7976931348623157e308
+
+-- Each end is widened as a range of one point is.
+local function widened(wanted, lo, hi)
+  if wanted.is_log then return math.max(lo / 2, LEAST_POSITIVE), math.min(hi * 2, GREATEST) end
+  local options = { bins = wanted.count, decimal_edges = true }
+  return bw.histogram_bin_edges({ lo }, options)[1], bw.histogram_bin_edges({ hi }, options)[-1]
+end
+
+local function range_for_count(wanted, survey)
+  local lo, hi = survey.lo, survey.hi
+  if lo > hi then return unpack(wanted.is_log and { 1, 10 } or { 0, 1 }) end
+  if pcall(equal_bins, wanted, lo, hi) then return lo, hi end
+  return widened(wanted, lo, hi)
+end
+
+-- A width of bins
+
+-- With a range they are those that cover it, and do not grow.
+local function at_multiples(width, range, options)
+  local steps = bw.axis.step(width, options)
+  if not range then return steps end
+  local edges = bw.accumulator(steps):fill(range):edges()
+  if edges[-2] == range[2] then edges = edges:slice(1, 1, -2) end
+  return bw.axis.regular(#edges - 1, edges[1], edges[-1], {
+    label = options.label,
+    time = options.time,
+    decimal_edges = true,
+    include_end = not options.time,
+  })
+end
+
+local function width_by_rule(wanted, survey)
+  local lo, hi = unpack(wanted.range or { survey.lo, survey.hi })
+  if lo > hi then return 1 end
+  local size = math.max(-lo, hi)
+  local width = lo < hi and hi / MOST_NICE_BINS - lo / MOST_NICE_BINS
+    or (size > 0 and size / 100 or 1)
+  local span = survey.hi - survey.lo
+  if wanted.rule ~= "nice" and span > 0 and span < math.huge and #survey.sample > 0 then
+    local estimate = bin_widths[wanted.rule]({
+      values = survey.sample,
+      n = survey.count,
+      span = span,
+      range = { lo, hi },
+    })
+    -- Rounding up from two thirds of it gives about the nearest round width.
+    if estimate > 0 and estimate < math.huge then width = estimate / 1.5 end
+  end
+  -- Edges must differ as float64.
+  return round_step(0, math.max(width, size * 1e-13), 1, survey.is_whole)
+end
+
+-- Units of time
+
+local function calendar_bins(wanted, survey, label)
+  local unit, range = wanted.every, wanted.range
+  if calendar.SECONDS[unit] then
+    local origin = unit == "week" and calendar.FIRST_MONDAY or 0
+    return at_multiples(
+      calendar.SECONDS[unit],
+      range,
+      { label = label, time = true, origin = origin }
+    )
+  end
+  local lo, hi = unpack(range or { survey.lo, survey.hi })
+  if lo > hi then return bw.axis.step(calendar.SECONDS.day, { label = label, time = true }) end
+  if not (calendar.holds(lo) and calendar.holds(hi)) then
+    errors.fail("--every %s needs times in the years 0 to 9999, as seconds since 1970", unit)
+  end
+  local edges = calendar.starts(unit, lo, hi)
+  if range and edges[#edges - 1] == hi then edges[#edges] = nil end
+  return bw.axis.edges(edges, { label = label, time = true, include_end = false })
+end
+
+local function id_bins(wanted, survey, label)
+  local range = wanted.range
+    or survey.lo > survey.hi and { 0, 1 }
+    or { math.floor(survey.lo), math.floor(survey.hi) + 1 }
+  local is_made, axis = pcall(bw.axis.integer, range[1], range[2], { label = label })
+  if is_made then return axis end
+  return errors.fail(
+    "%s; --values counts only the ids that occur",
+    errors.reason(axis):gsub(";.*", "")
+  )
+end
+
+---@param wanted binwise.WantedBins
+---@param survey? binwise.Survey if `survey_for` gives one
+---@param label? string
+---@return binwise.Axis
+function bins.axis(wanted, survey, label)
+  if wanted.is_ids then return id_bins(wanted, survey, label) end
+  if wanted.edges then return bw.axis.edges(wanted.edges, { label = label }) end
+  if wanted.every then return calendar_bins(wanted, survey, label) end
+  if wanted.count then
+    local range = wanted.range or { range_for_count(wanted, survey) }
+    return equal_bins(wanted, range[1], range[2], label)
+  end
+  return at_multiples(
+    wanted.width or width_by_rule(wanted, survey),
+    wanted.range,
+    { label = label }
+  )
+end
+
+return bins

@@ -1,0 +1,64 @@
+-- The distinct values of a column, each with a code from 0 in order of first appearance.
+local ffi = require("ffi")
+local errors = require("binwise.errors")
+local handle = require("binwise.accumulator.handle")
+local memory = require("binwise.memory")
+local native = require("binwise.native")
+local optional = require("binwise.optional")
+local values = require("binwise.accumulator.values")
+
+local C, Code = native.C, ffi.typeof("int64_t[1]")
+
+---@class binwise.Dictionary: binwise.Handle
+---@field _values binwise.Category[] those that Lua has asked for so far
+local Dictionary = {}
+Dictionary.__index = Dictionary
+
+---@param most_values integer
+---@param most_bytes number of all their text
+---@return binwise.Dictionary
+function Dictionary.new(most_values, most_bytes)
+  local library = optional.csv()
+  local pointer = library.bw_dictionary_new(most_values, most_bytes)
+  if pointer == nil then errors.fail("out of memory") end
+  local made = handle.own(pointer, library.bw_dictionary_free) --[[@as binwise.Dictionary]]
+  made._values = {}
+  return setmetatable(made, Dictionary)
+end
+
+---@return integer
+function Dictionary:size()
+  return handle.keep(self, tonumber(C.bw_axis_bins(self._pointer.axis))) --[[@as integer]]
+end
+
+---Whether a value has been turned away. All such get the code after the last.
+---@return boolean
+function Dictionary:is_full() return handle.keep(self, self._pointer.is_full) end
+
+---@param value binwise.Category
+---@return integer code
+function Dictionary:add(value)
+  local code, listed = Code(), { value }
+  memory.call(optional.csv().bw_dictionary_add, code, self._pointer, values.to_c("a value", listed))
+  assert(listed[1] == value) -- C has been reading the string until here
+  return handle.keep(self, tonumber(code[0])) --[[@as integer]]
+end
+
+---@param code integer
+---@return binwise.Category
+function Dictionary:value(code)
+  local found = values.to_c("", {})
+  memory.call(C.bw_axis_category, found, self._pointer.axis, code)
+  return handle.keep(self, values.from_c(found[0]))
+end
+
+---The same array each time, with any new values at its end.
+---@return binwise.Category[]
+function Dictionary:values()
+  for code = #self._values, self:size() - 1 do
+    self._values[code + 1] = self:value(code)
+  end
+  return self._values
+end
+
+return Dictionary

@@ -1,0 +1,171 @@
+-- What the readers read from: a file or the user's own reader, with a name for messages.
+local ffi = require("ffi")
+local check = require("binwise.check")
+local errors = require("binwise.errors")
+
+-- Under names of their own, which cannot clash with another module's declarations.
+ffi.cdef([[
+size_t bw_libc_fread(void *, size_t, size_t, void *) __asm__("fread");
+int bw_libc_ferror(void *) __asm__("ferror");
+const char *bw_libc_strerror(int) __asm__("strerror");
+]])
+local libc = ffi.C --[[@as table<string, any>]]
+local fread, ferror, strerror = libc.bw_libc_fread, libc.bw_libc_ferror, libc.bw_libc_strerror
+
+local fail = errors.fail
+
+-- LuaJIT maps a string of 128 KiB or more afresh, which costs more than reading it.
+local LONGEST_QUICK_STRING = 130000
+
+---@class binwise.Source
+---@field name string
+---@field stream any
+---@field file? file* if it was opened here
+---@field known_size? integer
+---@field ahead string what has been taken from the stream, and is still to be read
+---@field bytes_read number
+---@field unpacker? binwise.Handle of a compressed file
+---@field unpack_into? fun(into: any, bytes: integer): integer
+local Source = {}
+Source.__index = Source
+
+-- The stream may be the user's own.
+local function call(stream, name, ...)
+  if io.type(stream) then return stream[name](stream, ...) end
+  return errors.call_users(stream[name], stream, ...)
+end
+
+local function take_from_file(source, into, bytes)
+  if io.type(source.stream) ~= "file" then fail("the file has been closed") end
+  if source.unpack_into then return source.unpack_into(into, bytes) end
+  local got = tonumber(fread(into, 1, bytes, source.stream))
+  local error_number = ffi.errno()
+  if got < bytes and ferror(source.stream) ~= 0 then
+    fail("cannot be read: %s", ffi.string(strerror(error_number)))
+  end
+  return got
+end
+
+local function take_string(source, bytes)
+  if source.unpack_into then
+    local buffer = ffi.new("char[?]", bytes)
+    return ffi.string(buffer, take_from_file(source, buffer, bytes))
+  end
+  local piece, problem = call(source.stream, "read", bytes)
+  if problem then fail("cannot be read: %s", tostring(problem)) end
+  if piece and #check.string("what read returns", piece) > bytes then
+    fail("read returned more than the %d bytes asked for", bytes)
+  end
+  return piece or ""
+end
+
+local function take_from_reader(source, into, bytes)
+  local size = 0
+  while size < bytes do
+    local piece = take_string(source, math.min(bytes - size, LONGEST_QUICK_STRING))
+    if piece == "" then break end
+    ffi.copy(into + size, piece, #piece)
+    size = size + #piece
+  end
+  return size
+end
+
+---The next bytes, which are left to be read.
+---@param bytes integer
+---@return string
+function Source:peek(bytes)
+  if #self.ahead < bytes then self.ahead = self.ahead .. take_string(self, bytes - #self.ahead) end
+  return self.ahead:sub(1, bytes)
+end
+
+---Fewer bytes only at the end.
+---@param bytes integer
+---@return string
+function Source:read(bytes)
+  local piece = self:peek(bytes)
+  self.ahead, self.bytes_read = self.ahead:sub(bytes + 1), self.bytes_read + #piece
+  return piece
+end
+
+---The same into memory, which for a file spares a copy.
+---@param into any a pointer to char
+---@param bytes integer
+---@return integer
+function Source:read_into(into, bytes)
+  local size = math.min(#self.ahead, bytes)
+  ffi.copy(into, self:read(size), size)
+  local got = (io.type(self.stream) and take_from_file or take_from_reader)(
+    self,
+    into + size,
+    bytes - size
+  )
+  self.bytes_read = self.bytes_read + got
+  return size + got
+end
+
+---@return string
+function Source:read_rest()
+  local pieces = {}
+  repeat
+    pieces[#pieces + 1] = self:read(2 ^ 20)
+  until #pieces[#pieces] < 2 ^ 20 or pieces[#pieces]:find("%z") -- no text, and perhaps no end
+  return table.concat(pieces)
+end
+
+---@param offset integer
+---@return boolean # false for a pipe or a compressed file
+function Source:seek(offset)
+  if self.unpacker or not (self.stream.seek and call(self.stream, "seek", "set", offset)) then
+    return false
+  end
+  self.ahead = ""
+  return true
+end
+
+---Its length in bytes, where that is known: not for a pipe, a compressed file, or what the user has
+---opened.
+---@return integer?
+function Source:size()
+  local position = self.file and not self.unpacker and self.file:seek()
+  if not position then return self.known_size end
+  local size = self.file:seek("end")
+  self.file:seek("set", position)
+  return size
+end
+
+function Source:close()
+  if self.unpacker then self.unpacker._owner:release() end
+  if self.file then self.file:close() end
+  self.file, self.unpacker = nil, nil
+end
+
+---Runs `body`. A failure closes the file, and unless it is the user's own is told with its name.
+---@generic T
+---@param body fun(source: binwise.Source): T
+---@return T
+function Source:guarded(body)
+  local succeeded, result = pcall(body, self)
+  if succeeded then return result end
+  self:close()
+  if not errors.is_own(result) then error(result, 0) end
+  return fail("%s: %s", self.name, errors.reason(result))
+end
+
+---A public iterator over what `next_chunk` returns, which closes the file at the end.
+---@generic T
+---@param name string
+---@param next_chunk fun(): T?
+---@return fun(): T?
+function Source:iterator(name, next_chunk)
+  local finished = false
+  return errors.public(name, function()
+    if finished then return nil end
+    finished = true -- and stays so after a failure
+    local chunk = self:guarded(next_chunk)
+    finished = not chunk
+    if finished then self:close() end
+    return chunk
+  end)
+end
+
+return Source

@@ -1,0 +1,27 @@
+-- The parts of binwise that need another library, and so may not have been built.
+local errors = require("binwise.errors")
+local native = require("binwise.native")
+
+-- Each of these returns its library, which it loads at the first call.
+local optional = {}
+
+---@param name string
+---@param remedy string
+---@param global? boolean
+---@return fun(): any
+local function on_demand(name, remedy, global)
+  local library, problem
+  return function()
+    if not library then
+      library, problem = native.load(name, remedy .. ", then build binwise again", global)
+    end
+    return library or errors.fail("%s", problem)
+  end
+end
+
+optional.csv = on_demand("binwise_csv", "CSV needs libcsv: install libcsv-dev and g++")
+optional.zip =
+  on_demand("binwise_zip", ".npz and compressed files need libarchive: install libarchive-dev")
+optional.mpi = on_demand("binwise_mpi", "MPI is missing: install libopenmpi-dev", true)
+
+return optional
