@@ -15,7 +15,7 @@ random, lua = np.random.default_rng(1), Lua()
 
 
 def check_loaded(arrays: dict[str, np.ndarray]) -> None:
-    names = lua.run('return table.concat(require("binwise.keys")(tensors), "\\n")').decode()
+    names = lua.run('return table.concat(require("binwise.keys").names(tensors), "\\n")').decode()
     assert sorted(names.splitlines()) == sorted(arrays)
     for name, theirs in arrays.items():
         ours = lua.array(f"tensors[ [[{name}]] ]")

@@ -1,6 +1,8 @@
 -- One temporary file that keeps chunks of input for later passes. It goes when the process does.
 local buffer = require("string.buffer")
+local ffi = require("ffi")
 local bw = require("binwise")
+local files = require("binwise.io.files")
 
 local spool = {}
 
@@ -8,7 +10,26 @@ local spool = {}
 local file
 local size = 0
 
+-- A chunk is kept as the length of its description, that description, and its tensors' elements.
 local LENGTH_DIGITS = 10
+
+-- Used again and again: long strings would each be mapped afresh.
+local record = buffer.new()
+
+local function bytes_in(t) return t:numel() * (t:dtype():match("%d+") or 8) / 8 end
+
+local function make_record(chunk)
+  local described = { name = chunk.name, file = chunk.file, first_row = chunk.first_row }
+  for i, t in ipairs(chunk) do
+    described[i] = { t:shape(), t:dtype() }
+  end
+  local description = buffer.encode(described)
+  record:reset():putf("%" .. LENGTH_DIGITS .. "d", #description):put(description)
+  for i, t in ipairs(chunk) do
+    chunk[i] = t:contiguous()
+    record:putcdata(chunk[i]:data(), bytes_in(t))
+  end
+end
 
 ---@return integer
 function spool.size() return size end
@@ -18,12 +39,8 @@ function spool.size() return size end
 ---@return boolean written
 ---@return string? problem
 function spool.write(chunk, limit)
-  local plain = { name = chunk.name, file = chunk.file, first_row = chunk.first_row }
-  for i, t in ipairs(chunk) do
-    plain[i] = { t:bytes(), t:dtype(), t:shape() }
-  end
-  local bytes = buffer.encode(plain)
-  if limit and size + #bytes > limit then return false, "it is full" end
+  make_record(chunk)
+  if limit and size + #record > limit then return false, "it is full" end
   local problem
   if not file then
     file, problem = io.tmpfile()
@@ -31,8 +48,8 @@ function spool.write(chunk, limit)
     file:setvbuf("no") -- so that a full disk shows at the write that meets it
   end
   file:seek("set", size)
-  problem = select(2, file:write(("%" .. LENGTH_DIGITS .. "d"):format(#bytes), bytes))
-  if not problem then size = size + LENGTH_DIGITS + #bytes end
+  problem = select(2, file:write(record --[[@as string]]))
+  if not problem then size = size + #record end
   return not problem, problem
 end
 
@@ -44,12 +61,13 @@ function spool.chunks(first, last)
   return function()
     if not file or first == last then return nil end
     file:seek("set", first)
-    local length = tonumber(file:read(LENGTH_DIGITS))
-    local chunk = buffer.decode(file:read(length)) --[[@as table]]
-    first = first + LENGTH_DIGITS + length
-    for i, plain in ipairs(chunk) do
-      chunk[i] = bw.from_bytes(unpack(plain))
+    local source = files.open(file)
+    local chunk = buffer.decode(source:read(tonumber(source:read(LENGTH_DIGITS)) or 0)) --[[@as table]]
+    for i, described in ipairs(chunk) do
+      chunk[i] = bw.zeros(unpack(described))
+      source:read_into(ffi.cast("char *", chunk[i]:data()), bytes_in(chunk[i]))
     end
+    first = file:seek()
     return chunk
   end
 end

@@ -84,19 +84,20 @@ local function order_statistics(pass, cells, cell, rank)
   while true do
     local least = cells.mins:take(cell)
     local undecided = least:lt(cells.maxs:take(cell)):nonzero()
-    found = found:scatter(open, least, 1)
+    found = found:put_along_axis(open, least, 1)
     if #undecided == 0 then return found end
     open, cell, rank = open:take(undecided), cell:take(undecided), rank:take(undecided)
 
     local wanted = bw.unique(cell)
     local split = {
-      part_of_cell = bw.full(#cells.counts, -1, "int64"):scatter(wanted, bw.arange(0, #wanted), 1),
+      part_of_cell = bw.full(#cells.counts, -1, "int64")
+        :put_along_axis(wanted, bw.arange(0, #wanted), 1),
     }
     splits[#splits + 1] = split
     local counts = cells.counts:take(wanted)
     local overall_rank = counts_before(counts):take(split.part_of_cell:take(cell)) + rank
     if counts:sum() <= quantiles.most_sorted then
-      return found:scatter(open, sort_cells(pass, splits, #wanted):take(overall_rank), 1)
+      return found:put_along_axis(open, sort_cells(pass, splits, #wanted):take(overall_rank), 1)
     end
 
     local bins = choose_bins(split, cells.mins:take(wanted), cells.maxs:take(wanted))
