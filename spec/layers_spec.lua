@@ -45,7 +45,7 @@ end)
 describe("the command, pictures, ports and MPI", function()
   it("reach tensors and accumulators only through the public calls", function()
     local count = 0
-    for path in lines_of("ls lua/binwise/{cli,plot,compat}/*.lua lua/binwise/mpi.lua") do
+    for path in lines_of("ls lua/binwise/{cli,cli/stats,plot,compat}/*.lua lua/binwise/mpi.lua") do
       local source = h.read(path)
       for _, inner in ipairs({ "tensor", "accumulator", "counting", "memory" }) do
         assert.is_nil(source:find('require("binwise.' .. inner, 1, true), path)

@@ -31,6 +31,29 @@ describe("CSV files", function()
     ["one number a line"] = { '1.5\n""\n\n-2000\n', { columns = { 1 } } },
     ["a decimal comma"] = { "name;mass\na;1,5\nb;\nc;-2000,0\n", { decimal = "," } },
     ["a decimal comma in one column"] = { "1,5\nNA\n-2000,0\n", { decimal = ",", columns = { 1 } } },
+    ["a title and details above"] = {
+      '"Big" survey,\nYear,2024\n\nname,mass\na,1.5\nb,\nc,-2000\n',
+    },
+    ["a title that is the name"] = { "mass\nname;mass\na;1.5\nb;\nc;-2000\n" },
+    ["a title and no name"] = { "Survey,\nname,mass\na,1.5\nb,\nc,-2000\n", { columns = { 2 } } },
+    ["many comments"] = { ("# a; b; c\n"):rep(99) .. "1.5\nNA\n-2000\n", { columns = { 1 } } },
+    ["a header in a comment"] = { "# by NumPy\n# mass n\n1.5 1\nnan 2\n-2e3 3\n" },
+    ["a sep= line"] = { "sep=:\r\nname:mass\r\na,b:1.5\r\nb:\r\nc:-2000\r\n" },
+    ["inch marks"] = { 'name,mass\n27" tv,1.5\n"b",\n3" x 4",-2000\n' },
+    ["delimiters only inside quotes"] = { '"a;b",1.5\n"c;d",\n"e;f",-2000\n', { columns = { 2 } } },
+    ["aligned columns"] = { 'name    mass  note\na \t 1.5  x y\n"b c"  NA  z\n  c -2000  z  \n' },
+    ["aligned columns and a space"] = {
+      "  1   1.5\n 10    NA\n100 -2000\n",
+      { columns = { 2 }, delimiter = " " },
+    },
+    ["single spaces and empty cells"] = {
+      "a 1.5 x\n  y\nc -2000 z\n",
+      { columns = { 2 }, delimiter = " " },
+    },
+    ["a typographic minus"] = { "mass\n+1.5\nNA\n−2000\n" },
+    ["a name in words"] = { "Body Mass\n1.5\nNA\n-2000\n", { columns = { "body_mass" } } },
+    ["words for missing"] = { "mass\n1.5\n-99.0\n-2000\n", { na = { "-99" } } },
+    ["a long run of spaces"] = { 'mass,a\n1.5,"' .. (" "):rep(500000) .. '"\n,x\n-2000,x\n' },
     ["a skipped title"] = {
       'The "big" survey\r\n\r\nname,mass\na,1.5\nb,\nc,-2000\n',
       { skip = 2 },
@@ -76,6 +99,35 @@ describe("CSV files", function()
       "line 2 has a field past the limit of 1 MiB",
       "mass,a\n1," .. ("x"):rep(2 ^ 20 + 1) .. "\n"
     )
+  end)
+
+  it("of other formats are refused by name", function()
+    refuses("JSON, not CSV; convert it with jq", '{"mass": 3}\n{"mass": 4}\n')
+    refuses("JSON", '[\n  {"mass": 3}\n]')
+    refuses("JSON", "[1,2.5,3]\n", { columns = { 1 } })
+    refuses("Parquet, not CSV; convert it with duckdb", "PAR1\21\0")
+    refuses("Arrow", "ARROW1\0\0")
+    refuses("a spreadsheet (.xlsx)", "PK\3\4\20\0[Content_Types].xml")
+    refuses("a spreadsheet (.xls)", "\208\207\17\224\161")
+    refuses("line 2 has a NUL byte", "mass\n1\0\n")
+  end)
+
+  it("are unpacked, and refused if cut short", function()
+    local path = h.path("a.csv", "mass\n" .. table.concat(bw.arange(0, 20000):totable(), "\n"))
+    for _, packer in ipairs({ "gzip", "xz -0", "zstd" }) do
+      local packed = h.output_of(packer .. " <" .. path)
+      assert.equal(19999 * 10000, read(packed).mass:sum())
+      refuses("truncated or damaged", packed:sub(1, -200))
+    end
+    h.same({ 1, 2 }, read(h.output_of("echo 1 | gzip; echo 2 | gzip"), { columns = { 1 } })[1])
+    h.same({}, read(h.output_of("gzip"), { columns = { 1 } })[1])
+  end)
+
+  it("may have rows longer than a piece, and very many columns", function()
+    local long = "2" .. ("," .. ("x"):rep(2 ^ 20 - 1)):rep(3)
+    h.same({ 1, 2, 3 }, read("mass,a,b,c\n1,,,\n" .. long .. "\n3,,,\n").mass)
+    local row = table.concat(bw.arange(0, 9000):totable(), ",") .. "\n"
+    h.same({ 8999, 8999 }, bw.read_csv(h.path("a.csv", row .. row))[9000])
   end)
 
   it("stream, with every digit and line number right across pieces", function()

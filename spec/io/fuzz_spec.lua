@@ -50,6 +50,11 @@ describe("damaged", function()
       function(reader) return bw.read_csv(reader, { columns = { "b c", 1 } }) end
     )
     fuzz("1;2,5\n3;4\n", function(reader) return bw.read_csv(reader, { decimal = "," }) end)
+    local typed = { types = { day = "time", k = "category", n = "int64" }, na = { "-" } }
+    fuzz(
+      '# a b\n\nday  n k\n31/01/2015 1 "a b"\n  -  2 c d\n',
+      function(reader) return bw.read_csv(reader, typed) end
+    )
   end)
 
   it(".npy", function()

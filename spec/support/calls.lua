@@ -19,10 +19,26 @@ local function sketch() return bw.sketch({ relative_error = 0.2 }):fill(floats()
 -- Good arguments for each public function.
 local function function_calls()
   local buffer, counted = ffi.new("double[4]"), { bins = 3, range = { 0, 2 }, decimal_edges = true }
-  local plot_options =
-    { width = 400, height = 300, title = "t", xlabel = "x", log = true, density = false }
-  local csv_options =
-    { columns = { "a", 2 }, delimiter = ",", decimal = ".", header = true, skip = 0 }
+  local plot_options = {
+    width = 400,
+    height = 300,
+    title = "t",
+    xlabel = "x",
+    log = true,
+    density = false,
+    note = "n",
+    top = 2,
+  }
+  local csv_options = {
+    columns = { "a", 2 },
+    delimiter = ",",
+    decimal = ".",
+    header = true,
+    skip = 0,
+    types = { a = "category", [2] = "int64" },
+    na = { "?" },
+    time_format = "%Y",
+  }
   return {
     tensor = { { 1, 2 }, "int8" },
     is_tensor = { 1 },
@@ -100,7 +116,7 @@ local function function_calls()
     ["axis.edges"] = { { 0, 1, 4 } },
     ["axis.integer"] = { -1, 3, { label = "a" } },
     ["axis.category"] = { { "a", "b" }, { grow = true, name = "a" } },
-    ["axis.step"] = { 0.5, { origin = 1, name = "a" } },
+    ["axis.step"] = { 0.5, { origin = 1, name = "a", time = true } },
     ["axis.exponential"] = { { scale = 2, max_bins = 9, zero = 0 } },
     ["plot.text"] = { filled(), plot_options },
     ["plot.svg"] = { matrix(), { { 0, 1, 2 }, { 0, 1, 2, 9 } }, plot_options },

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <string_view>
 
 namespace {
 
@@ -35,14 +36,25 @@ bw_csv_fault read_with_point(double *value, const char *text, size_t length) {
   return isnan(*value) ? BW_CSV_NOT_A_NUMBER : BW_CSV_FINE;
 }
 
+/* Tables that are copied from a page have U+2212 for their minus sign. */
+constexpr std::string_view MINUS_SIGN = "\u2212";
+
+bool starts_with_minus_sign(const char *text, size_t length) {
+  return std::string_view(text, length).substr(0, MINUS_SIGN.size()) == MINUS_SIGN;
+}
+
 } // namespace
 
 bw_csv_fault bw_csv_number(double *value, const char *text, size_t length, char decimal) {
-  if (decimal == '.') return read_with_point(value, text, length);
-  if (length > LONGEST_COPY || memchr(text, '.', length)) return BW_CSV_NOT_A_NUMBER;
+  bool has_minus_sign = starts_with_minus_sign(text, length);
+  if (decimal == '.' && !has_minus_sign) return read_with_point(value, text, length);
+  if (length > LONGEST_COPY || (decimal != '.' && memchr(text, '.', length)))
+    return BW_CSV_NOT_A_NUMBER;
   char copy[LONGEST_COPY];
   for (size_t i = 0; i < length; i++) copy[i] = text[i] == decimal ? '.' : text[i];
-  return read_with_point(value, copy, length);
+  size_t start = has_minus_sign ? MINUS_SIGN.size() - 1 : 0;
+  if (has_minus_sign) copy[start] = '-';
+  return read_with_point(value, copy + start, length - start);
 }
 
 bw_csv_fault bw_csv_integer(int64_t *value, const char *text, size_t length, char decimal) {

@@ -8,6 +8,7 @@ local fail, show = errors.fail, errors.show
 ---@class binwise.Column: binwise.CsvColumn
 ---@field label? string its name in the header, once one has been read
 ---@field is_group? boolean
+---@field is_named_text? boolean by --text
 ---@field may_overflow? boolean it may have more distinct values than are kept
 ---@field becomes_float? boolean even if a .npy file has integers
 ---@field must_be_exact? boolean an integer that float64 cannot hold is an error
@@ -24,7 +25,7 @@ local MOST_TEXT_MIB = 256
 function columns.number_or_text(key, given, label)
   for _, text_key in ipairs(given.text) do
     if text_key == key or label and tostring(text_key):lower() == label:lower() then
-      return { key = key, label = label, type = "category" }
+      return { key = key, label = label, type = "category", is_named_text = true }
     end
   end
   return { key = key, label = label, type = "number", is_undecided = true }
@@ -76,6 +77,10 @@ function columns.check_room(column)
   end
 end
 
+local function fits_int64(number)
+  return type(number) ~= "number" or number % 1 == 0 and math.abs(number) < 2 ^ 63
+end
+
 ---The codes of numbers that were never text, as float64.
 ---@param column binwise.Column
 ---@param numbers binwise.Tensor
@@ -86,10 +91,7 @@ function columns.encode(column, numbers)
   local codes = distinct:totable()
   for i, number in ipairs(codes) do
     if number ~= number then break end
-    if
-      column.type == "integer category"
-      and not (number % 1 == 0 and math.abs(tonumber(number)) <= 2 ^ 63)
-    then
+    if column.type == "integer category" and not fits_int64(number) then
       fail("%s is not an integer; to count the column as text name it with --text", show(number))
     end
     codes[i] = dictionary:add(column.type == "category" and errors.plain(number) or number)

@@ -3,6 +3,7 @@ local Reader = require("binwise.io.csv.reader")
 local cells = require("binwise.io.csv.cells")
 local columns = require("binwise.cli.columns")
 local csv_layout = require("binwise.io.csv.layout")
+local doubts_about = require("binwise.cli.doubts")
 local errors = require("binwise.errors")
 local messages = require("binwise.io.csv.messages")
 
@@ -68,16 +69,6 @@ local function add_other_columns(input, layout)
   csv_layout.choose(layout)
 end
 
-local function remarks_of(reader)
-  local remarks = { reader.first_rounded }
-  if reader.layout.is_header_doubtful then
-    remarks[#remarks + 1] = ("line %d is taken for a header; give --header or --no-header to settle it"):format(
-      reader.layout.rows[1].line
-    )
-  end
-  return remarks
-end
-
 ---@param input binwise.Input
 ---@param source binwise.Source
 ---@return binwise.InputFile?
@@ -107,7 +98,7 @@ return function(input, source)
   end
   local function report()
     return {
-      remarks = remarks_of(reader),
+      remarks = doubts_about(reader, input.given.command),
       skipped = reader.skipped_rows,
       first_skipped = reader.first_skipped,
     }

@@ -25,7 +25,7 @@ function cells.kind(text, request)
   for _, word in ipairs(request.na or {}) do
     if text == word then return "missing" end
   end
-  if tonumber((text:gsub(",", "."))) then return "number" end
+  if tonumber((text:gsub(",", "."):gsub("^−", "-"))) then return "number" end
   local seconds, is_ambiguous = cells.time(text, request.time_format)
   if seconds or is_ambiguous then return "time" end
   return text:find("^%p*%d") and "other" or "word"
@@ -57,20 +57,27 @@ function cells.are_numbers(rows, first, cell, request)
   return kinds.number > 0 and kinds.time + kinds.word + kinds.other == 0
 end
 
----The cells of a row that have this name: exactly, or else in any case and after any #.
+-- From the strictest to the loosest. A header may follow the # of a comment.
+local SPELLINGS = {
+  function(name) return name end,
+  function(name) return name:lower():match("^%s*(.*%S)") end,
+  function(name) return (name:lower():gsub("^#", ""):gsub("[%s_]", "")) end,
+}
+
+---The cells of a row that have this name, in the strictest spelling that any has.
 ---@param row string[]
 ---@param name string
 ---@return integer[]
 function cells.named(row, name)
-  local exact, loose, wanted = {}, {}, name:lower():match("^%s*(.*%S)")
-  for cell, text in ipairs(row) do
-    if text == name then exact[#exact + 1] = cell end
-    text = text:lower()
-    if text == wanted or cell == 1 and text:match("^#%s*(.+)") == (wanted or "") then
-      loose[#loose + 1] = cell
+  local found = {}
+  for _, spelled in ipairs(SPELLINGS) do
+    local wanted = spelled(name)
+    for cell, text in ipairs(row) do
+      if text == name or text ~= "" and spelled(text) == wanted then found[#found + 1] = cell end
     end
+    if #found > 0 then break end
   end
-  return #exact > 0 and exact or loose
+  return found
 end
 
 return cells

@@ -35,10 +35,10 @@ end
 ---@return boolean
 function Dictionary:is_full() return handle.keep(self, self._pointer.is_full) end
 
----@param value binwise.Category
+---@param value binwise.Category text, or an integer that fits int64
 ---@return integer code
 function Dictionary:add(value)
-  local code, listed = Code(), { value }
+  local code, listed = Code(), { type(value) == "string" and value or ffi.new("int64_t", value) }
   memory.call(optional.csv().bw_dictionary_add, code, self._pointer, values.to_c("a value", listed))
   assert(listed[1] == value) -- C has been reading the string until here
   return handle.keep(self, tonumber(code[0])) --[[@as integer]]

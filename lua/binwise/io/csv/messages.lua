@@ -84,18 +84,28 @@ end
 ---@field line integer
 ---@field text string of the cell
 ---@field cell integer its position
+---@field column binwise.CsvColumn
 ---@field cells integer that the row has
 
 local function text_hint(layout, problem)
   local request, name = layout.request, layout.names and layout.names[problem.cell]
   local kinds = cells.count_kinds(layout.rows, name and 2 or 1, problem.cell, request)
-  if kinds.number > 0 or kinds.time + kinds.word + kinds.other == 0 then
-    return ("if it means missing give %s%s"):format(
-      option(layout, "--na TEXT", "na = {...}"),
-      option(layout, ", and to pass over such rows --skip-bad", "")
+  if kinds.time > kinds.number then
+    return option(
+      layout,
+      "to count over time give hist --every",
+      'for times give its type as "time"'
     )
-  elseif kinds.time > 0 then
-    return option(layout, "to count over time give --every", 'for times give its type as "time"')
+  elseif problem.column.dictionary and kinds.number > 0 then
+    return "give --na TEXT if it means missing, --skip-bad to pass over such rows, or --text NAME if the column is text"
+  elseif problem.text:find("^%p*[%d.]+%s*[^%d%s]*$") then
+    return "write it as in -1234.5, with no unit, brackets or sign after it"
+  elseif kinds.number > 0 or kinds.word + kinds.other == 0 then
+    return option(
+      layout,
+      "give --na TEXT if it means missing, or --skip-bad to pass over such rows",
+      "if it means missing list it in na"
+    )
   end
   return option(
     layout,
@@ -237,6 +247,7 @@ function messages.describe(layout, found, first_line)
     line = line,
     text = ffi.string(found.text),
     cell = layout.chosen[found.column + 1],
+    column = layout.request.columns[found.column + 1],
     cells = tonumber(found.cells),
   })
 end

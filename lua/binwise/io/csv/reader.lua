@@ -12,7 +12,7 @@ local values = require("binwise.accumulator.values")
 
 local fail = errors.fail
 
-local PIECE_BYTES, LONGEST_ROW = 2 ^ 21, 2 ^ 26
+local PIECE_BYTES, LONGEST_ROW, TAIL_BYTES = 2 ^ 21, 2 ^ 26, 4096
 local TYPES = {
   number = "BW_CSV_NUMBER",
   int64 = "BW_CSV_INT64",
@@ -32,6 +32,7 @@ local TYPES = {
 ---@field has_ended boolean
 ---@field line integer of the first of those
 ---@field block binwise.Tensor
+---@field tail string the last bytes that have been read
 ---@field skipped_rows integer
 ---@field first_skipped? string why that row was bad
 ---@field first_rounded? string a message about the first integer that float64 could not hold
@@ -82,6 +83,7 @@ function Reader.new(source, layout)
     has_ended = false,
     line = layout.line,
     block = make.zeros({ 0, #request.columns }),
+    tail = "",
     skipped_rows = 0,
   }, Reader)
 end
@@ -129,7 +131,9 @@ local function read_rows(reader)
   end
   reader.skipped_rows = reader.skipped_rows + tonumber(result.skipped_rows)
 
-  local bytes = tonumber(result.bytes)
+  local bytes = tonumber(result.bytes) --[[@as integer]]
+  local tail_bytes = math.min(bytes, TAIL_BYTES)
+  reader.tail = (reader.tail .. ffi.string(text + bytes - tail_bytes, tail_bytes)):sub(-TAIL_BYTES)
   reader.line, reader.size = reader.line + tonumber(result.lines), reader.size - bytes
   ffi.copy(text, ffi.string(text + bytes, reader.size), reader.size) -- the two may overlap
   memory.keep_until_here(reader.text)

@@ -58,7 +58,11 @@ local function refuse_binary(text)
   if matches_any(head, UTF16) then
     fail("line 1 is UTF-16; save the file as UTF-8, or convert it with iconv -f UTF-16")
   end
-  if text:find("\0", 1, true) then fail("this is not text, nor any other format that is read") end
+  local nul = text:find("\0", 1, true)
+  if nul then
+    local line = select(2, text:sub(1, nul):gsub("\n", "")) + 1
+    fail("this is not text: line %d has a NUL byte, which tr -d '\\0' would remove", line)
+  end
 end
 
 ---@param start binwise.CsvSample

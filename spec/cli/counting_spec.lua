@@ -1,14 +1,8 @@
 local bw = require("binwise")
+local command = require("spec.support.command")
 local h = require("spec.support.helpers")
 
-local run = h.output_of
-
-local function fails(words, command)
-  local output, complaint, status = h.shell(command)
-  assert.matches(words, complaint, 1, true)
-  assert.same({ "", true }, { output, status == 1 or status == 2 })
-  assert.matches("^binwise: %C*\n$", complaint)
-end
+local MPIRUN, fails, run = command.MPIRUN, command.fails, h.output_of
 
 describe("the command", function()
   local csv = h.path("a b.csv", "id,Mass,w\n1,-2,1\n1,0,2\n3,NA,4\n2,2,\n3,9,8\n")
@@ -125,6 +119,9 @@ describe("the command", function()
       "lo,hi,count\n0,1,0\n1,2,2\n",
       run("binwise count " .. npy .. " -c 1 -r 0 2 -f csv")
     )
+    local cut = h.path("cut.npy", (h.read(npy):gsub("False", "True "):sub(1, -2)))
+    fails("truncated", "binwise count -c 1 " .. cut)
+    fails("truncated", "binwise count -c 1 <" .. cut)
     fails("whole numbers, got 1.5", "echo 1.5 | binwise count -")
   end)
 
@@ -188,8 +185,6 @@ describe("show and merge", function()
 end)
 
 describe("under MPI #process", function()
-  local MPIRUN =
-    "timeout 60 mpirun --allow-run-as-root --oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo -n 4 "
   local shards = {}
   for i = 1, 3 do
     local lines = { "x,w" }

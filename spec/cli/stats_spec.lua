@@ -1,0 +1,113 @@
+local bw = require("binwise")
+local command = require("spec.support.command")
+local h = require("spec.support.helpers")
+local json = require("binwise.io.json")
+local quantiles = require("binwise.cli.stats.quantiles")
+
+local gives, on, run = command.gives, command.on, h.output_of
+
+describe("stats", function()
+  local TABLE = "g,x,note,y\nb,1,u,\nb,2,v,\na,7,v,0.5\n,NA,,1\nb,6,v,\n"
+
+  it("describes each numeric column", function()
+    gives(
+      "column,count,missing,mean,std,min,p50,p90,p99,max x,4,1,4,2.943920288775949,1,4,6.7,6.97,7",
+      TABLE,
+      "stats -c x"
+    )
+    gives(
+      "group,column,count,missing,mean,std,min,p25,p99.9,max a,x,1,0,7,,7,7,7,7 a,y,1,0,0.5,,0.5,0.5,0.5,0.5 "
+        .. "b,x,3,0,3,2.6457513110645907,1,1.5,5.992,6 b,y,0,3,,,,,, ,x,0,1,,,,,, ,y,1,0,1,,1,1,1,1",
+      TABLE,
+      "stats --by g --quantiles 0.25,0.999"
+    )
+    gives("column,count,missing,mean,std,min,p50,p90,p99,max", "", "stats")
+  end)
+
+  it("shows small histograms, and the commonest text", function()
+    local shown = run(on(TABLE, "stats"))
+    assert.matches("\nx +4 +1 +4 +2.944 +1 +4 +6.7 +6.97 +7  ██      ██\n", shown)
+    assert.matches("\nnote +4 +1 +2  v %(3%), u %(1%)\n$", shown)
+    local saved = json.decode(run(on(TABLE, "stats --by g -f json")))
+    assert.same(
+      { "a", 7, 2 },
+      { saved.numeric[1].group, saved.numeric[1].p50, saved.text[1].distinct }
+    )
+    assert.is_true(json.is_null(saved.numeric[1].std))
+    assert.matches("^<svg .*>note</text>.*</svg>\n$", run(on(TABLE, "stats -f svg")))
+  end)
+
+  it("finds the columns of later files by name, and those of .npy by position", function()
+    local a, b, npy = h.path("a", "x,y\n1,2\n"), h.path("b", "y,x\n4,3\n"), h.path("a.npy")
+    assert.matches(
+      "\nx,2,0,2,.*\ny,2,0,3,",
+      run(("cat %s | binwise stats - %s -f csv"):format(a, b))
+    )
+    bw.save_npy(npy, bw.tensor({ { 1, 2 }, { 3, 4 } }, "uint8"))
+    assert.matches("\n1,2,0,2,.*\n2,2,0,3,", run("binwise stats -f csv " .. npy))
+  end)
+
+  it(
+    "refuses a pipe that it cannot keep",
+    function()
+      command.fails(
+        "cannot keep standard input",
+        "trap '' XFSZ; ulimit -f 8; seq 9999 | binwise stats"
+      )
+    end
+  )
+
+  it("has exact quantiles however few values it may sort", function()
+    local random, shares, usual = bw.random(1), { 0, 0.01, 0.5, 0.77, 1 }, quantiles.most_sorted
+    local all = {
+      random:normal(3001),
+      random:integers(2000, -2, 3):cast("float64"),
+      bw.concat({ random:uniform(999, -700, 700):exp(), { -1.7e308, 1.7e308, 5e-324, -0.0 } }),
+      1 + random:integers(500, 0, 40) * 2 ^ -52,
+      bw.tensor({ 4 }),
+    }
+    local profile = bw.profile(bw.axis.integer(0, #all + 1))
+    local function pass(visit)
+      for i, values in ipairs(all) do
+        visit(values, bw.full(#values, i - 1, "int64"))
+      end
+    end
+    pass(function(values, series) profile:fill(series, { sample = values }) end)
+    local cells = { counts = profile:counts(), mins = profile:mins(), maxs = profile:maxs() }
+    finally(function() quantiles.most_sorted = usual end)
+    for _, most in ipairs({ 0, 200, usual }) do
+      quantiles.most_sorted = most
+      local found = quantiles.find(pass, cells, shares)
+      for i, values in ipairs(all) do
+        h.same(values:quantile(shares):totable(), found[i])
+      end
+      assert.is_true(found[-1]:isnan():all())
+    end
+  end)
+end)
+
+describe("under MPI #process", function()
+  -- The second file's codes start as numbers, and a rank is left with no file.
+  local paths = table.concat({
+    h.path("a.csv", "t,code,g,x\n2015-01-31,ok,b,1\n2015-02-01,404,a,2\n"),
+    h.path("b.csv", "x,g,code,t\n8,c,404,2014-12-01\n4,,lost,2015-01-01\n"),
+    h.path("c.csv", "t,code,g,x\n2015-03-01,ok,a,5\nbad\n"),
+  }, " ")
+
+  for _, words in ipairs({
+    "count -c code --by g --mean x",
+    "hist -c t -c x --every month -b fd --by-file",
+    "stats --by g",
+  }) do
+    it(words .. " gives one process's result", function()
+      local line = ("binwise %s --skip-bad -f %s %s"):format(
+        words,
+        words:find("stats") and "text" or "csv",
+        paths
+      )
+      local alone = { h.shell(line) }
+      assert.matches("1 bad row", alone[2])
+      assert.same(alone, { h.shell(command.MPIRUN .. line .. " --mpi") })
+    end)
+  end
+end)
