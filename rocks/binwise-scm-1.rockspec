@@ -11,7 +11,7 @@ description = {
   summary = "Exact, fast histograms for LuaJIT",
   detailed = [[
     histogram, histogramdd, bincount and accumulators on the CPU and CUDA, a small tensor to compose
-    them with, and a command that draws histograms of CSV and .npy files. Needs LuaJIT.
+    them with, and a command that summarises and draws CSV, log and .npy files. Needs LuaJIT.
   ]],
   license = "MIT",
 }

@@ -243,6 +243,13 @@ describe("the command", function()
 
   it("says what it doubts", function()
     gives("value,count c,1", "a,b\nc,d\n", "count -c 1", "line 1 is taken for a header")
+    gives(
+      "lo,hi,count 4,6,2",
+      "land,1990,1991\na,4,5\nb,6,7\n",
+      "hist -c 2 -b 1",
+      "line 1 is taken for a header"
+    )
+    gives("lo,hi,count 1985,1990,2", "a,1990,1991\nb,1985,2000\n", "hist -c 2 -b 1")
     gives("value,count a,2", "a,b\na,d\n", "count -c 1")
     gives("lo,hi,count 1,3,3", "k,x\na,1\nb,2\nTotal,3\n", "hist -c x -b 1", "looks like totals")
     gives(

@@ -38,6 +38,12 @@ describe("CSV files", function()
     ["a title and no name"] = { "Survey,\nname,mass\na,1.5\nb,\nc,-2000\n", { columns = { 2 } } },
     ["many comments"] = { ("# a; b; c\n"):rep(99) .. "1.5\nNA\n-2000\n", { columns = { 1 } } },
     ["a header in a comment"] = { "# by NumPy\n# mass n\n1.5 1\nnan 2\n-2e3 3\n" },
+    ["a first row that starts with #"] = { "# of a,1.5\nb,\nc,-2000\n", { columns = { 2 } } },
+    ["a word above dates"] = { "none,1.5\n2015-01-01,\n2015-01-02,-2000\n", { columns = { 2 } } },
+    ["quoted names and spaces"] = {
+      '"mass" "n"\n1.5 "a"\nNA "b"\n-2000 "c"\n',
+      { columns = { 1 } },
+    },
     ["a sep= line"] = { "sep=:\r\nname:mass\r\na,b:1.5\r\nb:\r\nc:-2000\r\n" },
     ["inch marks"] = { 'name,mass\n27" tv,1.5\n"b",\n3" x 4",-2000\n' },
     ["delimiters only inside quotes"] = { '"a;b",1.5\n"c;d",\n"e;f",-2000\n', { columns = { 2 } } },

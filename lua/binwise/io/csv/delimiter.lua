@@ -58,6 +58,7 @@ end
 -- Neither "Jan 31 2015" nor "12 500" is several columns.
 local function has_column_of_numbers(rows, request)
   local first, has_thousands = math.min(2, #rows), true
+  if #rows == 1 and cells.kind(rows[1][1], request) ~= "number" then return false end -- a lone header
   while rows[first].is_comment and rows[first + 1] do
     first = first + 1
   end
@@ -73,14 +74,15 @@ local function has_column_of_numbers(rows, request)
   return false
 end
 
-local function needs_blanks(rows, at_blanks, request)
+local function needs_blanks(rows, delimiter, at_blanks, request)
   if #rows == 0 or #at_blanks == 0 then return false end
   local has_names = header.has_names(rows, request)
   if has_names ~= nil then return not has_names and header.has_names(at_blanks, request) end
   for _, column in ipairs(request.columns) do
     if column.key > #rows[#rows] and column.key <= #at_blanks[#at_blanks] then return true end
   end
-  return #rows[#rows] == 1 and has_column_of_numbers(at_blanks, request)
+  local is_undivided = #rows[#rows] <= 1 or delimiter == "\t" and agreement(at_blanks) == 1
+  return is_undivided and has_column_of_numbers(at_blanks, request)
 end
 
 -- Single spaces may have empty cells between them, but then some row has all its cells.
@@ -108,6 +110,8 @@ return function(start, given, request)
   end
   local rows, delimiter, share = split_by_best_character(start, request.decimal)
   local at_blanks = share <= 0.5 and split_at_blanks(start)
-  if at_blanks and needs_blanks(rows, at_blanks, request) then return at_blanks, "blanks" end
+  if at_blanks and needs_blanks(rows, delimiter, at_blanks, request) then
+    return at_blanks, "blanks"
+  end
   return rows, delimiter
 end

@@ -34,11 +34,13 @@ end
 -- The first row of the table
 
 -- Between blanks, the last cell of the row below may have several words.
+local function fits(row, below, delimiter)
+  return not below or #below >= row.filled and (below.filled <= #row or delimiter == "blanks")
+end
+
 local function fits_row_below(rows, i, delimiter)
-  local row, below = rows[i], rows[i + 1]
-  if not below then return true end
-  if below.is_comment or #below < row.filled then return false end
-  return below.filled <= #row or delimiter == "blanks"
+  local below = rows[i + 1]
+  return not (below and below.is_comment) and fits(rows[i], below, delimiter)
 end
 
 local function has_only_titles_above(rows, i, request)
@@ -81,7 +83,9 @@ end
 
 local function find_unnamed_row(rows, delimiter, request)
   local first = 1
-  while rows[first].is_comment and rows[first + 1] do
+  -- "# of visits,20" is a row like those below it.
+  local is_table_row = delimiter ~= "blanks" and #rows[1] > 1 and fits(rows[1], rows[2], delimiter)
+  while not is_table_row and rows[first].is_comment and rows[first + 1] do
     first = first + 1
   end
   for i = first, request.header == false and 0 or #rows do
@@ -129,9 +133,9 @@ local function heads_column(rows, cell, request)
   if kind ~= "word" or text == "-" or text == "?" then return false end
   if wanted == "time" then return true end
   local below = cells.count_kinds(rows, 2, cell, request)
-  local data = below.number + below.time
-  if wanted and (data > below.word + below.other or below.missing == #rows - 1) then return true end
-  return data > 0 and below.word == 0
+  local is_above_data = below.number + below.time > below.word + below.other
+  if wanted and (is_above_data or below.missing == #rows - 1) then return true end
+  return below.word == 0 and (below.number > 0 or below.time > 0 and is_all_words(rows[1], request))
 end
 
 local function recurs_below(rows)
@@ -143,17 +147,46 @@ local function recurs_below(rows)
   return false
 end
 
+local function as_year(text)
+  return text and (text:find("^19%d%d$") or text:find("^20%d%d$")) and tonumber(text)
+end
+
+-- As in tables of statistics, which have a column for each year.
+local function lists_years(rows)
+  for cell = 2, #rows[1] - 1 do
+    local year = as_year(rows[1][cell])
+    if year then
+      for i = 2, #rows do
+        if as_year(rows[i][cell]) and as_year(rows[i][cell + 1]) then return false end
+      end
+      return #rows > 1 and as_year(rows[1][cell + 1]) == year + 1
+    end
+  end
+  return false
+end
+
 ---@param rows binwise.CsvRow[] from the first of the table
 ---@param request binwise.CsvRequest
 ---@return boolean is_header
----@return boolean? is_doubtful as there is only text to go by
+---@return boolean? is_doubtful as no word stands above numbers
 function header.is_first_row(rows, request)
   if request.header ~= nil then return request.header end
-  if #names_in(request) > 0 or rows[1].is_comment then return true end
-  for cell = 1, #rows[1] do
-    if heads_column(rows, cell, request) then return true end
+  if #names_in(request) > 0 or rows[1].is_comment and #rows[1] == 1 then return true end
+  local wants_word = false
+  for cell, text in ipairs(rows[1]) do
+    if heads_column(rows, cell, request) then
+      return true, #rows == 1 and wanted_type(request, cell) == "any"
+    end
+    wants_word = wants_word or text ~= "" and wanted_type(request, cell) ~= nil
   end
-  local could_be = rows[1].filled > 1 and is_all_words(rows[1], request) and not recurs_below(rows)
+  local could_be = wants_word
+    and rows[1].filled > 1
+    and is_all_words(rows[1], request)
+    and not recurs_below(rows)
+  could_be = could_be
+    or request.is_command == true
+      and cells.kind(rows[1][1], request) == "word"
+      and lists_years(rows)
   return could_be, could_be
 end
 
