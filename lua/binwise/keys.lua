@@ -1,5 +1,5 @@
--- A table's keys. Several releases of LuaJIT, Debian 12's among them, compile `pairs` and `next`
--- wrongly: a hot loop can skip entries, and a trace can crash. So these loops are never compiled.
+-- A table's keys, without `pairs`. Several releases of LuaJIT, Debian 12's among them, compile a hot
+-- `for` loop over `pairs` or `next` so that it skips entries or crashes. This loop is never compiled.
 local keys = {}
 
 ---All the keys, in no order.

@@ -97,6 +97,7 @@ describe("under MPI #process", function()
   for _, words in ipairs({
     "count -c code --by g --mean x",
     "hist -c t -c x --every month -b fd --by-file",
+    "count -c x --values",
     "stats --by g",
   }) do
     it(words .. " gives one process's result", function()

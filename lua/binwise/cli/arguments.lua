@@ -21,7 +21,6 @@ local EXCLUSIVE = {
   { "mean", "density" },
   { "values", "range" },
   { "top", "range" },
-  { "quiet", "format" },
 }
 local DEPENDENT = {
   { "weights", "column" },

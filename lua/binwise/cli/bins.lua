@@ -118,11 +118,10 @@ local function id_bins(wanted, survey, label)
     or survey.lo > survey.hi and { 0, 1 }
     or { math.floor(survey.lo), math.floor(survey.hi) + 1 }
   local is_made, axis = pcall(bw.axis.integer, range[1], range[2], { label = label })
-  if is_made then return axis end
-  return errors.fail(
-    "%s; --values counts only the ids that occur",
-    errors.reason(axis):gsub(";.*", "")
-  )
+  if not is_made then
+    errors.fail("%s; --values counts only the ids that occur", errors.reason(axis):gsub(";.*", ""))
+  end
+  return axis
 end
 
 ---@param wanted binwise.WantedBins

@@ -43,7 +43,7 @@ function columns.has_codes(column) return column.type:find("category") ~= nil en
 ---@param column binwise.Column
 ---@return string
 function columns.name_of(column)
-  return type(column.key) == "string" and column.key or column.label or tostring(column.key)
+  return tostring(type(column.key) == "number" and column.label or column.key)
 end
 
 ---@param column binwise.Column

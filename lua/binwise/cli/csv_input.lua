@@ -91,10 +91,11 @@ return function(input, source)
     if reader.first_rounded and input.columns[reader.rounded_column].must_be_exact then
       fail("%s", reader.first_rounded)
     end
-    for i = 1, block and #input.columns or 0 do
+    if not block then return nil end
+    for i = 1, #input.columns do
       chunk[i] = block:select(2, i)
     end
-    return block and chunk
+    return chunk
   end
   local function report()
     return {

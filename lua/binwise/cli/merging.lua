@@ -17,7 +17,7 @@ local function calendar_unit(h, k)
   local axis = h:axes()[k]
   if not (axis and axis.time and axis.kind == "edges") then return nil end
   local edges, counts = h:edges(k):totable(), h:project(k):slots().counts
-  local unit = calendar.common_unit(edges)
+  local unit = calendar.common_unit(edges) --[[@as "month"|"year"]]
   if unit ~= "month" and unit ~= "year" or counts[1] ~= 0 or counts[-2] ~= 0 then return nil end
   return #calendar.starts(unit, edges[1], edges[#edges - 1]) == #edges and unit or nil
 end

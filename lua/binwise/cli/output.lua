@@ -45,7 +45,7 @@ function output.deliver_histogram(h, given, remarks)
   if given.top and axes[#axes].kind ~= "category" then
     errors.fail("--top needs counts of values, not bins")
   end
-  local is_table = given.format == "csv" or given.quiet and given.output_format == "csv"
+  local is_table = given.format == "csv" and not given.quiet
   local has_left_out = h:total({ flow = true }) ~= h:total() or given.mean and h:missing() > 0
   if is_table and has_left_out then -- the table has no row for them
     table.insert(remarks, 1, table.concat({ figure.summary({ h }), pictures.outside(h) }, "; "))

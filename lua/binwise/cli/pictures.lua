@@ -19,7 +19,8 @@ function pictures.outside(h)
     counts = counts:slice(k, 1, -2) -- a point with a NaN is missing, wherever else it lies
   end
   for k, axis in ipairs(axes) do
-    local where = #axes - groups > 1 and " in " .. (axis.label or "axis " .. k - groups) or ""
+    local where = #axes - groups > 1 and " in " .. (axis.label or ("axis %d"):format(k - groups))
+      or ""
     for side, word in ipairs(axis.kind == "category" and {} or { "below", "above" }) do
       local amount = counts:slice(k, side == 1 and 1 or -1, side == 1 and 1 or -1):sum()
       if amount ~= 0 then

@@ -35,9 +35,11 @@ local DTYPES = {
   f8 = "float64",
 }
 
+local TRUNCATED = "the file is truncated: it ends before its header says"
+
 local function read_exactly(source, bytes)
   local piece = source:read(bytes)
-  if #piece < bytes then fail("the file is truncated: it ends before its header says") end
+  if #piece < bytes then fail(TRUNCATED) end
   return piece
 end
 
@@ -121,10 +123,7 @@ end
 function npy_format.read_elements(source, header, count)
   local size = count * header.dtype.size
   local bytes = make.zeros(size, "uint8")
-  for done = 0, size - 1, PIECE_BYTES do
-    local piece = read_exactly(source, math.min(PIECE_BYTES, size - done))
-    ffi.copy(bytes:data() + done, piece, #piece)
-  end
+  if source:read_into(bytes:data(), size) < size then fail(TRUNCATED) end
   return npy_format.as_elements(bytes, header)
 end
 

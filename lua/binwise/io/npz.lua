@@ -73,6 +73,7 @@ end
 ---@return table<string, binwise.Tensor>
 function bw.load_npz(path, options)
   local chosen = elements.chosen_names(options)
+  optional.zip()
   return files.reading(path, function(source)
     local start = source:read(2)
     if start ~= "PK" then fail("this is no .npz file: it does not start as a zip archive does") end

@@ -82,18 +82,18 @@ end
 ---@param bytes integer
 ---@return string
 function Source:read(bytes)
-  local piece = self:peek(bytes)
+  local piece = self.ahead == "" and take_string(self, bytes) or self:peek(bytes)
   self.ahead, self.bytes_read = self.ahead:sub(bytes + 1), self.bytes_read + #piece
   return piece
 end
 
 ---The same into memory, which for a file spares a copy.
----@param into any a pointer to char
+---@param into any a pointer to bytes
 ---@param bytes integer
 ---@return integer
 function Source:read_into(into, bytes)
   local size = math.min(#self.ahead, bytes)
-  ffi.copy(into, self:read(size), size)
+  if size > 0 then ffi.copy(into, self:read(size), size) end
   local got = (io.type(self.stream) and take_from_file or take_from_reader)(
     self,
     into + size,

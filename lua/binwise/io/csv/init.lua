@@ -99,7 +99,8 @@ function bw.csv_chunks(path, options)
   local source = files.open(path)
   local reader = source:guarded(function() return start_reading(source, request, typed) end)
   return source:iterator("csv_chunks", function()
-    local block = reader and reader:next_block()
+    if not reader then return nil end
+    local block = reader:next_block()
     return block and as_columns(block, request, reader.layout)
   end)
 end

@@ -1,7 +1,6 @@
 -- The rows of a CSV file whose layout is known, in blocks.
 local ffi = require("ffi")
 local errors = require("binwise.errors")
-local handle = require("binwise.accumulator.handle")
 local make = require("binwise.tensor.make")
 local memory = require("binwise.memory")
 local messages = require("binwise.io.csv.messages")
@@ -105,7 +104,6 @@ local function decide_types(reader)
   library.bw_csv_decide(reader.text:data(), reader.size, reader.has_ended, reader.format)
   for i, column in ipairs(reader.layout.request.columns) do
     local found = reader.columns[i - 1]
-    if column.dictionary then handle.check_is_open(column.dictionary) end
     if column.is_undecided and not found.is_undecided then
       column.is_undecided = false
       if found.type == library.BW_CSV_TEXT_CATEGORY then column.type = "category" end
