@@ -59,7 +59,7 @@ if(CSV_INCLUDE_DIR AND CSV_LIBRARY AND CMAKE_CXX_COMPILER)
   add_optional_module(binwise_csv io/csv/reader.h ${csv_sources})
   target_include_directories(binwise_csv PRIVATE ${CSV_INCLUDE_DIR})
   target_link_libraries(binwise_csv PRIVATE binwise ${CSV_LIBRARY} m)
-  set_target_properties(binwise_csv PROPERTIES BUILD_RPATH_USE_ORIGIN ON CXX_STANDARD 17
+  set_target_properties(binwise_csv PROPERTIES BUILD_RPATH_USE_ORIGIN ON CXX_STANDARD 17 CXX_EXTENSIONS OFF
                         CXX_VISIBILITY_PRESET hidden)
 else()
   message(STATUS "libcsv or a C++ compiler was not found: building without the CSV reader")

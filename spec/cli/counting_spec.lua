@@ -4,7 +4,7 @@ local h = require("spec.support.helpers")
 
 local MPIRUN, fails, run = command.MPIRUN, command.fails, h.output_of
 
-describe("the command", function()
+describe("the command #process", function()
   local csv = h.path("a b.csv", "id,Mass,w\n1,-2,1\n1,0,2\n3,NA,4\n2,2,\n3,9,8\n")
   local file = h.quote(csv)
 
@@ -163,7 +163,7 @@ describe("the command", function()
     fails("No space left", "echo 1 | binwise hist - >/dev/full")
   end)
 
-  it("shows progress only on a terminal #process", function()
+  it("shows progress only on a terminal #waits", function()
     local slow = "(seq 500000; sleep 2.1; seq 100000) | binwise hist - -b 1 -f csv"
     assert.matches(
       "\r%d+ MB of standard input",
@@ -184,7 +184,7 @@ describe("show and merge", function()
   end)
 end)
 
-describe("under MPI #process", function()
+describe("under MPI #process #waits", function()
   local shards = {}
   for i = 1, 3 do
     local lines = { "x,w" }

@@ -8,7 +8,7 @@ local fails, gives, on, run = command.fails, command.gives, command.on, h.output
 local PETS =
   "kind,age,mass,home\ncat,1,4,b\ndog,3,20,a\ncat,3,6,a\n,1,1,a\nDog,2,NA,a\ncat,NA,5,b\n"
 
-describe("hist", function()
+describe("hist #process", function()
   it("gives groups in byte order on shared edges, and the missing one last", function()
     gives(
       "group,lo,hi,count Dog,1,2,0 Dog,2,3,1 cat,1,2,1 cat,2,3,1 dog,1,2,0 dog,2,3,1 ,1,2,1 ,2,3,0",
@@ -137,7 +137,7 @@ describe("hist", function()
   end)
 end)
 
-describe("count", function()
+describe("count #process", function()
   it("lists text from the most frequent down, with ties in byte order", function()
     gives("value,count cat,3 Dog,1 dog,1", PETS, "count -c kind", "1 missing")
     gives(
@@ -197,7 +197,7 @@ describe("count", function()
     assert.matches("float64 cannot hold", select(2, h.shell("binwise stats " .. npy)))
   end)
 
-  it("refuses more distinct values than its limit, which stats passes over #process", function()
+  it("refuses more distinct values than its limit, which stats passes over #waits", function()
     fails("more than 1048576 distinct values", "seq 1048577 | binwise count --values")
     assert.matches("1048577 +0 +over 1048576\n", run("seq 1048577 | binwise stats --text 1"))
   end)
@@ -218,7 +218,7 @@ describe("count", function()
   end)
 end)
 
-describe("the command", function()
+describe("the command #process", function()
   it("reads columns between runs of blanks", function()
     gives("lo,hi,count 10,15,3 15,20,12", "      3 10\n     12 20\n", "hist -c 2 -w 1 -b 2")
     gives("value,count New York,3 Oslo,2", "  3 New York\n  2 Oslo\n", "count -c 2 -w 1")
@@ -281,7 +281,7 @@ describe("the command", function()
     assert.equal("1\n", h.read(path))
   end)
 
-  it("ends at Ctrl-C while it waits #process", function()
+  it("ends at Ctrl-C while it waits #waits", function()
     local line = "sleep 1 | timeout --foreground --preserve-status -s INT 0.5 binwise hist; echo $?"
     assert.equal("130\n", run(line))
   end)

@@ -7,7 +7,7 @@ enum { BUFFER_STEP = 1 << 16, LAX = CSV_REPALL_NL | CSV_EMPTY_IS_NULL };
 enum { STRICT = LAX | CSV_STRICT | CSV_STRICT_FINI };
 
 bool bw_csv_append(bw_csv_buffer *buffer, const void *bytes, size_t size) {
-  if (size == 0) return true;
+  if (!bytes || size == 0) return true;
   if (buffer->size + size > buffer->room) {
     size_t room = 2 * (buffer->size + size);
     char *grown = realloc(buffer->bytes, room);

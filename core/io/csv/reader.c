@@ -167,7 +167,8 @@ static bool read_in_parts(bw_csv_result *all, double *values, const part *whole,
   int64_t most = bw_clamp(whole->length / LEAST_PART_BYTES, 1, threads > 1 ? MOST_PARTS : 1);
   part parts[MOST_PARTS] = {0};
   int count = 0;
-  for (int64_t start = all->bytes, end; start < whole->length; start = end, count++) {
+  for (int64_t start = all->bytes, end; start < whole->length && count < most;
+       start = end, count++) {
     int64_t aim = start + (whole->length - start) / (most - count);
     const char *line_feed = memchr(whole->text + aim, '\n', (size_t)(whole->length - aim));
     end = line_feed ? line_feed + 1 - whole->text : whole->length;
