@@ -250,6 +250,12 @@ describe("the command #process", function()
       "line 1 is taken for a header"
     )
     gives("lo,hi,count 1985,1990,2", "a,1990,1991\nb,1985,2000\n", "hist -c 2 -b 1")
+    gives(
+      "value,count sun,20 Sun.,1",
+      ("sun\n"):rep(20) .. "Sun.\n",
+      "count",
+      '"Sun." is counted apart from "sun"'
+    )
     gives("value,count a,2", "a,b\na,d\n", "count -c 1")
     gives("lo,hi,count 1,3,3", "k,x\na,1\nb,2\nTotal,3\n", "hist -c x -b 1", "looks like totals")
     gives(

@@ -5,7 +5,7 @@ local errors = require("binwise.errors")
 local figure = require("binwise.plot.figure")
 local files = require("binwise.io.files")
 local pictures = require("binwise.cli.pictures")
-local text = require("binwise.text")
+local spelling = require("binwise.cli.spelling")
 
 local output = {}
 
@@ -28,15 +28,6 @@ local HISTOGRAM_FORMATS = {
   json = function(h) return h:serialize() .. "\n" end,
 }
 
-local function has_foreign_text(h)
-  for k, axis in ipairs(h:axes()) do
-    for _, category in ipairs(axis.kind == "category" and h:categories(k) or {}) do
-      if type(category) == "string" and text.valid_utf8(category) ~= category then return true end
-    end
-  end
-  return false
-end
-
 ---@param h binwise.Accumulator
 ---@param given table
 ---@param remarks string[]
@@ -50,9 +41,8 @@ function output.deliver_histogram(h, given, remarks)
   if is_table and has_left_out then -- the table has no row for them
     table.insert(remarks, 1, table.concat({ figure.summary({ h }), pictures.outside(h) }, "; "))
   end
-  if has_foreign_text(h) then
-    remarks[#remarks + 1] =
-      "some text is not UTF-8, and shows as \239\191\189; iconv -f latin1 may convert it"
+  for k, axis in ipairs(axes) do
+    if axis.kind == "category" then remarks[#remarks + 1] = spelling(h, k) end
   end
   output.deliver(h, HISTOGRAM_FORMATS, given, remarks)
 end

@@ -96,10 +96,11 @@ local function text_hint(layout, problem)
       "to count over time give hist --every",
       'for times give its type as "time"'
     )
-  elseif problem.column.dictionary and kinds.number > 0 then
-    return "give --na TEXT if it means missing, --skip-bad to pass over such rows, or --text NAME if the column is text"
   elseif problem.text:find("^%p*[%d.]+%s*[^%d%s]*$") then
     return "write it as in -1234.5, with no unit, brackets or sign after it"
+      .. (problem.column.dictionary and ", or give --text NAME if the column is text" or "")
+  elseif problem.column.dictionary and kinds.number > 0 then
+    return "give --na TEXT if it means missing, --skip-bad to pass over such rows, or --text NAME if the column is text"
   elseif kinds.number > 0 or kinds.word + kinds.other == 0 then
     return option(
       layout,
