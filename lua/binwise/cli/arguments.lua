@@ -40,6 +40,7 @@ local function check_pairs(given)
       fail("%s needs %s too", flag(pair[1]), flag(pair[2]))
     end
   end
+  if given.mean and given.device ~= "cpu" then fail("--mean needs --device cpu") end
   if given.by and #given.column == 0 and given.command ~= "stats" then
     fail("--by needs --column too")
   end
