@@ -44,6 +44,7 @@ describe("CSV files", function()
       '"mass" "n"\n1.5 "a"\nNA "b"\n-2000 "c"\n',
       { columns = { 1 } },
     },
+    ["blanks, and the name in a title"] = { "mass survey\nname mass\na 1.5\nb NA\nc -2000\n" },
     ["a sep= line"] = { "sep=:\r\nname:mass\r\na,b:1.5\r\nb:\r\nc:-2000\r\n" },
     ["inch marks"] = { 'name,mass\n27" tv,1.5\n"b",\n3" x 4",-2000\n' },
     ["delimiters only inside quotes"] = { '"a;b",1.5\n"c;d",\n"e;f",-2000\n', { columns = { 2 } } },

@@ -56,8 +56,11 @@ end
 local function find_named_row(rows, delimiter, request, names)
   local first_with_names
   for i, row in ipairs(rows) do
-    if has_names(row, names) then
+    -- Between blanks, any word of a title is a cell.
+    local is_title = delimiter == "blanks" and rows[i + 1] and has_names(rows[i + 1], names)
+    if has_names(row, names) and not is_title then
       local stands_out = has_only_titles_above(rows, i, request)
+        or delimiter == "blanks" and has_names(rows[i - 1], names)
         or row.line > rows[i - 1].next_line
         or cells.are_numbers(rows, i + 1, cells.named(row, names[1])[1], request)
       if stands_out and fits_row_below(rows, i, delimiter) then return i end
