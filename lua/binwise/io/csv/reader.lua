@@ -11,7 +11,7 @@ local values = require("binwise.accumulator.values")
 
 local fail = errors.fail
 
-local PIECE_BYTES, LONGEST_ROW, TAIL_BYTES = 2 ^ 21, 2 ^ 26, 4096
+local LEAST_PIECE_BYTES, LONGEST_ROW, TAIL_BYTES = 2 ^ 17, 2 ^ 26, 4096
 local TYPES = {
   number = "BW_CSV_NUMBER",
   int64 = "BW_CSV_INT64",
@@ -77,7 +77,8 @@ function Reader.new(source, layout)
     format = format,
     columns = columns,
     missing = missing,
-    text = make.zeros(PIECE_BYTES, "uint8"),
+    -- Pieces are as long as what is left of the sample, so that a short file takes little memory.
+    text = make.zeros(math.max(#source.ahead + 1, LEAST_PIECE_BYTES), "uint8"),
     size = 0,
     has_ended = false,
     line = layout.line,
