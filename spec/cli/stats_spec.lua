@@ -6,7 +6,7 @@ local quantiles = require("binwise.cli.stats.quantiles")
 
 local gives, on, run = command.gives, command.on, h.output_of
 
-describe("stats", function()
+describe("stats #process", function()
   local TABLE = "g,x,note,y\nb,1,u,\nb,2,v,\na,7,v,0.5\n,NA,,1\nb,6,v,\n"
 
   it("describes each numeric column", function()
