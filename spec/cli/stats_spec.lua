@@ -43,6 +43,8 @@ describe("stats #process", function()
       "\nx,2,0,2,.*\ny,2,0,3,",
       run(("cat %s | binwise stats - %s -f csv"):format(a, b))
     )
+    local after_empty = run(("binwise stats --by 1 -f csv %s %s"):format(h.path("empty", ""), a))
+    assert.matches("\n1,y,1,0,2,", after_empty)
     bw.save_npy(npy, bw.tensor({ { 1, 2 }, { 3, 4 } }, "uint8"))
     assert.matches("\n1,2,0,2,.*\n2,2,0,3,", run("binwise stats -f csv " .. npy))
   end)

@@ -137,6 +137,11 @@ describe("CSV files", function()
     h.same({ 8999, 8999 }, bw.read_csv(h.path("a.csv", row .. row))[9000])
   end)
 
+  it("refuse a row that is just past 64 MiB, however long the header is", function()
+    local header = "mass," .. ("n"):rep(2 ^ 19) .. "\n"
+    refuses("line 2 is longer than the limit of 64 MiB", header .. "1" .. (","):rep(2 ^ 26) .. "\n")
+  end)
+
   it("stream, with every digit and line number right across pieces", function()
     local x, lines = bw.random(1):normal(150000), { "mass,note" }
     for i, value in ipairs(x:totable()) do

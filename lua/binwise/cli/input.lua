@@ -150,11 +150,7 @@ function Input:look_ahead()
     self.opened = open(self, 1)
     self.opened.first_chunk = next_chunk(self, self.opened)
   end
-  for i, column in ipairs(ranks.gather(describe_columns(self))[1]) do
-    local own = self.columns[i] or self:add_column(column.key)
-    own.type, own.is_undecided, own.label = column.type, column.is_undecided, column.label
-    self.takes_rest = false
-  end
+  adopt_columns(self, ranks.gather(describe_columns(self))[1])
 end
 
 local function agree_on_columns(input)

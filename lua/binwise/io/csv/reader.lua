@@ -93,7 +93,8 @@ local function read_text(reader)
     if reader.size >= LONGEST_ROW then
       fail("line %d is longer than the limit of 64 MiB", reader.line)
     end
-    reader.text = make.concat({ reader.text, reader.text })
+    local more = make.zeros(math.min(reader.size, LONGEST_ROW - reader.size), "uint8")
+    reader.text = make.concat({ reader.text, more })
   end
   local room = #reader.text - reader.size
   local got = reader.source:read_into(reader.text:data() + reader.size, room)
