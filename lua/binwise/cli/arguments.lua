@@ -18,6 +18,7 @@ end
 local EXCLUSIVE = {
   { "header", "no_header" },
   { "by", "by_file" },
+  { "bins", "width" },
   { "mean", "density" },
   { "values", "range" },
   { "top", "range" },

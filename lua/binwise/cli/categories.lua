@@ -1,8 +1,8 @@
 -- The command's category axes: one named "group", and those of counted values, named "value",
 -- "value1" or "value2". Groups are in byte order, and values go from the most frequent down.
 local bw = require("binwise")
-local errors = require("binwise.errors")
 local keys = require("binwise.keys")
+local series = require("binwise.plot.series")
 
 local categories = {}
 
@@ -14,6 +14,13 @@ function categories.is_group(axis) return axis.kind == "category" and axis.name 
 ---@return boolean
 function categories.is_value(axis)
   return axis.kind == "category" and (axis.name or ""):find("^value%d?$") ~= nil
+end
+
+---How many of the first axes are of groups, which is 1 or 0.
+---@param axes binwise.Axis[]
+---@return integer
+function categories.count_group_axes(axes)
+  return #axes > 1 and categories.is_group(axes[1]) and 1 or 0
 end
 
 ---The same cells along another axis k. Slots are counted from 0, which is the underflow.
@@ -67,10 +74,9 @@ end
 ---@param values binwise.Category[]
 ---@return binwise.Tensor
 function categories.byte_order(values)
-  local texts, offset_of = {}, {}
-  for i, value in ipairs(values) do
-    texts[i] = type(value) == "string" and value or errors.plain(value --[[@as number]])
-    offset_of[texts[i]] = i - 1
+  local texts, offset_of = series.names_of(values), {}
+  for i, text in ipairs(texts) do
+    offset_of[text] = i - 1
   end
   table.sort(texts)
   if texts[1] == "" then table.insert(texts, table.remove(texts, 1)) end
@@ -80,12 +86,20 @@ function categories.byte_order(values)
   return bw.tensor(texts, "int64")
 end
 
+---The offsets of the values from the most frequent down, with ties in byte order.
+---@param values binwise.Category[]
+---@param counts binwise.Tensor
+---@return binwise.Tensor
+function categories.frequency_order(values, counts)
+  local order = categories.byte_order(values)
+  return order:take(counts:take(order):argsort(1, { descending = true }))
+end
+
 local function sorted_along(h, k, axis)
   local values, listed = h:categories(k), {}
-  local order = categories.byte_order(values)
-  if categories.is_value(axis) then
-    order = order:take(h:project(k):counts():take(order):argsort(1, { descending = true }))
-  end
+  local order = categories.is_value(axis)
+      and categories.frequency_order(values, h:project(k):counts())
+    or categories.byte_order(values)
   for i, offset in ipairs(order:totable()) do
     listed[i] = values[offset + 1]
   end

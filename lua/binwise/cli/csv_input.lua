@@ -15,7 +15,7 @@ local function request_for(input)
   if given.no_header then header = false end
   return {
     columns = input.columns,
-    rest = (input.takes_rest or #given.column == 0) and "any" or nil,
+    rest = #given.column == 0 and "any" or nil,
     delimiter = given.delimiter,
     decimal = given.decimal,
     header = header,

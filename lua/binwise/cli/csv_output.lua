@@ -69,10 +69,8 @@ local function densities(h, groups)
 end
 
 local function amount_columns(h, given, groups)
-  if h:kind() == "profile" and not given.density then
-    return "count,mean,std", { h:counts(), h:means(), h:stds() }
-  end
   if given.density then return "density", { densities(h, groups) } end
+  if h:kind() == "profile" then return "count,mean,std", { h:counts(), h:means(), h:stds() } end
   return "count", { h:counts() }
 end
 
@@ -113,13 +111,14 @@ end
 ---@return string
 function csv_output.histogram(h, given)
   local axes = h:axes()
-  local groups = #axes > 1 and categories.is_group(axes[1]) and 1 or 0
+  local groups = categories.count_group_axes(axes)
   local headings, bins = bin_columns(h, groups)
   local last_headings, amounts = amount_columns(h, given, groups)
   local chosen = chosen_cells(h, given, groups)
   for i, amount in ipairs(amounts) do
     amounts[i] = amount:to("cpu"):take(chosen):totable()
   end
+  -- Without groups, a density that does not exist is written as nan, which programs may expect.
   local number = given.density and groups == 0 and errors.plain or csv_output.number
   local rows, row = { table.concat(headings, ",") .. "," .. last_headings }, {}
   for i, offset in ipairs(chosen:totable()) do

@@ -14,7 +14,7 @@ local MOST_PANELS, PANEL_WIDTH, PANEL_HEIGHT = 10, 720, 440
 ---@return string? # nil if nothing did
 function pictures.outside(h)
   local axes, counts, parts = h:axes(), h:slots().counts:to("cpu"), {}
-  local groups = categories.is_group(axes[1]) and 1 or 0
+  local groups = categories.count_group_axes(axes)
   for k = 1, #axes do
     counts = counts:slice(k, 1, -2) -- a point with a NaN is missing, wherever else it lies
   end
@@ -54,8 +54,7 @@ local function panels_of(h, given)
       and (" (of the %d largest of %d groups)"):format(MOST_PANELS, #groups)
     or ""
   for i, number in ipairs(series.largest(h:project(1):counts():totable(), MOST_PANELS)) do
-    local part, name =
-      h:at(1, groups[number]), groups[number] == "" and "(missing)" or groups[number]
+    local part, name = h:at(1, groups[number]), figure.group_name(groups[number])
     local title = ("%s: %s%s"):format(given.title or axes[1].label or "group", name, cut)
     panels[i] = { part, options_for(part, given, title) }
   end

@@ -50,9 +50,6 @@ local function check_counts(given, axes)
       fail("--%s was given %d times for %d column(s)", option, count, axes)
     end
   end
-  if given.command == "hist" and #given.bins > 0 and #given.width > 0 then
-    fail("--bins and --width exclude each other")
-  end
 end
 
 ---@param given table the command's arguments

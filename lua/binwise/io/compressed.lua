@@ -18,6 +18,13 @@ local function is_compressed(head)
   return false
 end
 
+---Why libarchive has failed.
+---@param zip any a bw_zip
+---@return string
+function compressed.problem_of(zip)
+  return (ffi.string(optional.zip().bw_zip_problem(zip)):gsub("%c", ""))
+end
+
 ---From here on the source gives unpacked bytes, if it is compressed.
 ---@param source binwise.Source of which nothing has been read
 function compressed.unpack(source)
@@ -30,8 +37,7 @@ function compressed.unpack(source)
 
   local function checked(result)
     if result >= 0 then return handle.keep(zip, tonumber(result)) end
-    local problem = ffi.string(library.bw_zip_problem(pointer)):gsub("%c", "")
-    fail("it is compressed, and truncated or damaged: %s", problem)
+    fail("it is compressed, and truncated or damaged: %s", compressed.problem_of(pointer))
   end
   local is_empty = checked(
     library.bw_zip_next(pointer, ffi.new("const char *[1]"), ffi.new("int64_t[1]"))

@@ -1,5 +1,6 @@
 -- NumPy's .npz files: zip archives of .npy files.
 local ffi = require("ffi")
+local compressed = require("binwise.io.compressed")
 local elements = require("binwise.io.elements")
 local errors = require("binwise.errors")
 local files = require("binwise.io.files")
@@ -15,10 +16,6 @@ local bw = {}
 -- All that an archive of no files has, which libarchive does not recognise.
 local EMPTY_ARCHIVE = "PK\5\6" .. ("\0"):rep(18)
 
-local function problem_of(zip)
-  return (ffi.string(optional.zip().bw_zip_problem(zip)):gsub("%c", ""))
-end
-
 -- The archive's present file, as a source.
 local function member(zip, name, size)
   return files.open({
@@ -26,7 +23,7 @@ local function member(zip, name, size)
     read = function(_, bytes)
       local buffer = ffi.new("char[?]", bytes)
       local got = optional.zip().bw_zip_read(zip, buffer, bytes)
-      if got < 0 then return nil, problem_of(zip) end
+      if got < 0 then return nil, compressed.problem_of(zip) end
       return ffi.string(buffer, got)
     end,
   }, size)
@@ -45,7 +42,9 @@ local function read_arrays(zip, chosen)
   while true do
     local found = optional.zip().bw_zip_next(zip, name, size)
     if found == 0 then return tensors end
-    if found < 0 then fail("the archive is truncated or damaged: %s", problem_of(zip)) end
+    if found < 0 then
+      fail("the archive is truncated or damaged: %s", compressed.problem_of(zip))
+    end
     local path = ffi.string(name[0])
     local key = path:gsub("%.npy$", "")
     -- The Finder adds that folder to the archives that it makes.

@@ -39,6 +39,11 @@ function figure.show_with_error(amount, error)
   return ("%s ± %s"):format(figure.show(amount), figure.show(("%.2g"):format(error)))
 end
 
+---A group as pictures call it. The missing one has no text of its own.
+---@param name string
+---@return string
+function figure.group_name(name) return name == "" and "(missing)" or name end
+
 ---Where everything that was filled went.
 ---@param accumulators binwise.Accumulator[]
 ---@return string
@@ -97,7 +102,7 @@ end
 local function add_largest_series(drawn, names, totals, part, options)
   for _, i in ipairs(series.largest(totals, MOST_SERIES)) do
     local added = series.of_accumulator(part(i), options)
-    added.name, drawn.series[#drawn.series + 1] = names[i] == "" and "(missing)" or names[i], added
+    added.name, drawn.series[#drawn.series + 1] = figure.group_name(names[i]), added
   end
   if #names > MOST_SERIES then
     figure.add_note(drawn, ("the %d largest of %d series"):format(MOST_SERIES, #names))

@@ -18,7 +18,7 @@ local MOST_BINS, LEAST_BINS, MOST_CELLS = 4096, 6, 2 ^ 18
 ---@field mins binwise.Tensor
 ---@field maxs binwise.Tensor
 
--- Integers in the order of the floats. Equal bins of them shrink any range to one value in six passes.
+-- Integers in the order of the floats. 4,096 equal bins of them shrink any range to one value in six passes.
 local function as_integers(values)
   local sizes = bw.from_bytes(values:abs():bytes(), "int64")
   return bw.where(values:lt(0), -sizes, sizes)

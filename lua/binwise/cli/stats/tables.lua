@@ -12,10 +12,8 @@ local tables = {}
 
 local LONGEST_NAME, LONGEST_VALUE = 28, 24
 
----p50 for 0.5, and p99.9 for 0.999.
----@param share number
----@return string
-function tables.quantile_name(share) return ("p%.13g"):format(100 * share) end
+-- p50 for 0.5, and p99.9 for 0.999.
+local function quantile_name(share) return ("p%.13g"):format(100 * share) end
 
 ---The headings of what `statistics` gives.
 ---@param summary binwise.Summary
@@ -23,7 +21,7 @@ function tables.quantile_name(share) return ("p%.13g"):format(100 * share) end
 function tables.headings(summary)
   local headings = { "count", "missing", "mean", "std", "min" }
   for _, share in ipairs(summary.shares) do
-    headings[#headings + 1] = tables.quantile_name(share)
+    headings[#headings + 1] = quantile_name(share)
   end
   headings[#headings + 1] = "max"
   return headings
@@ -55,9 +53,7 @@ local function numeric_table(summary)
   for i = 0, #summary.numeric - 1 do
     local row = summary.numeric[i % groups * width + math.floor(i / groups) + 1]
     local cells = { text.shortened(row.column, LONGEST_NAME) }
-    if summary.groups then
-      cells[2] = text.shortened(row.group == "" and "(missing)" or row.group, LONGEST_NAME)
-    end
+    if summary.groups then cells[2] = text.shortened(figure.group_name(row.group), LONGEST_NAME) end
     for _, statistic in ipairs(tables.statistics(row)) do
       cells[#cells + 1] = brief(statistic)
     end

@@ -37,8 +37,7 @@ local function commonest(dictionary, counts)
   for i, code in ipairs(codes:totable()) do
     values[i] = dictionary:value(code)
   end
-  local order = categories.byte_order(values)
-  order = order:take(counts:take(codes:take(order)):argsort(1, { descending = true }))
+  local order = categories.frequency_order(values, counts:take(codes))
   for i = 1, math.min(MOST_COMMON, #order) do
     found[i] = { value = values[order[i] + 1], count = counts[codes[order[i] + 1] + 1] }
   end
