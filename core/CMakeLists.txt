@@ -73,6 +73,26 @@ else()
   message(STATUS "libarchive was not found: building without .npz and compressed files")
 endif()
 
+find_path(PROTOBUF_C_INCLUDE_DIR protobuf-c/protobuf-c.h)
+find_library(PROTOBUF_C_LIBRARY protobuf-c)
+find_program(PROTOC_C protoc-c)
+if(PROTOBUF_C_INCLUDE_DIR AND PROTOBUF_C_LIBRARY AND PROTOC_C)
+  # Made now, so that the linter has the header without a build.
+  set(generated ${PROJECT_BINARY_DIR}/generated)
+  file(MAKE_DIRECTORY ${generated})
+  execute_process(COMMAND ${PROTOC_C} --c_out=${generated} prometheus.proto
+                  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/metrics COMMAND_ERROR_IS_FATAL ANY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS metrics/prometheus.proto)
+  file(GLOB metrics_sources CONFIGURE_DEPENDS metrics/*.c)
+  add_optional_module(binwise_metrics metrics/metrics.h ${metrics_sources}
+                      ${generated}/prometheus.pb-c.c)
+  target_include_directories(binwise_metrics SYSTEM PRIVATE ${generated} ${PROTOBUF_C_INCLUDE_DIR})
+  target_link_libraries(binwise_metrics PRIVATE binwise ${PROTOBUF_C_LIBRARY} Threads::Threads m)
+  set_target_properties(binwise_metrics PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+else()
+  message(STATUS "protobuf-c or its compiler was not found: building without binwise.metrics")
+endif()
+
 find_package(MPI QUIET COMPONENTS C)
 if(MPI_FOUND)
   add_optional_module(binwise_mpi mpi/collective.h mpi/collective.c)

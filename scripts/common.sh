@@ -29,6 +29,7 @@ need() (
 need_to_build() {
   need gcc:cc g++:c++ libc6-dev:/usr/include/stdio.h make:make cmake:cmake luajit:luajit \
     libcsv-dev:/usr/include/csv.h libarchive-dev:/usr/include/archive.h \
+    libprotobuf-c-dev:/usr/include/protobuf-c/protobuf-c.h protobuf-c-compiler:protoc-c \
     lua-argparse:/usr/share/lua/5.1/argparse.lua lua-dkjson:/usr/share/lua/5.1/dkjson.lua
 }
 
@@ -67,6 +68,18 @@ unpack_debs() {
   (cd "$root" && "${apt[@]}" download "${@:3}")
   for package in "$root"/*.deb; do dpkg-deb -x "$package" "$root"; done
   touch "$root/.complete"
+}
+
+# Unpacks nginx and its Lua module, which cannot be installed beside Debian's LuaJIT, in $nginx_root.
+# `env "$nginx_libraries"` lets a program run from there.
+need_nginx() {
+  command -v apt-get >/dev/null || { echo "Missing: apt-get, to fetch nginx." >&2 && exit 1; }
+  nginx_root=$cache_dir/nginx
+  unpack_debs "$nginx_root" "$(dpkg --print-architecture)" nginx libnginx-mod-http-ndk \
+    libnginx-mod-http-lua lua-resty-core lua-resty-lrucache libluajit2-5.1-2 libluajit2-5.1-common libpcre3
+  local triplet
+  triplet=$(cc -print-multiarch)
+  nginx_libraries=LD_LIBRARY_PATH=$nginx_root/usr/lib/$triplet:$nginx_root/lib/$triplet
 }
 
 # conda_tools NAME PACKAGE...  Makes $cache_dir/NAME from conda-forge, unless it is there.

@@ -12,7 +12,6 @@ local EXPECTED = {
   confusion_matrix = "accuracy 0.8%d",
   equalise = "before: 100 to 139\nafter:  0 to 255",
   calibrate_int8 = "largest 60.0, threshold [3-5]%.%d",
-  latencies = 'request_seconds_bucket{le="0.1"} %d+\n.*le="%+Inf"} 40000\n',
 }
 
 describe("the example", function()

@@ -14,7 +14,7 @@ describe("the core #process", function()
       "backend",
       "cpu cuda ops",
       "hist io mpi",
-      "counting",
+      "counting metrics",
     }) do
       for folder in folders:gmatch("%a+") do
         levels[folder] = level

@@ -1,9 +1,10 @@
 /* Failing with a message. */
 #pragma once
 
+#include "base/inline.h"
 #include "binwise.h"
 
-__attribute__((format(printf, 1, 2), cold)) void bw_set_error(const char *format, ...);
+BW_EXPORT __attribute__((format(printf, 1, 2), cold)) void bw_set_error(const char *format, ...);
 
 #define BW_FAIL(status, ...) (bw_set_error(__VA_ARGS__), (status))
 
@@ -26,6 +27,6 @@ typedef struct {
 bw_shown bw_show_integer(int64_t value);
 bw_shown bw_show_real(double value);
 bw_shown bw_show_scalar(const bw_scalar *value);
-bw_shown bw_show_value(const bw_value *value);
+BW_EXPORT bw_shown bw_show_value(const bw_value *value);
 bw_shown bw_show_shape(int ndim, const int64_t *shape);
 bw_shown bw_show_device(int device);

@@ -1,13 +1,14 @@
 /* Host memory, counted so that a garbage collector can be told how much its objects hold. */
 #pragma once
 
+#include "base/inline.h"
 #include "binwise.h"
 
 /* The memory starts on a cache line. */
-bw_status bw_allocate(void **memory, size_t bytes, bool zeroed);
+BW_EXPORT bw_status bw_allocate(void **memory, size_t bytes, bool zeroed);
 /* The same for memory that the caller can do without: NULL if there is none, and no error. */
 void *bw_try_allocate(size_t bytes, bool zeroed);
-void bw_free(void *memory);
+BW_EXPORT void bw_free(void *memory);
 
 /* Counts memory that was not allocated here: a device's, or a lender's. */
 void bw_count_outside_bytes(int64_t change);

@@ -11,13 +11,18 @@ BW_INLINE uint32_t prepared_slot(const bw_prepared_axis *axis, const bw_scalar *
   return bw_slot(axis, axis->method, BW_FLOAT64, (bw_wide){.real = bw_nearest_real(value)});
 }
 
+const bw_prepared_axis *bw_prepared_for_points(const bw_axis *axis) {
+  const bw_prepared_axis *kept = bw_kept_prepared(axis, BW_FLOAT64);
+  return kept ? kept : bw_prepare_and_keep(axis, BW_FLOAT64, &bw_cpu_backend.tuning()->axes);
+}
+
 /* NULL if axis k has no fast method, or there is no memory for it. A rising stream makes an axis
  * grow again and again, so one that has grown is searched until preparing it would have paid. */
 static const bw_prepared_axis *fast_axis(const bw_hist *h, int k) {
   const bw_axis *axis = h->axes[k];
   const bw_prepared_axis *prepared = bw_kept_prepared(axis, BW_FLOAT64);
   if (!prepared && (!axis->kind->grow || h->entries - h->entries_at_growth > (uint64_t)axis->bins))
-    prepared = bw_prepare_and_keep(axis, BW_FLOAT64, &bw_cpu_backend.tuning()->axes);
+    prepared = bw_prepared_for_points(axis);
   return prepared && prepared->method != BW_METHOD_GENERIC ? prepared : NULL;
 }
 

@@ -112,6 +112,9 @@ bw_status bw_check_points(const bw_tensor *x, int count, const bw_tensor *weight
 void bw_view_lines(bw_tensor *lines, bw_tensor *line_weights, const bw_tensor *x,
                    const bw_tensor *weights, int dim);
 
+/* A shared axis as bw_hist_add prepares it, for float64. NULL if there is no memory for that. */
+BW_EXPORT const bw_prepared_axis *bw_prepared_for_points(const bw_axis *axis);
+
 /* Adds points to the table as it is. x has a tensor for each axis, and then any samples. */
 bw_status bw_count_into(const bw_hist *h, const bw_tensor *x, const bw_tensor *weights);
 

@@ -48,7 +48,7 @@ end
 ---@param value binwise.Number
 ---@return string
 function errors.plain(value)
-  if type(value) ~= "number" then return (tostring(value):gsub("LL$", "")) end
+  if type(value) ~= "number" then return (tostring(value):gsub("U?LL$", "")) end
   if value % 1 == 0 and math.abs(value) <= 2 ^ 53 then return ("%.0f"):format(value) end
   return errors.exact(value)
 end

@@ -22,6 +22,10 @@ end
 optional.csv = on_demand("binwise_csv", "CSV needs libcsv: install libcsv-dev and g++")
 optional.zip =
   on_demand("binwise_zip", ".npz and compressed files need libarchive: install libarchive-dev")
+optional.metrics = on_demand(
+  "binwise_metrics",
+  "metrics need protobuf-c: install libprotobuf-c-dev and protobuf-c-compiler"
+)
 optional.mpi = on_demand("binwise_mpi", "MPI is missing: install libopenmpi-dev", true)
 
 return optional

@@ -42,7 +42,7 @@ local function check_pairs(given)
     end
   end
   if given.mean and given.device ~= "cpu" then fail("--mean needs --device cpu") end
-  if given.by and #given.column == 0 and given.command ~= "stats" then
+  if given.by and (given.command == "hist" or given.command == "count") and #given.column == 0 then
     fail("--by needs --column too")
   end
 end
@@ -72,8 +72,9 @@ local function check_output(given)
     fail("--density does not go with JSON, which keeps counts; give it to binwise show later")
   end
   -- A running total may be merged into itself, as nothing of it is lost.
-  local target = given.column and given.output and process.real_path(given.output)
-  for _, path in ipairs(target and given.files or {}) do
+  local inputs = given.command == "metrics" and { given.file } or given.column and given.files
+  local target = inputs and given.output and process.real_path(given.output)
+  for _, path in ipairs(target and inputs or {}) do
     if process.real_path(path == "-" and "/dev/stdin" or path) == target then
       fail("--output %s is also the input, which would be lost", show(given.output))
     end
@@ -114,7 +115,7 @@ function arguments.parse(words)
     csv_options.delimiter("--delimiter", given.delimiter == "\\t" and "\t" or given.delimiter)
   check_pairs(given)
   if given.range then given.axes = wanted_bins(given) end
-  check_files(given)
+  if given.files then check_files(given) end
   check_output(given)
   return given
 end

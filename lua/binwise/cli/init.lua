@@ -36,6 +36,9 @@ function commands.show(given)
   output.deliver_histogram(merging.load(given.files[1], given.name), given, {})
 end
 
+-- It is loaded only now, as it needs an optional library.
+function commands.metrics(given) require("binwise.cli.metrics").run(given) end
+
 function commands.info()
   local info = bw.info()
   console.print(

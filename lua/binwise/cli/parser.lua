@@ -23,6 +23,10 @@ local EXAMPLES = {
   },
   merge = { "binwise merge monday.json tuesday.json --output week.json" },
   show = { "binwise show week.json --log-counts" },
+  metrics = {
+    "binwise metrics /dev/shm/nginx.metrics",
+    "binwise metrics nginx.metrics --name http_request_seconds --by route --where status=200",
+  },
   info = { "binwise info" },
 }
 
@@ -84,6 +88,12 @@ local function quantiles(word)
     is_listed[share] = true
   end
   return shares
+end
+
+local function label_and_value(word)
+  local label, value = word:match("^([^=]+)=(.*)$")
+  if label then return { label = label, value = value } end
+  return refused("--where takes LABEL=VALUE, such as status=200; got %s", word)
 end
 
 local function name_or_position(word) return word:find("^%d+$") and tonumber(word) or word end
@@ -202,6 +212,19 @@ local function describe_saved(command)
   add_histogram_options(command)
 end
 
+local function describe_metrics(metrics)
+  metrics:argument("file", "The file that the server gave to binwise.metrics."):argname("FILE")
+  metrics:option("--name", "Which histogram. Text shows all by default."):argname("NAME")
+  metrics:option("--by", "One result for each value of this label."):argname("LABEL")
+  metrics
+    :option("--where", "Only the series that have this value.")
+    :argname("LABEL=VALUE")
+    :count("*")
+    :convert(label_and_value)
+  metrics:flag("--log-counts", "Draw counts on a log scale.")
+  add_output_options(metrics)
+end
+
 ---@return any # argparse's parser
 return function()
   local found, argparse = pcall(require, "argparse")
@@ -211,7 +234,7 @@ return function()
   local parser = argparse(
     "binwise",
     "Exact, fast histograms of files.",
-    examples("hist", "count", "stats", "merge", "show")
+    examples("hist", "count", "stats", "merge", "show", "metrics")
   )
   parser:command_target("command")
   parser:flag("--version", "Print the version.")
@@ -230,6 +253,7 @@ return function()
     :argname("FILE")
   describe_saved(merge)
   describe_saved(shown)
+  describe_metrics(command("metrics", "Draw what a server has recorded."))
   command("info", "Say what this build and machine offer.")
   return parser
 end

@@ -15,6 +15,7 @@ local fail = errors.fail
 ---@field ylabel? string
 ---@field legend_title? string
 ---@field log? boolean
+---@field log_x? boolean
 ---@field top? integer the most categories to draw
 
 local figure = {}

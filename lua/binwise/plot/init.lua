@@ -13,6 +13,7 @@ local text = require("binwise.text")
 ---@field xlabel? string the first axis's label by default
 ---@field ylabel? string
 ---@field log? boolean counts on a log scale
+---@field log_x? boolean in an SVG of bars or means, the bins on a log scale whatever their axis
 ---@field density? boolean an accumulator's density in place of its counts
 ---@field errors? boolean standard errors; by default only means have them
 ---@field note? string a remark beside the totals
@@ -29,6 +30,7 @@ local plot_options = check.options(
   "xlabel",
   "ylabel",
   "log",
+  "log_x",
   "density",
   "errors",
   "labels",
@@ -87,6 +89,7 @@ local function figure_and_options(has_category_grids, first, second, third)
   end
   drawn.top = size("top", options.top, 10000, 1)
   drawn.log = check.boolean("log", options.log)
+  drawn.log_x = check.boolean("log_x", options.log_x)
   return drawn, options
 end
 

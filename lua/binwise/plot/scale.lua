@@ -189,11 +189,12 @@ end
 ---One scale for the numeric axes of all series.
 ---@param axes binwise.SeriesAxis[]
 ---@param most integer ticks
+---@param is_log? boolean otherwise that follows from the axes
 ---@return binwise.Scale
-function scale.for_axes(axes, most)
+function scale.for_axes(axes, most, is_log)
   local places, kind = {}, nil
   for _, axis in ipairs(axes) do
-    local own = axis.kind == "exponential" and "log" or axis.kind
+    local own = (is_log or axis.kind == "exponential") and "log" or axis.kind
     kind = (kind == nil or kind == own) and own or "edges"
     for _, place in ipairs(scale.places_of(axis)) do
       places[#places + 1] = place

@@ -65,7 +65,7 @@ return function(on, drawn)
     axes[i] = one.axes[1]
   end
   on.left = on.left + canvas.tick_room(up)
-  local across = scale.for_axes(axes, on:ticks_across())
+  local across = scale.for_axes(axes, on:ticks_across(), drawn.log_x)
   on:grid_up(up)
   local draw = drawn.has_means and draw_means or #drawn.series > 1 and draw_outline or draw_bars
   local function y(value) return on:y(up, value) end

@@ -1,0 +1,51 @@
+#include "metrics/exposition.h"
+
+#include <stdlib.h>
+
+enum { MOST_COARSE_BUCKETS = 20 };
+
+/* ---- Buckets ---- */
+
+/* Bucket 1 ends at 2^(index / 2^scale), and the others follow it. */
+int32_t bw_native_index(const bw_layout *layout, int k) {
+  return (int32_t)lround(ldexp(log2(layout->edges[2]), layout->scale)) + k - 1;
+}
+
+/* The coarse bounds are the edges of a lower scale, so each holds whole buckets. */
+bool bw_is_exposed_bound(const bw_layout *layout, int k) {
+  if (!layout->is_exponential || k == 0 || k == layout->buckets - 1) return true;
+  int stride = 1;
+  while (layout->buckets > stride * MOST_COARSE_BUCKETS) stride *= 2;
+  return bw_native_index(layout, k) % stride == 0;
+}
+
+/* ---- The body of a response ---- */
+
+bw_status bw_make_room(bw_body *body, size_t bytes) {
+  if (bytes <= body->room - body->used) return BW_OK;
+  size_t room = 2 * body->room + bytes;
+  char *grown = realloc(body->start, room);
+  if (!grown) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory");
+  body->start = grown;
+  body->room = room;
+  return BW_OK;
+}
+
+static bw_status write_all(bw_body *body, bw_metrics *metrics, const bw_exposition_format *format) {
+  BW_TRY(bw_metrics_refresh(metrics));
+  for (bw_family *family = metrics->first_family; family; family = family->next) {
+    const bw_entry *help = bw_newest_help(metrics, family);
+    if (help) BW_TRY(format->write_histogram(body, bw_metric_of(help), help->key));
+  }
+  return metrics->first_family ? format->write_dropped(body, metrics) : BW_OK;
+}
+
+bw_status bw_expose(bw_tensor *out, bw_metrics *metrics, const bw_exposition_format *format) {
+  bw_body body = {0};
+  bw_status status = write_all(&body, metrics, format);
+  int64_t length = (int64_t)body.used;
+  if (status == BW_OK)
+    status = bw_wrap(out, body.start, 1, &length, NULL, BW_UINT8, BW_CPU, free, body.start);
+  if (status != BW_OK) free(body.start);
+  return status;
+}

@@ -1,0 +1,61 @@
+/* Opening and closing the metrics, and who else may open their file. */
+#include <pwd.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/io_error.h"
+#include "metrics/entries.h"
+
+static bw_status find_user(uid_t *user, const char *owner) {
+  char *end, strings[1 << 14];
+  unsigned long number = strtoul(owner, &end, 10);
+  struct passwd entry, *found = NULL;
+  getpwnam_r(owner, &entry, strings, sizeof strings, &found);
+  BW_REQUIRE(found || (end > owner && !*end && number < (uid_t)-1), "owner must be a user, got %s",
+             bw_show_value(&(bw_value){.text = owner, .length = strlen(owner)}).text);
+  *user = found ? found->pw_uid : (uid_t)number;
+  return BW_OK;
+}
+
+/* Only what differs is changed, so a worker may ask for what its master has already set. */
+static bw_status grant(const bw_log *log, const bw_access *access, uid_t owner) {
+  int descriptor = bw_descriptor_of(log->file);
+  struct stat facts;
+  if (fstat(descriptor, &facts) != 0) return bw_io_error("read", log->name);
+  mode_t mode = (mode_t)access->mode;
+  if (access->mode >= 0 && (facts.st_mode & ACCESSPERMS) != mode && fchmod(descriptor, mode) != 0)
+    return bw_io_error("set the mode of", log->name);
+  if (access->owner && facts.st_uid != owner && fchown(descriptor, owner, (gid_t)-1) != 0)
+    return bw_io_error("set the owner of", log->name);
+  return BW_OK;
+}
+
+static bw_status open_into(bw_metrics *metrics, const char *path, const bw_access *access) {
+  uid_t owner = 0;
+  if (access->owner) BW_TRY(find_user(&owner, access->owner));
+  BW_TRY(bw_open_log(&metrics->log, path, access->read_only));
+  BW_TRY(bw_catch_up(metrics)); /* which checks all of it, before anything about it is changed */
+  return path ? grant(&metrics->log, access, owner) : BW_OK;
+}
+
+bw_status bw_metrics_open(bw_metrics **out, const char *path, const bw_access *access) {
+  bw_metrics *metrics = calloc(1, sizeof *metrics);
+  if (!metrics) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory");
+  metrics->claim = BW_NO_CLAIM;
+  bw_status status = open_into(metrics, path, access);
+  if (status == BW_OK)
+    *out = metrics;
+  else
+    bw_metrics_close(metrics);
+  return status;
+}
+
+void bw_metrics_close(bw_metrics *metrics) {
+  if (metrics->log.file) bw_give_up_writer(metrics->log.file, &metrics->claim);
+  bw_free_entries(metrics);
+  bw_close_log(&metrics->log);
+  free(metrics);
+}
+
+size_t bw_metrics_file_id(const bw_metrics *metrics) { return (size_t)metrics->log.file; }

@@ -1,0 +1,154 @@
+-- binwise metrics: what a server has recorded, read without disturbing it.
+local bw = require("binwise")
+local categories = require("binwise.cli.categories")
+local console = require("binwise.cli.console")
+local csv_output = require("binwise.cli.csv_output")
+local errors = require("binwise.errors")
+local figure = require("binwise.plot.figure")
+local keys = require("binwise.keys")
+local metrics = require("binwise.metrics")
+local output = require("binwise.cli.output")
+
+local fail, show = errors.fail, errors.show
+local command = {}
+
+local MOST_ROWS, MOST_BARS = 40, 160
+
+-- Choosing
+
+local function names_of(histograms)
+  local names = {}
+  for i, histogram in ipairs(histograms) do
+    names[i] = histogram.name
+  end
+  return table.concat(names, ", ")
+end
+
+local function match_of(given)
+  local match = {}
+  for _, condition in ipairs(given.where) do
+    if match[condition.label] then fail("--where names %s twice", show(condition.label)) end
+    match[condition.label] = condition.value
+  end
+  return match
+end
+
+local function has_labels(histogram, match, by)
+  local has = {}
+  for _, label in ipairs(histogram.labels) do
+    has[label] = true
+  end
+  for _, label in ipairs(keys.names(match)) do
+    if not has[label] then return false end
+  end
+  return not by or has[by]
+end
+
+-- Without a name, those that have the labels asked for. If none has, the first will say what it lacks.
+local function choose(all, match, given)
+  if #all == 0 then fail("no histogram has been declared in %s", given.file) end
+  local chosen = {}
+  for _, histogram in ipairs(all) do
+    if
+      histogram.name == given.name or not given.name and has_labels(histogram, match, given.by)
+    then
+      chosen[#chosen + 1] = histogram
+    end
+  end
+  if #chosen == 0 and given.name then
+    fail("no histogram is named %s; there are %s", show(given.name), names_of(all))
+  end
+  if #chosen > 1 and (given.output or (given.format or "text") ~= "text") then
+    fail("only text shows several histograms; give --name one of %s", names_of(chosen))
+  end
+  return #chosen > 0 and chosen or { all[1] }
+end
+
+-- The command's other results call their first axis "group", which is how `merge` knows it.
+local function in_groups(h)
+  local group = h:axes()[1]
+  local axis =
+    bw.axis.category(h:categories(1), { grow = true, name = "group", label = group.label })
+  return categories.sorted(bw.accumulator(axis, h:axes()[2]):set_slots(h:slots()))
+end
+
+-- Drawing
+
+-- An exponential histogram's buckets are many, and mostly empty.
+local function trimmed(h, most)
+  local k = #h:axes()
+  local counts = h:project(k):counts()
+  local used = bw.arange(1, #counts + 1):masked_select(counts:gt(0))
+  h = h:slice(k, #used > 0 and used[1] or #counts, #used > 0 and used[-1] or #counts)
+  local edges = h:edges(k)
+  local kept = { edges:slice(1, 1, -2, math.ceil((#edges - 1) / most)), edges:slice(1, -1, -1) }
+  if edges[1] == 0 and #kept[1] < #edges - 1 then -- the zeros keep a bin of their own
+    kept = { edges:slice(1, 1, 1), edges:slice(1, 2, -2, math.ceil((#edges - 2) / most)), kept[2] }
+  end
+  return h:rebin(bw.concat(kept), k)
+end
+
+local function quantiles_of(h)
+  local all, parts = h:project(#h:axes()), {}
+  for _, percent in ipairs(all:total({ flow = true }) > 0 and { 50, 90, 99 } or {}) do
+    local value = all:quantile(percent / 100)
+    parts[#parts + 1] = value < math.huge and ("p%d %.3g"):format(percent, value)
+      or ("p%d above %.3g"):format(percent, all:edges()[-1])
+  end
+  return #parts > 0 and table.concat(parts, ", ") or nil
+end
+
+local function draw(plot, result, given, width, most)
+  local histogram, h = result.histogram, result.snapshot
+  return plot(histogram.scale and trimmed(h, most) or h, {
+    title = given.title or histogram.help ~= histogram.name and histogram.help or nil,
+    note = quantiles_of(h),
+    log = given.log_counts,
+    log_x = true,
+    width = width,
+  })
+end
+
+local FORMATS = {
+  svg = function(results, given) return draw(bw.plot.svg, results[1], given, nil, MOST_BARS) end,
+  csv = function(results, given) return csv_output.histogram(results[1].snapshot, given) end,
+  json = function(results) return results[1].snapshot:serialize() .. "\n" end,
+}
+
+function FORMATS.text(results, given)
+  local drawn = {}
+  for i, result in ipairs(results) do
+    drawn[i] = draw(bw.plot.text, result, given, console.width(), MOST_ROWS)
+  end
+  return table.concat(drawn, "\n\n") .. "\n"
+end
+
+local function add_remarks(remarks, result, given)
+  local h, dropped = result.snapshot, result.histogram:dropped()
+  if given.format == "csv" and h:total({ flow = true }) ~= h:total() then
+    remarks[#remarks + 1] = figure.summary({ h }) -- the table has no row for them
+  end
+  for _, reason in ipairs(keys.names(dropped)) do
+    remarks[#remarks + 1] = dropped[reason] > 0
+        and ('%s has dropped %s observation(s) for the reason "%s"'):format(
+          result.histogram.name,
+          figure.show(dropped[reason]),
+          reason
+        )
+      or nil
+  end
+end
+
+---@param given table the command's arguments
+function command.run(given)
+  local match, results, remarks = match_of(given), {}, {}
+  local all = metrics.open(given.file, { read_only = true }):histograms()
+  for i, histogram in ipairs(choose(all, match, given)) do
+    local h = histogram:snapshot(match, { by = given.by })
+    results[i] = { histogram = histogram, snapshot = given.by and in_groups(h) or h }
+    add_remarks(remarks, results[i], given)
+  end
+  output.deliver(results, FORMATS, given, remarks)
+end
+
+return command
