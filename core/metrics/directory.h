@@ -82,8 +82,8 @@ struct bw_metrics {
   int64_t next_claim_ms; /* after finding no writer free */
 
   bw_entry **entries; /* by number - 1 */
+  bw_entry **table;   /* the same, by hash */
   uint32_t entry_count, entry_room, help_count;
-  void *tree; /* the same, for tsearch */
   bw_family *first_family, *last_family;
 
   /* The directory's last record: its offset, its size, and how much of it has been read. */

@@ -1,25 +1,45 @@
 #include "metrics/entries.h"
 
-#include <search.h>
 #include <stdlib.h>
+
+/* A sparse table has few collisions, each of which is a mispredicted branch. */
+enum { PLACES_PER_ENTRY = 4, FIRST_ENTRY_ROOM = 256 };
 
 static bw_status out_of_memory(void) { return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory"); }
 
 /* ---- Finding ---- */
 
-static int compare_sizes(size_t a, size_t b) { return (a > b) - (a < b); }
+static uint64_t mix(uint64_t hash, uint64_t word) {
+  __uint128_t product = (__uint128_t)(hash ^ word) * 0x9e3779b97f4a7c15;
+  return (uint64_t)(product >> 64) ^ (uint64_t)product;
+}
 
-static int compare_entries(const void *first, const void *second) {
-  const bw_entry *a = first, *b = second;
-  if (a->parent != b->parent) return compare_sizes((size_t)a->parent, (size_t)b->parent);
-  if (a->kind != b->kind) return compare_sizes(a->kind, b->kind);
-  if (a->key_bytes != b->key_bytes) return compare_sizes(a->key_bytes, b->key_bytes);
-  return memcmp(a->key, b->key, a->key_bytes);
+/* It starts from an address, so that those who choose label values cannot choose collisions. */
+static uint64_t hash_of(const bw_entry *entry) {
+  uint64_t hash = mix((uintptr_t)entry->parent, entry->key_bytes), word = 0;
+  size_t i = 0;
+  for (; i + sizeof word <= entry->key_bytes; i += sizeof word) {
+    memcpy(&word, entry->key + i, sizeof word);
+    hash = mix(hash, word);
+  }
+  for (; i < entry->key_bytes; i++) word = word << 8 | (uint8_t)entry->key[i];
+  return mix(hash, word);
+}
+
+static bool are_same(const bw_entry *a, const bw_entry *b) {
+  return a->parent == b->parent && a->kind == b->kind && a->key_bytes == b->key_bytes &&
+         memcmp(a->key, b->key, a->key_bytes) == 0;
+}
+
+/* Where the hash table has the entry, or else the free place for it, by linear probing. */
+static bw_entry **place_of(const bw_metrics *metrics, const bw_entry *wanted) {
+  size_t last = PLACES_PER_ENTRY * (size_t)metrics->entry_room - 1, i = hash_of(wanted) & last;
+  while (metrics->table[i] && !are_same(metrics->table[i], wanted)) i = (i + 1) & last;
+  return &metrics->table[i];
 }
 
 bw_entry *bw_find_entry(const bw_metrics *metrics, const bw_entry *wanted) {
-  bw_entry **found = tfind(wanted, &metrics->tree, compare_entries);
-  return found ? *found : NULL;
+  return metrics->entry_count > 0 ? *place_of(metrics, wanted) : NULL;
 }
 
 bw_entry *bw_numbered_entry(const bw_metrics *metrics, uint64_t number) {
@@ -94,24 +114,32 @@ static bw_entry *new_entry(const bw_entry *stored) {
   return entry;
 }
 
-static void free_entry(void *freed) {
-  bw_entry *entry = freed;
+static void free_entry(bw_entry *entry) {
   if (entry->kind == BW_METRIC) bw_axis_release(((bw_metric *)entry)->axis);
   if (entry->kind == BW_SERIES) free(((bw_series *)entry)->lines);
   free(entry);
 }
 
+/* The list and the table are one allocation. */
+static bw_status double_room(bw_metrics *metrics) {
+  uint32_t room = metrics->entry_room ? 2 * metrics->entry_room : FIRST_ENTRY_ROOM;
+  bw_entry **old = metrics->entries,
+           **grown = calloc((size_t)room * (1 + PLACES_PER_ENTRY), sizeof(bw_entry *));
+  if (!grown) return out_of_memory();
+  metrics->entries = grown;
+  metrics->table = grown + room;
+  metrics->entry_room = room;
+  for (uint32_t i = 0; i < metrics->entry_count; i++)
+    grown[i] = *place_of(metrics, old[i]) = old[i];
+  free(old);
+  return BW_OK;
+}
+
 static bw_status index_entry(bw_metrics *metrics, bw_entry *entry) {
-  if (metrics->entry_count == metrics->entry_room) {
-    uint32_t room = 2 * metrics->entry_room + 64;
-    bw_entry **grown = realloc(metrics->entries, room * sizeof(bw_entry *));
-    if (!grown) return out_of_memory();
-    metrics->entries = grown;
-    metrics->entry_room = room;
-  }
-  bw_entry **found = tsearch(entry, &metrics->tree, compare_entries);
-  if (!found) return out_of_memory();
-  BW_REQUIRE_SOUND(&metrics->log, *found == entry);
+  if (metrics->entry_count == metrics->entry_room) BW_TRY(double_room(metrics));
+  bw_entry **place = place_of(metrics, entry);
+  BW_REQUIRE_SOUND(&metrics->log, !*place);
+  *place = entry;
   metrics->entries[metrics->entry_count++] = entry;
   entry->number = metrics->entry_count;
   return BW_OK;
@@ -161,6 +189,6 @@ bw_status bw_note_cells(bw_metrics *metrics, bw_record record) {
 }
 
 void bw_free_entries(bw_metrics *metrics) {
-  tdestroy(metrics->tree, free_entry);
+  for (uint32_t i = 0; i < metrics->entry_count; i++) free_entry(metrics->entries[i]);
   free(metrics->entries);
 }

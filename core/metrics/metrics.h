@@ -67,11 +67,14 @@ typedef enum {
   BW_DROP_REASONS,
 } bw_drop_reason;
 
-/* Takes a value for each label. Adds the series if it is new, and only then may wait for another
- * process. If it cannot, it gives NULL and the reason, and leaves the counting to the caller. */
-bw_series *bw_find_series(bw_drop_reason *reason, bw_metric *metric, const bw_value *labels,
+/* Adds the series if it is new, and only then may wait for another process. NULL if the labels are
+ * bad or there is no room, which is not counted. */
+bw_series *bw_find_series(bw_metric *metric, const bw_value *labels, int label_count,
                           int64_t max_series);
 void bw_observe(bw_series *series, double value);
+/* Both of those. */
+void bw_observe_by_labels(bw_metric *metric, double value, const bw_value *labels, int label_count,
+                          int64_t max_series);
 void bw_drop(bw_metric *metric, bw_drop_reason reason);
 
 /* ---- Reading ---- */

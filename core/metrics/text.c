@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "metrics/digits.h"
 #include "metrics/exposition.h"
 
 enum {
@@ -23,18 +24,8 @@ static char *put_escaped(char *at, const char *text, size_t bytes, bool is_quote
   return at;
 }
 
-/* printf would take most of a scrape's time. */
-static char *put_count(char *at, uint64_t count) {
-  int digits = 1;
-  for (uint64_t rest = count; rest >= 10; rest /= 10) digits++;
-  for (int i = digits - 1; i >= 0; i--, count /= 10) at[i] = (char)('0' + count % 10);
-  return at + digits;
-}
-
-static char *put_real(char *at, double value) {
-  if (!isfinite(value)) return stpcpy(at, isnan(value) ? "NaN" : "+Inf");
-  bw_format_real(at, value);
-  return at + strlen(at);
+static char *put_sum(char *at, double sum) {
+  return isfinite(sum) ? bw_put_shortest(at, sum) : stpcpy(at, isnan(sum) ? "NaN" : "+Inf");
 }
 
 /* Each is followed by a comma. */
@@ -71,8 +62,10 @@ typedef struct {
 } bound;
 
 static bound bound_at(double edge, int last_bucket) {
+  char number[BW_REAL_TEXT_BYTES] = "+Inf";
+  if (isfinite(edge)) bw_format_real(number, edge); /* which writes 100000 out, as people do */
   bound made = {.last_bucket = last_bucket};
-  made.bytes = (int)(stpcpy(put_real(stpcpy(made.text, "le=\""), edge), "\"} ") - made.text);
+  made.bytes = snprintf(made.text, sizeof made.text, "le=\"%s\"} ", number);
   return made;
 }
 
@@ -99,11 +92,12 @@ static bw_status write_series(bw_body *body, const bw_series *series, const int6
   for (const bound *le = bounds; le < bounds + bound_count; le++) {
     while (k <= le->last_bucket) total += (uint64_t)counts[k++];
     at = mempcpy(at, prefix, prefix_bytes);
-    at = put_count(mempcpy(at, le->text, (size_t)le->bytes), total);
+    at = bw_put_integer(mempcpy(at, le->text, (size_t)le->bytes), (int64_t)total);
     *at++ = '\n';
   }
-  at = stpcpy(put_real(put_total(at, name, "_sum", labels, labels_end), sum), "\n");
-  at = stpcpy(put_count(put_total(at, name, "_count", labels, labels_end), total), "\n");
+  at = stpcpy(put_sum(put_total(at, name, "_sum", labels, labels_end), sum), "\n");
+  at = stpcpy(bw_put_integer(put_total(at, name, "_count", labels, labels_end), (int64_t)total),
+              "\n");
   body->used = (size_t)(at - body->start);
   return BW_OK;
 }

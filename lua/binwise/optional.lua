@@ -24,7 +24,7 @@ optional.zip =
   on_demand("binwise_zip", ".npz and compressed files need libarchive: install libarchive-dev")
 optional.metrics = on_demand(
   "binwise_metrics",
-  "metrics need protobuf-c: install libprotobuf-c-dev and protobuf-c-compiler"
+  "metrics need protobuf-c: install libprotobuf-c-dev, protobuf-c-compiler and g++"
 )
 optional.mpi = on_demand("binwise_mpi", "MPI is missing: install libopenmpi-dev", true)
 

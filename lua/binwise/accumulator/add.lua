@@ -4,13 +4,43 @@ local check = require("binwise.check")
 local errors = require("binwise.errors")
 local native = require("binwise.native")
 local registry = require("binwise.tensor.registry")
-local shared = require("binwise.accumulator.point")
 local state = require("binwise.accumulator.state")
 local values = require("binwise.accumulator.values")
 
 local bw_hist_add_values, type, getmetatable = native.C.bw_hist_add_values, type, getmetatable
-local metatable, set_coordinate, set_point = state.metatable, shared.set_one, shared.set
-local point, weight_of_point = shared.values, ffi.new("double[1]")
+local metatable, is_boxed = state.metatable, check.is_boxed
+
+-- One point and one weight serve all calls. Nothing is allocated between writing them and C's reading
+-- them, so no finalizer can come in between. Indexing an array of structs would allocate.
+local point, weight_of_point = ffi.new("bw_value[?]", native.MAX_DIMS + 1), ffi.new("double[1]")
+---@type any[], any[]
+local coordinates, numbers = {}, {}
+for k = 1, native.MAX_DIMS + 1 do
+  coordinates[k] = point[k - 1]
+  numbers[k] = coordinates[k].number
+end
+
+-- Says whether the value was a number or a string.
+local function set_coordinate(k, value)
+  local coordinate, number = coordinates[k], numbers[k]
+  if type(value) == "number" then
+    coordinate.text, number.real, number.is_integer = nil, value, false
+  elseif type(value) == "string" then
+    coordinate.text, coordinate.length = value, #value
+  elseif is_boxed(value) then
+    coordinate.text, number.integer, number.is_integer = nil, value, true
+  else
+    return false
+  end
+  return true
+end
+
+-- The same for each of `count` values from number k. Then come the arguments after those.
+local function set_point(count, k, value, ...)
+  if not set_coordinate(k, value) then return false end
+  if k < count then return set_point(count, k + 1, ...) end
+  return true, ...
+end
 
 -- Says whether it could.
 local function add_point(h, is_set, weight, extra)

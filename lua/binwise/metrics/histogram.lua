@@ -19,9 +19,7 @@ local C, fail, show = require("binwise.metrics.library"), errors.fail, errors.sh
 ---@field _edges number[]
 ---@field _file binwise.Handle
 ---@field _pointer any a bw_metric
----@field _label_count integer
 ---@field _max_series integer
----@field _known? any the series that it has met: see observe.lua
 local Metric = observe.Metric
 
 local histogram = {}
@@ -39,7 +37,6 @@ function histogram.new(metrics, pointer, declared)
     _edges = declared.edges,
     _file = metrics._file,
     _pointer = pointer,
-    _label_count = #declared.labels,
     _max_series = metrics._max_series,
   }, observe.metatable)
 end

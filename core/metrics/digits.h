@@ -1,0 +1,17 @@
+/* Numbers as text. printf would take most of the time of an observation, and half of a scrape's. */
+#pragma once
+
+#include "binwise.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Each writes fewer than BW_REAL_TEXT_BYTES, with no NUL, and returns where it has ended. */
+char *bw_put_integer(char *at, int64_t number);
+/* The shortest text that reads back exactly. */
+char *bw_put_shortest(char *at, double number);
+
+#ifdef __cplusplus
+}
+#endif
