@@ -31,6 +31,13 @@ local function check_works(tree)
     "int64[3] {1, 0, 2}\n",
     h.output_of_lua("print(bw.bincount({ 0, 2, 2 }))", "cd / && " .. paths)
   )
+  assert.matches(
+    "\nt_count 0\n",
+    h.output_of_lua(
+      'local m = require("binwise.metrics").open() m:histogram("t") print(m:expose())',
+      "cd / && " .. paths
+    )
+  )
   assert.equal(
     "lo,hi,count\n1,3,3\n",
     h.output_of(
@@ -61,6 +68,11 @@ describe("installing #process #install", function()
     assert.matches(
       "install libarchive%-dev",
       h.output_of_lua('print(pcall(bw.load_npz, "a"))', only_these)
+    )
+    h.output_of("rm " .. installed .. "/lib/lua/5.1/binwise/libbinwise_metrics.so")
+    assert.matches(
+      "install libprotobuf%-c%-dev",
+      h.output_of_lua('print(pcall(require, "binwise.metrics"))', only_these)
     )
   end)
 

@@ -74,18 +74,19 @@ end
 
 -- Drawing
 
--- An exponential histogram's buckets are many, and mostly empty.
+-- An exponential histogram's buckets are many, and mostly empty. This keeps the first if it has any
+-- zeros, and about `most` bins over those that have other values.
 local function trimmed(h, most)
   local k = #h:axes()
-  local counts = h:project(k):counts()
-  local used = bw.arange(1, #counts + 1):masked_select(counts:gt(0))
-  h = h:slice(k, #used > 0 and used[1] or #counts, #used > 0 and used[-1] or #counts)
-  local edges = h:edges(k)
-  local kept = { edges:slice(1, 1, -2, math.ceil((#edges - 1) / most)), edges:slice(1, -1, -1) }
-  if edges[1] == 0 and #kept[1] < #edges - 1 then -- the zeros keep a bin of their own
-    kept = { edges:slice(1, 1, 1), edges:slice(1, 2, -2, math.ceil((#edges - 2) / most)), kept[2] }
+  local counts, edges = h:project(k):counts(), h:edges(k):totable()
+  local used = bw.arange(2, #counts + 1):masked_select(counts:slice(1, 2, -1):gt(0))
+  local kept = (counts[1] > 0 or #used == 0) and { edges[1], edges[2] } or {}
+  if #used == 0 then return h:rebin(kept, k) end
+  for bin = used[1], used[-1], math.ceil((used[-1] - used[1] + 1) / most) do
+    if edges[bin] ~= kept[#kept] then kept[#kept + 1] = edges[bin] end
   end
-  return h:rebin(bw.concat(kept), k)
+  kept[#kept + 1] = edges[used[-1] + 1]
+  return h:rebin(kept, k)
 end
 
 local function quantiles_of(h)

@@ -1,0 +1,225 @@
+-- The example's nginx under load from wrk, scraped by Prometheus, all on loopback. The access log says
+-- what was really served. `scripts/test nginx` fetches the programs. Each spec goes on from the last.
+local ffi = require("ffi")
+local json = require("dkjson")
+local exposition = require("spec.support.exposition")
+local h = require("spec.support.helpers")
+
+ffi.cdef([[
+struct bw_spec_address { uint16_t family; uint8_t port[2], host[4], zeros[8]; };
+int bw_spec_socket(int, int, int) __asm__("socket");
+int bw_spec_bind(int, const struct bw_spec_address *, unsigned) __asm__("bind");
+int bw_spec_getsockname(int, struct bw_spec_address *, unsigned *) __asm__("getsockname");
+int bw_spec_close(int) __asm__("close");
+]])
+
+local function free_port()
+  local AF_INET, SOCK_STREAM, C = 2, 1, ffi.C
+  local socket = C.bw_spec_socket(AF_INET, SOCK_STREAM, 0)
+  local address = ffi.new("struct bw_spec_address", { family = AF_INET, host = { 127, 0, 0, 1 } })
+  assert.equal(0, C.bw_spec_bind(socket, address, 16))
+  assert.equal(0, C.bw_spec_getsockname(socket, address, ffi.new("unsigned[1]", 16)))
+  C.bw_spec_close(socket)
+  return 256 * address.port[0] + address.port[1]
+end
+
+local function wait_for(what, condition)
+  for _ = 1, 1200 do
+    local found = condition()
+    if found then return found end
+    os.execute("sleep 0.05")
+  end
+  error("gave up waiting for " .. what)
+end
+
+-- Gives its process id. Its output goes to `log`.
+local function start(command, log)
+  return (h.output_of(("%s >%s 2>&1 & echo $!"):format(command, log)):match("%d+"))
+end
+
+local function has_ended(pid) return not h.shell("ps -o stat= -p " .. pid):find("^%s*[^Z%s]") end
+
+local function fetch(words)
+  local body, _, status = h.shell("curl -sf --noproxy '*' --max-time 30 " .. words)
+  return status == 0 and body
+end
+
+describe("nginx #nginx", function()
+  local folder, errors, url, master, prometheus, api
+
+  local function workers()
+    local pids = {}
+    for pid in h.shell("pgrep -P " .. master):gmatch("%d+") do
+      pids[#pids + 1] = pid
+    end
+    return pids
+  end
+
+  local function wait_for_new_workers(old)
+    wait_for("new workers", function()
+      for _, pid in ipairs(old) do
+        if not has_ended(pid) then return false end
+      end
+      return #workers() == 4
+    end)
+  end
+
+  local function scraped_count()
+    return exposition.total(assert(fetch(url .. "/metrics")), "http_request_seconds_count")
+  end
+
+  local function served() return tonumber((h.output_of(("wc -l <%saccess.log"):format(folder)))) end
+
+  -- Runs `body` under load, and then waits until the requests that were under way have been logged.
+  local function under_load(body)
+    local loads = {}
+    for i, route in ipairs({ "/hello", "/work" }) do
+      loads[i] = start(("wrk -t1 -c%d -d300s %s%s"):format(8 * i * i, url, route), h.path("wrk"))
+    end
+    local succeeded, problem = pcall(body)
+    h.output_of("kill " .. table.concat(loads, " "))
+    assert(succeeded, problem)
+    wait_for("a quiet log", function()
+      local before = served()
+      os.execute("sleep 0.6") -- longer than any request
+      return served() == before
+    end)
+  end
+
+  local function wait_for_requests()
+    local count = scraped_count()
+    wait_for("requests", function() return scraped_count() > count + 2000 end)
+  end
+
+  local function query(expression)
+    local answer = fetch(("%s --data-urlencode %s"):format(api, h.quote("query=" .. expression)))
+    local first = answer and json.decode(answer).data.result[1]
+    return first and tonumber(first.value[2])
+  end
+
+  setup(function()
+    local port = free_port()
+    folder, errors, url = h.path(""), h.path("errors"), "http://127.0.0.1:" .. port
+    master = start(("examples/nginx/run %d %s"):format(port, folder), errors)
+    wait_for("nginx", function()
+      assert.is_false(has_ended(master), h.read(errors))
+      return h.read(errors):find("Serving") and #workers() == 4 and fetch(url .. "/metrics")
+    end)
+
+    local address = "127.0.0.1:" .. free_port()
+    local config = ("scrape_configs: [{ job_name: nginx, scrape_interval: 1s, static_configs: [{ targets: ['127.0.0.1:%d'] }] }]"):format(
+      port
+    )
+    api = ("http://%s/api/v1/query"):format(address)
+    prometheus = start(
+      ("prometheus --enable-feature=native-histograms --web.listen-address=%s --config.file=%s --storage.tsdb.path=%s"):format(
+        address,
+        h.path("prometheus.yml", config),
+        h.path("data")
+      ),
+      h.path("log")
+    )
+  end)
+
+  teardown(function()
+    for _, pid in ipairs({ master, prometheus }) do
+      h.shell("kill " .. pid)
+      wait_for("an exit", function() return has_ended(pid) end)
+    end
+  end)
+
+  it("has four workers, which are unprivileged if it is root", function()
+    local own = h.output_of("id -u")
+    for _, pid in ipairs(workers()) do
+      assert.not_equal(0, tonumber((h.output_of("ps -o uid= -p " .. pid))))
+    end
+    assert.equal("600 " .. own, h.output_of(("stat -c '%%a %%u' %snginx.metrics"):format(folder)))
+  end)
+
+  it("counts each request through five reloads under load", function()
+    local counts = { 0 }
+    under_load(function()
+      for reload = 1, 5 do
+        wait_for_requests()
+        local old = workers()
+        counts[#counts + 1] = scraped_count()
+        h.output_of("kill -HUP " .. master)
+        wait_for_new_workers(old)
+        counts[#counts + 1] = scraped_count()
+        assert.is_true(counts[2 * reload + 1] >= counts[2 * reload])
+      end
+      wait_for_requests()
+    end)
+    assert.equal(served(), scraped_count())
+    assert.equal("", (h.shell("grep -F '[' " .. errors)))
+  end)
+
+  it("gives Prometheus a native histogram, whose p99 is within a bucket of the true one", function()
+    wait_for(
+      "Prometheus",
+      function() return query("histogram_count(sum(http_request_seconds))") == served() end
+    )
+    assert.equal(served(), query('http_response_bytes_bucket{le="+Inf"}'))
+    assert.equal(0, query("sum(binwise_dropped_observations_total)"))
+    local times, sum = {}, 0
+    for time in h.output_of(("grep '^work 200 ' %saccess.log"):format(folder)):gmatch("(%S+)\n") do
+      times[#times + 1], sum = tonumber(time), sum + tonumber(time)
+    end
+    table.sort(times)
+    assert.is_true(#times > 500)
+    local series = 'http_request_seconds{route="work",status="200"}'
+    h.close({ sum }, { query(("histogram_sum(%s)"):format(series)) }, 1e-9)
+    for _, q in ipairs({ 0.5, 0.99 }) do
+      local found, truth =
+        query(("histogram_quantile(%s, %s)"):format(q, series)), times[math.ceil(q * #times)]
+      assert.is_true(
+        math.abs(math.log(found / truth, 2)) <= 1 / 8 + 1e-9,
+        found .. " for " .. truth
+      )
+    end
+  end)
+
+  it("writes text that promtool passes, and protobuf that Prometheus's own schema reads", function()
+    h.output_of("promtool check metrics <" .. h.path("text", assert(fetch(url .. "/metrics"))))
+    local root = os.getenv("BINWISE_PROMETHEUS_ROOT")
+    local schema = h.output_of("find " .. root .. " -type f -name metrics.proto")
+      :match("^(.-)/metrics.proto")
+    local families = exposition.families(
+      fetch(("-H %s %s/metrics"):format(h.quote("Accept: " .. exposition.ACCEPT_PROTOBUF), url)),
+      ("--decode io.prometheus.client.MetricFamily -I %s -I %s/usr/include metrics.proto"):format(
+        schema,
+        root
+      )
+    )
+    assert.matches(
+      "HISTOGRAM metric { label .* sample_count: .* schema: 3 zero_threshold: 0.0005 .* positive_span .* positive_delta",
+      families[1]
+    )
+    assert.matches("bucket { cumulative_count: %d+ upper_bound: 100 }", families[2])
+    assert.matches("COUNTER .* counter { value: 0 }", families[3])
+    assert.is_nil(table.concat(families):match(" %d+[: ]+[{%d]") --[[ a field of no name ]])
+  end)
+
+  it("loses nothing recorded when its workers are killed", function()
+    local function kill_workers()
+      local old = workers()
+      h.output_of("kill -9 " .. table.concat(old, " "))
+      wait_for_new_workers(old)
+    end
+    local before = fetch(url .. "/metrics")
+    kill_workers()
+    assert.equal(before, fetch(url .. "/metrics"))
+    under_load(function()
+      wait_for_requests()
+      kill_workers()
+      wait_for_requests()
+    end)
+    -- A worker records a request, and then logs it.
+    local unlogged = scraped_count() - served()
+    assert.is_true(unlogged >= 0 and unlogged <= 4, tostring(unlogged))
+    assert.matches(
+      ("\n%d counted, 0 outside"):format(scraped_count()),
+      h.output_of(("binwise metrics %snginx.metrics --name http_request_seconds"):format(folder))
+    )
+  end)
+end)

@@ -1,0 +1,63 @@
+/* Threads that each open one metrics file, add the same series and observe, under ThreadSanitizer.
+ * A process's file locks do not keep its threads apart, so this shows that binwise does. */
+#include <pthread.h>
+#include <unistd.h>
+
+#include "checks.h"
+#include "metrics/metrics.h"
+
+enum { THREADS = 4, ROUNDS = 20, SERIES = 200, REPEATS = 10 };
+
+static char path[] = "/tmp/binwise-metrics-XXXXXX";
+
+/* ThreadSanitizer does not follow mremap, and would confuse two threads' mappings of the file that
+ * had one address in turn. The counts are the check of what is in the file. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+const char *__tsan_default_suppressions(void) { return "race:binwise-metrics-\n"; }
+
+static bw_metric *declare(bw_metrics **metrics) {
+  must(bw_metrics_open(metrics, path, &(bw_access){.mode = -1}));
+  bw_declaration declaration = {
+      .name = "t", .help = "t", .label_names = "id\xff", .edges = (double[]){0, 1}, .buckets = 1};
+  bw_metric *metric = NULL;
+  must(bw_declare(&metric, *metrics, &declaration));
+  return metric;
+}
+
+static void *work(void *unused) {
+  for (int round = 0; round < ROUNDS; round++) {
+    bw_metrics *metrics = NULL;
+    bw_metric *metric = declare(&metrics);
+    for (int i = 0; i < SERIES * REPEATS; i++) {
+      bw_value id = {.number = {.real = round * SERIES + i % SERIES}};
+      bw_observe_by_labels(metric, 1, &id, 1, INT64_MAX);
+    }
+    bw_tensor text;
+    must(bw_expose_text(&text, metrics));
+    bw_release(&text);
+    bw_metrics_close(metrics);
+  }
+  return NULL;
+}
+
+int main(void) {
+  require(close(mkstemp(path)) == 0, "no temporary file");
+  pthread_t threads[THREADS];
+  for (int i = 0; i < THREADS; i++)
+    require(pthread_create(&threads[i], NULL, work, NULL) == 0, "no thread");
+  for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
+
+  bw_metrics *metrics = NULL;
+  const bw_metric *metric = declare(&metrics);
+  unlink(path);
+  int found = 0;
+  for (const bw_series *series = NULL; (series = bw_next_series(metric, series)); found++) {
+    int64_t counts[2] = {0};
+    bw_add_counts(counts, series);
+    require(counts[0] == (int64_t)THREADS * REPEATS, "a count is wrong");
+  }
+  require(found == ROUNDS * SERIES, "the number of series is wrong");
+  bw_metrics_close(metrics);
+  printf("%d series from %d threads were right\n", found, THREADS);
+  return 0;
+}
