@@ -84,9 +84,11 @@ find_program(PROTOC_C protoc-c)
 if(PROTOBUF_C_INCLUDE_DIR AND PROTOBUF_C_LIBRARY AND PROTOC_C AND CMAKE_CXX_COMPILER)
   # Made now, so that the linter has the header without a build.
   set(generated ${PROJECT_BINARY_DIR}/generated)
-  file(MAKE_DIRECTORY ${generated})
-  execute_process(COMMAND ${PROTOC_C} --c_out=${generated} prometheus.proto
-                  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/metrics COMMAND_ERROR_IS_FATAL ANY)
+  if(${CMAKE_CURRENT_SOURCE_DIR}/metrics/prometheus.proto IS_NEWER_THAN ${generated}/prometheus.pb-c.h)
+    file(MAKE_DIRECTORY ${generated})
+    execute_process(COMMAND ${PROTOC_C} --c_out=${generated} prometheus.proto
+                    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/metrics COMMAND_ERROR_IS_FATAL ANY)
+  endif()
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS metrics/prometheus.proto)
   file(GLOB metrics_sources CONFIGURE_DEPENDS metrics/*.c metrics/*.cpp)
   add_optional_module(binwise_metrics metrics/metrics.h ${metrics_sources}

@@ -28,14 +28,10 @@ typedef struct bw_metric bw_metric;
 /* A metric with a value for each label. */
 typedef struct bw_series bw_series;
 
-typedef struct {
-  bool read_only;
-  int mode;          /* the file's permissions, or -1 to leave them */
-  const char *owner; /* a user's name or number, or NULL to leave it */
-} bw_access;
-
-/* Without a path, the metrics are in this process's own memory. */
-bw_status bw_metrics_open(bw_metrics **out, const char *path, const bw_access *access);
+/* Without a path, the metrics are in this process's own memory. `mode` is the file's permissions,
+ * and `owner` a user's name or number; -1 and NULL leave them as they are. */
+bw_status bw_metrics_open(bw_metrics **out, const char *path, bool read_only, int mode,
+                          const char *owner);
 void bw_metrics_close(bw_metrics *metrics);
 /* The same for all that this process has open on one file. 0 if there is no file. */
 size_t bw_metrics_file_id(const bw_metrics *metrics);

@@ -29,7 +29,9 @@ static int64_t milliseconds(void) {
   return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+/* Says whether it has one, old or new. */
 static bool claim(bw_metrics *metrics) {
+  if (metrics->claim.token != BW_NO_CLAIM.token && has_claim(metrics)) return true;
   const bw_log *log = &metrics->log;
   if (log->read_only || milliseconds() < metrics->next_claim_ms) return false;
   if (log->file) bw_give_up_writer(log->file, &metrics->claim);
@@ -38,7 +40,9 @@ static bool claim(bw_metrics *metrics) {
     return false;
   }
   bw_header_page *header = bw_header_of(log);
-  metrics->claim.token = __atomic_add_fetch(&header->claims, 1, __ATOMIC_ACQ_REL);
+  /* Whatever the file holds, it is neither the 0 that a series starts with, nor that of no claim.
+   */
+  metrics->claim.token = __atomic_fetch_add(&header->claims, 1, __ATOMIC_ACQ_REL) % INT64_MAX + 1;
   __atomic_store_n(&header->tokens[metrics->claim.writer], metrics->claim.token, __ATOMIC_RELEASE);
   return true;
 }
@@ -85,7 +89,7 @@ __attribute__((cold, noinline)) static void prepare_and_add(bw_series *series, d
   bw_metric *metric = bw_metric_of(&series->entry);
   if (!(value >= 0))
     bw_drop(metric, BW_BAD_VALUE);
-  else if (!has_claim(series->metrics) && !claim(series->metrics))
+  else if (!claim(series->metrics))
     bw_drop(metric, BW_TOO_MANY_WRITERS);
   else if (find_own_cells(series) != BW_OK)
     bw_drop(metric, BW_NO_SPACE);

@@ -7,43 +7,47 @@
 #include "io/io_error.h"
 #include "metrics/entries.h"
 
+#define NO_USER ((uid_t)-1)
+
 static bw_status find_user(uid_t *user, const char *owner) {
   char *end, strings[1 << 14];
   unsigned long number = strtoul(owner, &end, 10);
   struct passwd entry, *found = NULL;
   getpwnam_r(owner, &entry, strings, sizeof strings, &found);
-  BW_REQUIRE(found || (end > owner && !*end && number < (uid_t)-1), "owner must be a user, got %s",
+  BW_REQUIRE(found || (end > owner && !*end && number < NO_USER), "owner must be a user, got %s",
              bw_show_value(&(bw_value){.text = owner, .length = strlen(owner)}).text);
   *user = found ? found->pw_uid : (uid_t)number;
   return BW_OK;
 }
 
 /* Only what differs is changed, so a worker may ask for what its master has already set. */
-static bw_status grant(const bw_log *log, const bw_access *access, uid_t owner) {
+static bw_status grant(const bw_log *log, int mode, uid_t user) {
   int descriptor = bw_descriptor_of(log->file);
   struct stat facts;
   if (fstat(descriptor, &facts) != 0) return bw_io_error("read", log->name);
-  mode_t mode = (mode_t)access->mode;
-  if (access->mode >= 0 && (facts.st_mode & ACCESSPERMS) != mode && fchmod(descriptor, mode) != 0)
+  if (mode >= 0 && (int)(facts.st_mode & ACCESSPERMS) != mode &&
+      fchmod(descriptor, (mode_t)mode) != 0)
     return bw_io_error("set the mode of", log->name);
-  if (access->owner && facts.st_uid != owner && fchown(descriptor, owner, (gid_t)-1) != 0)
+  if (user != NO_USER && facts.st_uid != user && fchown(descriptor, user, (gid_t)-1) != 0)
     return bw_io_error("set the owner of", log->name);
   return BW_OK;
 }
 
-static bw_status open_into(bw_metrics *metrics, const char *path, const bw_access *access) {
-  uid_t owner = 0;
-  if (access->owner) BW_TRY(find_user(&owner, access->owner));
-  BW_TRY(bw_open_log(&metrics->log, path, access->read_only));
+static bw_status open_into(bw_metrics *metrics, const char *path, bool read_only, int mode,
+                           const char *owner) {
+  uid_t user = NO_USER;
+  if (owner) BW_TRY(find_user(&user, owner));
+  BW_TRY(bw_open_log(&metrics->log, path, read_only));
   BW_TRY(bw_catch_up(metrics)); /* which checks all of it, before anything about it is changed */
-  return path ? grant(&metrics->log, access, owner) : BW_OK;
+  return path ? grant(&metrics->log, mode, user) : BW_OK;
 }
 
-bw_status bw_metrics_open(bw_metrics **out, const char *path, const bw_access *access) {
+bw_status bw_metrics_open(bw_metrics **out, const char *path, bool read_only, int mode,
+                          const char *owner) {
   bw_metrics *metrics = calloc(1, sizeof *metrics);
   if (!metrics) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory");
   metrics->claim = BW_NO_CLAIM;
-  bw_status status = open_into(metrics, path, access);
+  bw_status status = open_into(metrics, path, read_only, mode, owner);
   if (status == BW_OK)
     *out = metrics;
   else

@@ -52,8 +52,12 @@ __attribute__((constructor)) static void watch_forks(void) {
 
 /* A writer may be root, in a folder where others could plant a link. */
 static int open_descriptor(const char *path, bool read_only) {
-  int flags = read_only ? O_RDONLY : O_RDWR | O_CREAT | O_NOFOLLOW;
-  return open(path, flags | O_CLOEXEC | O_NONBLOCK, S_IRUSR | S_IWUSR);
+  int flags = (read_only ? O_RDONLY : O_RDWR | O_NOFOLLOW) | O_CLOEXEC | O_NONBLOCK;
+  int descriptor = open(path, flags);
+  if (descriptor >= 0 || errno != ENOENT || read_only) return descriptor;
+  /* Only now, as in a sticky folder Linux may refuse O_CREAT for a file that has been given away.
+   */
+  return open(path, flags | O_CREAT, S_IRUSR | S_IWUSR);
 }
 
 static bw_status add_file(bw_shared_file **out, const char *path, bool read_only) {

@@ -134,6 +134,19 @@ describe("the metrics file", function()
     h.refuses("is truncated", seconds.snapshot, seconds)
   end)
 
+  it("works whatever it says of earlier claims", function()
+    local path = h.path("metrics", with_bytes(h.read(released_file()), 40, ("\255"):rep(2056)))
+    for _, options in ipairs({ { read_only = true }, {} }) do
+      local seconds, bytes = unpack(open(path, options):histograms())
+      seconds:observe(1, "/a", 200)
+      bytes:observe(1)
+      assert.equal(
+        options.read_only and 4 or 6,
+        seconds:snapshot():total() + bytes:snapshot():total()
+      )
+    end
+  end)
+
   it("with any bytes spoilt works, or gives a clear error", function()
     local whole, pick, used, refusals = h.read(released_file()), h.picker(1), {}, 0
     for offset in whole:gmatch("()%Z") do

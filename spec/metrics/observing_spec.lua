@@ -289,3 +289,41 @@ describe("declaring", function()
     assert.equal("v7", metrics:histograms()[1].help)
   end)
 end)
+
+describe("hostile arguments to the metrics", function()
+  it("give a result or a clear error, and observing never raises", function()
+    -- stylua: ignore
+    local hostile = {
+      0, -1, 0.5, 2 ^ 63, nan, inf, h.int64(2), ffi.new("float", 1), ffi.new("void *"), true, false, "",
+      "a\0", "%s", print, {}, { {} }, { nan, inf }, { 2, 1 }, { "x", 1 }, { a = 1 }, bw.zeros({}), bw.zeros({ 2, 2 }),
+    }
+    local t, metrics = latency()
+    local calls = {
+      function(v) open(nil, v) end,
+      function(v) metrics:histogram(v) end,
+      function(v) metrics:histogram("u", v) end,
+      function(v) metrics:histogram("u", { range = { v, 2 } }) end,
+      function(v) metrics:expose(v) end,
+      function(v) metrics.histograms(v) end,
+      function(v) t:snapshot(v, v) end,
+      function(v) t:snapshot({ route = v }) end,
+      function(v) t:snapshot(nil, { by = v }) end,
+      function(v) t.dropped(v) end,
+    }
+    for option in ("max_series mode owner read_only"):gmatch("%S+") do
+      calls[#calls + 1] = function(v) open(h.path("metrics"), { [option] = v }) end
+    end
+    for option in ("help labels buckets scale range"):gmatch("%S+") do
+      calls[#calls + 1] = function(v) metrics:histogram("u", { [option] = v }) end
+    end
+    for _, value in ipairs(hostile) do
+      for _, call in ipairs(calls) do
+        local succeeded, problem = pcall(call, value)
+        assert.is_true(succeeded or h.is_clear_error(problem), problem)
+      end
+      t:observe(value, value, value)
+      t:series(value, value):observe(value)
+    end
+    assert.equal(2 * #hostile, counts_of(t):sum() + t:dropped().value + t:dropped().labels)
+  end)
+end)

@@ -24,7 +24,7 @@ local EXAMPLES = {
   merge = { "binwise merge monday.json tuesday.json --output week.json" },
   show = { "binwise show week.json --log-counts" },
   metrics = {
-    "binwise metrics /dev/shm/nginx.metrics",
+    "binwise metrics /run/nginx.metrics",
     "binwise metrics nginx.metrics --name http_request_seconds --by route --where status=200",
   },
   info = { "binwise info" },

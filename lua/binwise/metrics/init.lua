@@ -104,8 +104,8 @@ local writable_files = native.once(
 )
 
 local function open_file(path, read_only, mode, owner)
-  local access = ffi.new("bw_access", read_only, mode, owner)
-  local file = handle.make(MetricsResult, C.bw_metrics_close, C.bw_metrics_open, path, access)
+  local file =
+    handle.make(MetricsResult, C.bw_metrics_close, C.bw_metrics_open, path, read_only, mode, owner)
   if not path or read_only then return file end
   local id = tonumber(C.bw_metrics_file_id(file._pointer)) --[[@as number]]
   local known = writable_files[id]

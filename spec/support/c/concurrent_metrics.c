@@ -1,6 +1,8 @@
 /* Threads that each open one metrics file, add the same series and observe, under ThreadSanitizer.
  * A process's file locks do not keep its threads apart, so this shows that binwise does. */
 #include <pthread.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "checks.h"
@@ -10,13 +12,17 @@ enum { THREADS = 4, ROUNDS = 20, SERIES = 200, REPEATS = 10 };
 
 static char path[] = "/tmp/binwise-metrics-XXXXXX";
 
-/* ThreadSanitizer does not follow mremap, and would confuse two threads' mappings of the file that
- * had one address in turn. The counts are the check of what is in the file. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
-const char *__tsan_default_suppressions(void) { return "race:binwise-metrics-\n"; }
+/* ThreadSanitizer follows mmap but not mremap, and would confuse two threads' mappings that had one
+ * address in turn. So each is moved to a place that mmap has just given. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+void *mremap(void *start, size_t bytes, size_t new_bytes, int flags, ...) {
+  void *place = mmap(NULL, new_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return syscall(SYS_mremap, start, bytes, new_bytes, flags | MREMAP_FIXED, place) < 0 ? MAP_FAILED
+                                                                                       : place;
+}
 
 static bw_metric *declare(bw_metrics **metrics) {
-  must(bw_metrics_open(metrics, path, &(bw_access){.mode = -1}));
+  must(bw_metrics_open(metrics, path, false, -1, NULL));
   bw_declaration declaration = {
       .name = "t", .help = "t", .label_names = "id\xff", .edges = (double[]){0, 1}, .buckets = 1};
   bw_metric *metric = NULL;
