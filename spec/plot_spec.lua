@@ -104,6 +104,14 @@ describe("plot.svg", function()
     assert.near(2, last / first, 1e-3)
   end)
 
+  it("puts any bins on a log scale with log_x, even from 0", function()
+    for _, first in ipairs({ 0, 0.001 }) do
+      local a = bw.accumulator(axis.edges({ first, 0.01, 1, 1e4 })):fill({ 0.5 })
+      assert.matches("|0.1|1|10|100|1000|", texts(bw.plot.svg(a, { log_x = true })), 1, true)
+      assert.matches("|4000|6000|", texts(bw.plot.svg(a)), 1, true)
+    end
+  end)
+
   it("has decades on log scales, and a colour bar on a heat map", function()
     local a = bw.accumulator(axis.log(8, 0.01, 100)):add(1, 500):add(20, 2)
     assert.matches(

@@ -40,8 +40,7 @@ static bool claim(bw_metrics *metrics) {
     return false;
   }
   bw_header_page *header = bw_header_of(log);
-  /* Whatever the file holds, it is neither the 0 that a series starts with, nor that of no claim.
-   */
+  /* Whatever the file holds, this is not the token of a new series, or of no claim. */
   metrics->claim.token = __atomic_fetch_add(&header->claims, 1, __ATOMIC_ACQ_REL) % INT64_MAX + 1;
   __atomic_store_n(&header->tokens[metrics->claim.writer], metrics->claim.token, __ATOMIC_RELEASE);
   return true;

@@ -25,6 +25,7 @@ local function function_calls()
     title = "t",
     xlabel = "x",
     log = true,
+    log_x = true,
     density = false,
     note = "n",
     top = 2,

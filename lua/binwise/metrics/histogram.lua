@@ -1,4 +1,4 @@
--- A declared histogram, and its snapshots. observe.lua adds its other methods.
+-- A declared histogram, and reading it. observe.lua has its other methods.
 local ffi = require("ffi")
 local bw = require("binwise")
 local check = require("binwise.check")
