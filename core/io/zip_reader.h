@@ -1,5 +1,5 @@
-/* Zip archives and compressed streams, which libarchive unpacks. A library of its own, called from
- * io/npz.lua and io/compressed.lua. */
+/* Zip archives and compressed streams, which libarchive and zlib unpack. A library of its own,
+ * called from io/npz.lua and io/compressed.lua. */
 #pragma once
 
 #include <stdint.h>

@@ -20,8 +20,10 @@ local function on_demand(name, remedy, global)
 end
 
 optional.csv = on_demand("binwise_csv", "CSV needs libcsv: install libcsv-dev and g++")
-optional.zip =
-  on_demand("binwise_zip", ".npz and compressed files need libarchive: install libarchive-dev")
+optional.zip = on_demand(
+  "binwise_zip",
+  ".npz and compressed files need libarchive and zlib: install libarchive-dev and zlib1g-dev"
+)
 optional.metrics = on_demand(
   "binwise_metrics",
   "metrics need protobuf-c: install libprotobuf-c-dev, protobuf-c-compiler and g++"

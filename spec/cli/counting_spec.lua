@@ -125,6 +125,15 @@ describe("the command #process", function()
     fails("whole numbers, got 1.5", "echo 1.5 | binwise count -")
   end)
 
+  it("tests the checksum of a compressed .npy, though the array ends well before it", function()
+    local npy = h.path("ids.npy")
+    bw.save_npy(npy, bw.tensor({ 1, 1 }, "int16"))
+    local packed = h.output_of(("head -c 300000 /dev/zero | cat %s - | gzip"):format(npy))
+    assert.equal("lo,hi,count\n1,2,2\n", run("binwise count -f csv " .. h.path("a.gz", packed)))
+    local damaged = packed:sub(1, -9) .. "four" .. packed:sub(-4)
+    fails("damaged: incorrect data check", "binwise count " .. h.path("a.gz", damaged))
+  end)
+
   it("writes, merges and shows", function()
     local json, svg, other = h.path("a.json"), h.path("a.svg"), h.path("b.json")
     run(

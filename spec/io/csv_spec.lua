@@ -130,6 +130,22 @@ describe("CSV files", function()
     h.same({}, read(h.output_of("gzip"), { columns = { 1 } })[1])
   end)
 
+  it("are refused if gzip's checksum is wrong, in any member", function()
+    -- Level 0 of deflate stores text as it is, so the damage can be one wrong digit.
+    local function member(text, damaged_text)
+      local trailer = h.output_of("gzip <" .. h.path("a", text)):sub(-8)
+      local stored_block = string.char(1, #text, 0, 255 - #text, 255) .. (damaged_text or text)
+      return "\31\139\8" .. ("\0"):rep(7) .. stored_block .. trailer
+    end
+    local first, second, padding = member("mass\n1\n"), member("2\n"), ("\0"):rep(500)
+    h.same({ 1, 2 }, read(first .. second .. padding).mass)
+    h.same({ 1 }, read(h.output_of("gzip <" .. h.path("a", first))).mass)
+    refuses("damaged: incorrect data check", member("mass\n1\n", "mass\n7\n") .. second)
+    refuses("damaged: incorrect data check", first .. member("2\n", "7\n"))
+    refuses("damaged: incorrect header check", first .. "?" .. second:sub(2))
+    refuses("damaged: it ends too soon", first .. second:sub(1, -2))
+  end)
+
   it("may have rows longer than a piece, and very many columns", function()
     local long = "2" .. ("," .. ("x"):rep(2 ^ 20 - 1)):rep(3)
     h.same({ 1, 2, 3 }, read("mass,a,b,c\n1,,,\n" .. long .. "\n3,,,\n").mass)

@@ -80,7 +80,7 @@ local function next_chunk(input, opened)
   return opened.file
     and opened.source:guarded(function(source)
       local chunk = opened.file.next_chunk()
-      if not chunk then return nil end
+      if not chunk then return compressed.test_checksum(source) end
       for _, column in ipairs(input.columns) do
         columns.check_room(column)
       end

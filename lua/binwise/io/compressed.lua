@@ -18,7 +18,7 @@ local function is_compressed(head)
   return false
 end
 
----Why libarchive has failed.
+---Why unpacking has failed.
 ---@param zip any a bw_zip
 ---@return string
 function compressed.problem_of(zip)
@@ -47,6 +47,14 @@ function compressed.unpack(source)
     handle.check_is_open(zip)
     return is_empty and 0 or checked(library.bw_zip_read(pointer, into, bytes))
   end
+end
+
+---A checksum comes last, so a reader that has all it wants must still go on to the end.
+---@param source binwise.Source
+function compressed.test_checksum(source)
+  if not source.unpacker then return end
+  repeat
+  until source:read(2 ^ 16) == ""
 end
 
 return compressed
