@@ -8,6 +8,10 @@ BW_EXPORT __attribute__((format(printf, 1, 2), cold)) void bw_set_error(const ch
 
 #define BW_FAIL(status, ...) (bw_set_error(__VA_ARGS__), (status))
 
+static inline bw_status bw_out_of_memory(void) {
+  return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory");
+}
+
 #define BW_REQUIRE(condition, ...)                                                                 \
   do {                                                                                             \
     if (!(condition)) return BW_FAIL(BW_INVALID, __VA_ARGS__);                                     \

@@ -23,7 +23,7 @@ static bw_status declare_layout(bw_entry **out, bw_metrics *metrics, bw_entry *f
          name_bytes = strlen(given->label_names),
          bytes = sizeof(bw_layout) + edge_bytes + name_bytes;
   bw_layout *layout = malloc(bytes);
-  if (!layout) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory");
+  if (!layout) return bw_out_of_memory();
   *layout = (bw_layout){given->buckets, given->is_exponential, (int16_t)given->scale};
   memcpy(mempcpy(layout->edges, given->edges, edge_bytes), given->label_names, name_bytes);
   bw_status status = declare_entry(out, metrics, BW_METRIC, family, layout, bytes);

@@ -5,8 +5,6 @@
 /* A sparse table has few collisions, each of which is a mispredicted branch. */
 enum { PLACES_PER_ENTRY = 4, FIRST_ENTRY_ROOM = 256 };
 
-static bw_status out_of_memory(void) { return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory"); }
-
 /* ---- Finding ---- */
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
@@ -125,7 +123,7 @@ static bw_status double_room(bw_metrics *metrics) {
   uint32_t room = metrics->entry_room ? 2 * metrics->entry_room : FIRST_ENTRY_ROOM;
   bw_entry **old = metrics->entries,
            **grown = calloc((size_t)room * (1 + PLACES_PER_ENTRY), sizeof(bw_entry *));
-  if (!grown) return out_of_memory();
+  if (!grown) return bw_out_of_memory();
   metrics->entries = grown;
   metrics->table = grown + room;
   metrics->entry_room = room;
@@ -162,7 +160,7 @@ static void link_series(bw_series *series) {
 bw_status bw_copy_entry(bw_metrics *metrics, const bw_entry *stored, size_t state_offset) {
   BW_REQUIRE_SOUND(&metrics->log, stored->kind < BW_ENTRY_KINDS && has_right_parent(stored));
   bw_entry *entry = new_entry(stored);
-  if (!entry) return out_of_memory();
+  if (!entry) return bw_out_of_memory();
   bw_status status = read_key(entry, &metrics->log);
   if (status == BW_OK) status = index_entry(metrics, entry);
   if (status != BW_OK) {
@@ -182,7 +180,7 @@ bw_status bw_note_cells(bw_metrics *metrics, bw_record record) {
                    series && series->entry.kind == BW_SERIES && record.writer < BW_MOST_WRITERS &&
                        record.lines == bw_lines_of_cells(bw_metric_of(&series->entry)));
   uint32_t *lines = realloc(series->lines, ((size_t)series->writers + 1) * sizeof *lines);
-  if (!lines) return out_of_memory();
+  if (!lines) return bw_out_of_memory();
   lines[series->writers++] = (uint32_t)(metrics->log.end / BW_LINE_BYTES);
   series->lines = lines;
   return BW_OK;

@@ -25,7 +25,7 @@ bw_status bw_make_room(bw_body *body, size_t bytes) {
   if (bytes <= body->room - body->used) return BW_OK;
   size_t room = 2 * body->room + bytes;
   char *grown = realloc(body->start, room);
-  if (!grown) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory");
+  if (!grown) return bw_out_of_memory();
   body->start = grown;
   body->room = room;
   return BW_OK;

@@ -127,7 +127,7 @@ static bw_status map_header(bw_log *log, int flags, int descriptor) {
 bw_status bw_open_log(bw_log *log, const char *path, bool read_only) {
   log->read_only = read_only;
   log->name = strdup(path ? path : "the metrics");
-  if (!log->name) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory");
+  if (!log->name) return bw_out_of_memory();
   if (!path) {
     BW_TRY(map_header(log, MAP_PRIVATE | MAP_ANONYMOUS, -1));
     *bw_header_of(log) = new_header;

@@ -45,7 +45,7 @@ static bw_status open_into(bw_metrics *metrics, const char *path, bool read_only
 bw_status bw_metrics_open(bw_metrics **out, const char *path, bool read_only, int mode,
                           const char *owner) {
   bw_metrics *metrics = calloc(1, sizeof *metrics);
-  if (!metrics) return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory");
+  if (!metrics) return bw_out_of_memory();
   metrics->claim = BW_NO_CLAIM;
   bw_status status = open_into(metrics, path, read_only, mode, owner);
   if (status == BW_OK)

@@ -112,10 +112,11 @@ end
 
 local function check_scale(scale)
   local least, greatest = C.BW_LEAST_NATIVE_SCALE, C.BW_GREATEST_NATIVE_SCALE
-  if check.integer("scale", scale) < least or scale > greatest then
+  local checked = check.integer("scale", scale)
+  if checked < least or checked > greatest then
     fail("scale must be from %d to %d, as in Prometheus, got %s", least, greatest, show(scale))
   end
-  return check.integer("scale", scale)
+  return checked
 end
 
 local function exponential_edges(scale, range)
