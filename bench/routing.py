@@ -13,7 +13,7 @@ def route(logits: torch.Tensor, top_k: int, capacity: float) -> dict[str, torch.
     narrow = experts.to(torch.uint8) if expert_count <= 256 else experts  # which sorts faster
     order = narrow.argsort(stable=True)
     place_in_queue = torch.arange(len(order)) - (load.cumsum(0) - load)[experts[order]]
-    kept = order[place_in_queue < capacity]
+    gates = torch.where(place_in_queue < capacity, gates.flatten()[order], 0)
 
     loss = expert_count * (load / len(order) * probabilities.mean(0)).sum()
-    return {"tokens": kept // top_k, "gates": gates.flatten()[kept], "load": load, "loss": loss}
+    return {"tokens": order // top_k, "gates": gates, "load": load, "loss": loss}

@@ -106,9 +106,10 @@ def routing_steps() -> Iterator[Row]:
         yield f"softmax, {dtype}", y, "x:softmax()", peers, equal_to(exact, tolerance)
 
     capacity = 1.25 * TOKENS * TOP_K / EXPERTS
-    peers = torch_variants("PyTorch", lambda: routing.route(t, TOP_K, capacity)["tokens"])
-    call = f'require("examples.route_tokens")(x, {TOP_K}, {capacity}).tokens'
-    yield "the routing step", x, call, peers, equal_to(routing.route(t, TOP_K, capacity)["tokens"])
+    peers = torch_variants("PyTorch", lambda: routing.route(t, TOP_K, capacity)["gates"])
+    call = f'require("examples.route_tokens")(x, {TOP_K}, {capacity}).gates'
+    expected = routing.route(t, TOP_K, capacity)["gates"]
+    yield "the routing step", x, call, peers, equal_to(expected, 2e-6)
 
 
 def race_row(lua: Lua, name: str, x: np.ndarray, call: str, peers: Peers, is_right: Test) -> None:

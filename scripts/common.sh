@@ -46,6 +46,15 @@ build() {
   fi
 }
 
+# Builds in build/. A first build leaves out the CUDA kernels, which take half of its time, unless there
+# is a driver to run them.
+build_for_this_machine() {
+  local cuda=()
+  [[ -e build/CMakeCache.txt || $(PATH=$PATH:/sbin ldconfig -p) == *libcuda.so.1* ]] ||
+    command -v nvidia-smi >/dev/null || cuda=(-DBINWISE_CUDA=OFF)
+  build build "${cuda[@]}"
+}
+
 # build_release COMMIT  Builds an earlier commit without CUDA, and sets $release to its build folder.
 build_release() {
   need git:git

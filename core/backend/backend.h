@@ -36,6 +36,8 @@ typedef struct {
   bw_axis_tuning axes;
   /* From this many ids, bincount guesses its length from a sample, and spills the ids beyond it. */
   int64_t ids_for_a_guess, sampled_ids, ids_per_spilled_id, most_spilled_ids;
+  /* It overwrites a table of any size, and that may be int32 for counts or float32 for weights. */
+  bool writes_any_result;
 } bw_tuning;
 
 typedef struct {
@@ -72,10 +74,15 @@ typedef struct {
   /* Adds into the plan's table, or fails and leaves it alone. It may refuse an axis or a cell. */
   bw_status (*count)(const bw_plan *plan);
   const bw_tuning *(*tuning)(void);
-
-  /* Only the CPU has the rest. */
-  /* Reads x as float64. */
-  void (*survey)(bw_survey *found, const bw_tensor *x, double zero);
+  /* Merges as many cells of `from` into each of `into`, both in row-major order, as the kind's own
+   * `merge` does. A GPU is given only moments whose counts cannot overflow. */
+  bw_status (*merge_cells)(const bw_table *into, const bw_table *from);
+  /* `out` is contiguous float64. */
+  bw_status (*read_statistic)(const bw_tensor *out, const bw_table *profile, bw_statistic statistic,
+                              double ddof);
+  /* These two read float64. */
+  bw_status (*survey)(bw_survey *found, const bw_tensor *x, double zero);
+  bw_status (*summarize)(bw_summary *summary, const bw_tensor *x, const bw_tensor *weights);
   /* These take contiguous tensors, and work on each line along the last dimension. The shape of a
    * result tells k, or the number of groups. */
   bw_status (*sort)(const bw_tensor *out, const bw_tensor *x, bool descending, bool as_offsets);
@@ -83,6 +90,9 @@ typedef struct {
                     bool largest);
   bw_status (*group)(const bw_tensor *order, const bw_tensor *offsets, const bw_tensor *ids);
   bw_status (*quantiles)(const bw_tensor *out, const bw_tensor *x, const bw_quantiles *wanted);
+  /* The median of the float64 values in each bin of x, NaN left out, into float64. */
+  bw_status (*medians)(const bw_tensor *out, const bw_prepared_axis *axis, const bw_tensor *x,
+                       const bw_tensor *values);
   /* x is float32 or float64. */
   bw_status (*softmax)(const bw_tensor *out, const bw_tensor *x);
 } bw_backend;

@@ -17,23 +17,28 @@ typedef struct {
 BW_INLINE double bw_lesser(double a, double b) { return a < b ? a : b; }
 BW_INLINE double bw_greater(double a, double b) { return a > b ? a : b; }
 
-static inline bw_summary bw_empty_summary(void) {
+BW_INLINE bw_summary bw_empty_summary(void) {
   bw_summary empty = {0, HUGE_VAL, -HUGE_VAL};
   return empty;
 }
 
-static inline bw_survey bw_empty_survey(void) {
+BW_INLINE bw_survey bw_empty_survey(void) {
   bw_survey empty = {bw_empty_summary(), HUGE_VAL, -HUGE_VAL, HUGE_VAL, -HUGE_VAL, HUGE_VAL};
   return empty;
 }
 
-static inline void bw_join_summaries(bw_summary *all, bw_summary more) {
+BW_INLINE void bw_join_summaries(bw_summary *all, bw_summary more) {
   all->sum += more.sum;
   all->min = bw_lesser(more.min, all->min);
   all->max = bw_greater(more.max, all->max);
 }
 
-static inline void bw_join_surveys(bw_survey *all, const bw_survey *more) {
+BW_INLINE void bw_summarize(bw_summary *summary, double value, double weight) {
+  bw_summary one = {weight * value, value, value};
+  if (!isnan(value) && weight != 0) bw_join_summaries(summary, one);
+}
+
+BW_INLINE void bw_join_surveys(bw_survey *all, const bw_survey *more) {
   bw_join_summaries(&all->summary, more->summary);
   all->least_finite = bw_lesser(more->least_finite, all->least_finite);
   all->greatest_finite = bw_greater(more->greatest_finite, all->greatest_finite);

@@ -6,17 +6,17 @@
 
 enum { BW_MOST_FIELDS = 9 };
 
-/* Some cells in host memory. Each field has its own array, `field_gap` words after the last. */
+/* Some cells. Each field has its own array, `field_gap` words after the last. */
 typedef struct {
   bw_wide *first;
   int64_t field_gap;
 } bw_cells;
 
-static inline bw_wide *bw_field_of(bw_cells cells, int field) {
+BW_INLINE bw_wide *bw_field_of(bw_cells cells, int field) {
   return cells.first + field * cells.field_gap;
 }
 
-static inline bw_cells bw_cells_from(bw_cells cells, int64_t offset) {
+BW_INLINE bw_cells bw_cells_from(bw_cells cells, int64_t offset) {
   cells.first += offset;
   return cells;
 }
@@ -62,6 +62,10 @@ int bw_find_field(const bw_cell_kind *kind, const char *name);
 /* Empties n cells. */
 void bw_empty_cells(const bw_cell_kind *kind, bw_cells cells, int64_t n);
 
+static inline bw_status bw_refuse_overflow(void) {
+  return BW_FAIL(BW_INVALID, "a count would pass 2^63 - 1, the most that int64 holds");
+}
+
 /* A strided table of cells, on any device. Like a tensor, it is borrowed when it is assigned. */
 typedef struct {
   const bw_cell_kind *cell;
@@ -77,7 +81,12 @@ static inline bw_tensor bw_field(const bw_table *table, int field) {
   return view;
 }
 
-static inline bw_cells bw_cells_of(const bw_table *table) {
+BW_INLINE bw_cells bw_cells_of(const bw_table *table) {
   bw_cells cells = {(bw_wide *)table->first.data, table->field_gap};
   return cells;
+}
+
+/* The cell that comes `position`th in row-major order. */
+BW_INLINE bw_cells bw_cell_at(const bw_table *table, int64_t position) {
+  return bw_cells_from(bw_cells_of(table), bw_offset_at(&table->first, position));
 }

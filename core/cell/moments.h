@@ -11,9 +11,9 @@
 
 extern const bw_cell_kind bw_moments_cell, bw_weighted_moments_cell;
 
-/* Any statistic but the median, of the first of some cells of either kind. */
-double bw_cell_statistic(const bw_cell_kind *kind, bw_cells cell, bw_statistic statistic,
-                         double ddof);
+static inline bool bw_is_moments(const bw_cell_kind *kind) {
+  return kind == &bw_moments_cell || kind == &bw_weighted_moments_cell;
+}
 
 /* ---- For a strategy that adds points itself ---- */
 
@@ -63,5 +63,6 @@ void bw_follow_mean(bw_cells cell, double weight);
 /* Cell `number`, from 1, of a private histogram. It is a cache line of the fields of "moments", but
  * with the count as float64. */
 BW_INLINE bw_cells bw_private_moments(bw_wide *table, int64_t number) {
-  return (bw_cells){table + (BW_MISSING_FIELD + 1) * number, 1};
+  bw_cells cell = {table + (BW_MISSING_FIELD + 1) * number, 1};
+  return cell;
 }

@@ -5,13 +5,13 @@
 #include "base/memory.h"
 #include "counting/counting.h"
 
-bw_status bw_count_ids(bw_tensor *table, const bw_tensor *x, int64_t low, int64_t bins,
-                       const bw_tensor *weights, int dim, bw_spill *spill) {
+bw_status bw_count_ids(bw_tensor *table, bw_dtype dtype, const bw_tensor *x, int64_t low,
+                       int64_t bins, const bw_tensor *weights, int dim, bw_spill *spill) {
   bw_integers ids = bw_local_integers(low, bins);
   bw_hist h;
   h.axis_count = 1;
   h.axes[0] = &ids.axis;
-  return bw_count_once(table, &h, x, weights, dim, spill);
+  return bw_count_once(table, dtype, &h, x, weights, dim, spill);
 }
 
 /* The table length that `ids`, which are x or some of it, call for. */
@@ -36,7 +36,7 @@ static bw_status count_after_maximum(bw_tensor *table, const bw_tensor *x, const
                                      int64_t minlength, int dim) {
   int64_t length;
   BW_TRY(length_for(&length, x, minlength, x, dim));
-  return bw_count_ids(table, x, 0, length, weights, dim, NULL);
+  return bw_count_ids(table, bw_counts_dtype(weights), x, 0, length, weights, dim, NULL);
 }
 
 /* A length that probably holds nearly every id of the 1-D x. */
@@ -74,7 +74,7 @@ static bw_status count_in_one_pass(bw_tensor *out, const bw_tensor *x, int64_t m
   if (!spilled) return count_after_maximum(out, x, NULL, minlength, BW_ALL);
 
   BW_LOCAL(table);
-  BW_TRY(bw_count_ids(&table, x, 0, length, NULL, BW_ALL, &spill));
+  BW_TRY(bw_count_ids(&table, BW_INT64, x, 0, length, NULL, BW_ALL, &spill));
   if (spill.count > spill.capacity) {
     bw_release(&table);
     return count_after_maximum(out, x, NULL, minlength, BW_ALL);
@@ -100,9 +100,7 @@ bw_status bw_bincount(bw_tensor *counts, const bw_tensor *x, const bw_tensor *we
   const bw_tuning *tuning = bw_backend_of(x)->tuning();
   if (!weights && x->ndim == 1 && x->shape[0] >= tuning->ids_for_a_guess)
     return count_in_one_pass(counts, x, minlength, tuning);
-  BW_LOCAL(table);
-  BW_TRY(count_after_maximum(&table, x, weights, minlength, dim));
-  return bw_give_table(counts, &table, weights);
+  return count_after_maximum(counts, x, weights, minlength, dim);
 }
 
 bw_status bw_int_bincount(bw_tensor *counts, const bw_tensor *x, int64_t low, int64_t high,
@@ -117,10 +115,11 @@ bw_status bw_int_bincount(bw_tensor *counts, const bw_tensor *x, int64_t low, in
   BW_TRY(bw_check_counted(x, weights, dim));
   BW_TRY(bw_check_table("low and high", x, dim, (double)((uint64_t)high - (uint64_t)low)));
 
-  BW_LOCAL(table);
-  BW_TRY(bw_count_ids(&table, x, low, high - low, weights, dim, NULL));
-  if (weights || dtype == BW_INT64) return bw_give_table(counts, &table, weights);
+  if (weights) dtype = bw_counts_dtype(weights);
   /* Looking at the counts would wait for a GPU, so that is done only where one can be too large. */
-  int64_t most = dim == BW_ALL ? bw_numel(x) : x->shape[dim];
-  return most <= INT32_MAX ? bw_convert(counts, &table, dtype) : bw_cast(counts, &table, dtype);
+  if (dtype != BW_INT32 || (dim == BW_ALL ? bw_numel(x) : x->shape[dim]) <= INT32_MAX)
+    return bw_count_ids(counts, dtype, x, low, high - low, weights, dim, NULL);
+  BW_LOCAL(table);
+  BW_TRY(bw_count_ids(&table, BW_INT64, x, low, high - low, NULL, dim, NULL));
+  return bw_cast(counts, &table, dtype);
 }

@@ -17,14 +17,9 @@ static inline bw_dtype bw_counts_dtype(const bw_tensor *weights) {
   return !weights ? BW_INT64 : weights->dtype == BW_FLOAT32 ? BW_FLOAT32 : BW_FLOAT64;
 }
 
-static inline bw_status bw_give_table(bw_tensor *out, bw_tensor *table, const bw_tensor *weights) {
-  bw_dtype dtype = bw_counts_dtype(weights);
-  return dtype == table->dtype ? bw_give(out, table) : bw_convert(out, table, dtype);
-}
-
 /* A table for the `bins` ids from `low`. Nothing is checked. */
-bw_status bw_count_ids(bw_tensor *table, const bw_tensor *x, int64_t low, int64_t bins,
-                       const bw_tensor *weights, int dim, bw_spill *spill);
+bw_status bw_count_ids(bw_tensor *table, bw_dtype dtype, const bw_tensor *x, int64_t low,
+                       int64_t bins, const bw_tensor *weights, int dim, bw_spill *spill);
 
 /* An axis for one call, and its edges. Both tensors are the holder's to release. */
 typedef struct {

@@ -37,8 +37,9 @@ static bw_status histogram(bw_tensor *counts, bw_tensor *edges, int axis_count, 
   }
 
   BW_LOCAL(table);
-  BW_TRY(bw_count_once(&table, &h, x, weights, dim, NULL));
-  BW_TRY(density ? bw_density(counts, &h, &table) : bw_give_table(counts, &table, weights));
+  bw_dtype dtype = bw_counts_dtype(weights);
+  BW_TRY(bw_count_once(&table, density ? bw_widest(dtype) : dtype, &h, x, weights, dim, NULL));
+  BW_TRY(density ? bw_density(counts, &h, &table) : bw_give(counts, &table));
   for (int k = 0; k < axis_count; k++) bw_give(&edges[k], &made.binnings[k].edges);
   return BW_OK;
 }

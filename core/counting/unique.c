@@ -9,7 +9,7 @@ static bw_status by_counting(bw_tensor *values, bw_tensor *counts, const bw_tens
   BW_LOCAL(occupied);
   BW_LOCAL(first);
   BW_LOCAL(ids);
-  BW_TRY(bw_count_ids(&table, x, least, bins, NULL, BW_ALL, NULL));
+  BW_TRY(bw_count_ids(&table, BW_INT64, x, least, bins, NULL, BW_ALL, NULL));
   BW_TRY(bw_nonzero(&occupied, &table));
   BW_TRY(bw_constant(&first, bw_integer(least), BW_INT64, x->device));
   BW_TRY(bw_binary(&ids, BW_ADD, &occupied, &first));
@@ -63,7 +63,6 @@ static bw_status find_unique(bw_tensor *values, bw_tensor *counts, const bw_tens
 }
 
 bw_status bw_unique(bw_tensor *values, bw_tensor *counts, const bw_tensor *x) {
-  BW_TRY(bw_check_on_cpu(x, "finding distinct values"));
   BW_LOCAL(distinct);
   BW_LOCAL(occurrences);
   BW_TRY(find_unique(&distinct, &occurrences, x));

@@ -29,10 +29,16 @@ bw_status bw_cpu_compress(const bw_tensor *out, const bw_tensor *x, const bw_ten
 bw_status bw_cpu_search(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
                         bool right);
 bw_status bw_cpu_count(const bw_plan *plan);
-void bw_cpu_survey(bw_survey *found, const bw_tensor *x, double zero);
+bw_status bw_cpu_merge_cells(const bw_table *into, const bw_table *from);
+bw_status bw_cpu_read_statistic(const bw_tensor *out, const bw_table *profile,
+                                bw_statistic statistic, double ddof);
+bw_status bw_cpu_survey(bw_survey *found, const bw_tensor *x, double zero);
+bw_status bw_cpu_summarize(bw_summary *summary, const bw_tensor *x, const bw_tensor *weights);
 bw_status bw_cpu_sort(const bw_tensor *out, const bw_tensor *x, bool descending, bool as_offsets);
 bw_status bw_cpu_topk(const bw_tensor *values, const bw_tensor *offsets, const bw_tensor *x,
                       bool largest);
 bw_status bw_cpu_group(const bw_tensor *order, const bw_tensor *offsets, const bw_tensor *ids);
 bw_status bw_cpu_quantiles(const bw_tensor *out, const bw_tensor *x, const bw_quantiles *wanted);
+bw_status bw_cpu_medians(const bw_tensor *out, const bw_prepared_axis *axis, const bw_tensor *x,
+                         const bw_tensor *values);
 bw_status bw_cpu_softmax(const bw_tensor *out, const bw_tensor *x);

@@ -23,11 +23,26 @@ static void survey_slice(const void *context, int64_t start, int64_t end, int wo
   work->slices[start / work->slice_length] = found;
 }
 
-void bw_cpu_survey(bw_survey *found, const bw_tensor *x, double zero) {
+bw_status bw_cpu_survey(bw_survey *found, const bw_tensor *x, double zero) {
   int64_t count = bw_numel(x);
   bw_survey slices[MOST_SLICES];
   job work = {bw_merged(x), zero, bw_max(BW_GRAIN, bw_divide_up(count, MOST_SLICES)), slices};
   bw_parallel(bw_workers_for(count), count, work.slice_length, survey_slice, &work);
   *found = bw_empty_survey();
   for (int64_t k = 0; k * work.slice_length < count; k++) bw_join_surveys(found, &slices[k]);
+  return BW_OK;
+}
+
+bw_status bw_cpu_summarize(bw_summary *summary, const bw_tensor *x, const bw_tensor *weights) {
+  bw_tensor merged_x = bw_merged(x), merged_weights = bw_merged(weights);
+  bw_summary all = bw_empty_summary();
+  bw_block buffers[2];
+  for (int64_t first = 0, count = bw_numel(x); first < count; first += BW_BLOCK) {
+    int n = bw_block_length(first, count);
+    const double *values = bw_read(&merged_x, first, n, BW_FLOAT64, &buffers[0]);
+    const double *amounts = bw_read(&merged_weights, first, n, BW_FLOAT64, &buffers[1]);
+    for (int i = 0; i < n; i++) bw_summarize(&all, values[i], amounts[i]);
+  }
+  *summary = all;
+  return BW_OK;
 }

@@ -13,5 +13,7 @@ const bw_device_memory bw_gpu = {.check = refuse};
 const bw_backend bw_cuda_backend = {0};
 
 int bw_cuda_devices(void) { return 0; }
+int bw_cuda_visible_devices(void) { return 0; }
 bw_status bw_cuda_set_stream(int device, void *stream) { return refuse(device); }
 bw_status bw_cuda_synchronize(int device) { return refuse(device); }
+void bw_cuda_set_deterministic(bool deterministic) {}

@@ -1,6 +1,7 @@
 /* Operations in which each element of the result stands alone. One kernel serves every dtype: all
  * threads take the same branch, and memory sets the pace. */
-#include "cuda/runtime.cuh"
+#include "cuda/cub.cuh"
+#include "cuda/launch.cuh"
 
 namespace binwise {
 
@@ -56,6 +57,29 @@ bw_status gather(const bw_tensor *out, const bw_tensor *lines, int64_t stride,
   return for_each(out->device, bw_numel(out), [=] __device__(int64_t i) {
     int64_t offset = bw_offset_at(&from, i) + read(positions, i, BW_INT64).integer * stride;
     bw_store_integer(bits, to, i, bw_load_integer(bits, from.data, offset));
+  });
+}
+
+bw_status compress(const bw_tensor *out, const bw_tensor *x, const bw_tensor *mask) {
+  bw_tensor marks = bw_merged(mask);
+  BW_LOCAL(packed);
+  if (marks.ndim > 1) {
+    int64_t length = bw_numel(mask);
+    BW_TRY(bw_empty(&packed, 1, &length, BW_BOOL, mask->device));
+    BW_TRY(convert(&packed, mask));
+    marks = packed;
+  }
+  if (!x) return select_positions(static_cast<int64_t *>(out->data), &marks);
+
+  scratch owner;
+  int64_t *positions = nullptr;
+  BW_TRY(owner.allocate(&positions, out->device, bw_numel(out)));
+  BW_TRY(select_positions(positions, &marks));
+  bw_tensor from = bw_merged(x);
+  void *to = out->data;
+  from.dtype = bw_bits_dtype(out->dtype);
+  return for_each(out->device, bw_numel(out), [=] __device__(int64_t i) {
+    bw_store_integer(from.dtype, to, i, read(from, positions[i], from.dtype).integer);
   });
 }
 

@@ -1,100 +1,169 @@
-/* Reductions, in rounds: each thread folds a share of one line, and the next round folds those
- * partial results. The shares depend only on the shape, so a sum repeats bit for bit. */
-#include "cuda/runtime.cuh"
+/* Reductions. CUB finds the sum and the extremes of a whole tensor whose elements are evenly
+ * spaced, and fold_lines does the rest. */
+#include "cuda/cub.cuh"
+#include "cuda/fold_lines.cuh"
 
 namespace binwise {
 namespace {
 
-constexpr int64_t MOST_PARTIALS = 1 << 18, LEAST_SHARE = 32;
-
-/* A Fold has a type `partial`, and empty(), element(line, position), join(a, b) and
- * finish(line, partial). */
-template <typename Fold> struct fold_round {
-  using partial = typename Fold::partial;
-  Fold fold;
-  const partial *earlier; /* [lines][length], after the first round */
-  partial *later;         /* [lines][shares], before the last */
-  int64_t lines, length, shares;
-  bool lines_are_adjacent; /* in memory, so that neighbouring threads should take those */
-
-  __device__ void operator()(int64_t i) const {
-    int64_t line = lines_are_adjacent ? i % lines : i / shares;
-    int64_t share = lines_are_adjacent ? i / lines : i % shares;
-    partial total = fold.empty();
-    for (int64_t position = share; position < length; position += shares)
-      total = fold.join(total,
-                        earlier ? earlier[line * length + position] : fold.element(line, position));
-    if (shares == 1)
-      fold.finish(line, total);
-    else
-      later[line * shares + share] = total;
-  }
-};
-
-template <typename Fold> bw_status run_rounds(int device, fold_round<Fold> round) {
-  round.shares = bw_clamp(round.length / LEAST_SHARE, 1, bw_max(1, MOST_PARTIALS / round.lines));
-  scratch partials;
-  if (round.shares > 1) BW_TRY(partials.allocate(&round.later, device, round.lines * round.shares));
-  BW_TRY(for_each(device, round.lines * round.shares, round));
-  if (round.shares == 1) return BW_OK;
-  return run_rounds<Fold>(device,
-                          {round.fold, round.later, nullptr, round.lines, round.shares, 0, false});
-}
-
 struct reduction_fold {
   using partial = bw_partial;
-  bw_tensor starts, first_line;
-  void *out;
-  bw_dtype out_dtype, type;
+  const void *data;
+  bw_dtype dtype, type;
   bw_reduction reduction;
 
   __device__ partial empty() const { return bw_empty_partial(reduction, type); }
-  __device__ partial element(int64_t line, int64_t position) const {
-    int64_t offset = bw_offset_at(&starts, line) + bw_offset_at(&first_line, position);
-    return {bw_load_as(type, starts.dtype, starts.data, offset), position};
+  __device__ partial element(int64_t offset, int64_t position) const {
+    return {bw_load_as(type, dtype, data, offset), position};
   }
   __device__ partial join(partial a, partial b) const { return bw_join(reduction, type, a, b); }
-  __device__ void finish(int64_t line, partial total) const {
-    if (bw_finds_position(reduction))
-      bw_store_integer(out_dtype, out, line, total.position);
-    else
-      bw_store(out_dtype, out, line, type, total.value);
-  }
 };
 
 struct extremes_fold {
   using partial = bw_extremes;
-  bw_tensor x;
-  bw_extremes *out;
+  const void *data;
+  bw_dtype dtype;
 
-  __device__ partial empty() const { return bw_no_extremes(x.dtype); }
-  __device__ partial element(int64_t, int64_t position) const {
-    return bw_extremes_of(x.dtype, read(x, position, x.dtype));
+  __device__ partial empty() const { return bw_no_extremes(dtype); }
+  /* A NaN is left out here, as `join` would keep one that came first. */
+  __device__ partial element(int64_t offset, int64_t) const {
+    return join(empty(), bw_extremes_of(dtype, bw_load(dtype, data, offset)));
   }
   __device__ partial join(partial a, partial b) const {
-    bw_widen_extremes(&a, x.dtype, b);
+    bw_widen_extremes(&a, dtype, b);
     return a;
   }
-  __device__ void finish(int64_t, partial total) const { *out = total; }
 };
+
+struct survey_fold {
+  using partial = bw_survey;
+  const void *data;
+  bw_dtype dtype;
+  double zero;
+
+  __device__ partial empty() const { return bw_empty_survey(); }
+  __device__ partial element(int64_t offset, int64_t) const {
+    double x = bw_load_real(dtype, data, offset);
+    partial one = empty();
+    bw_summarize(&one.summary, x, 1);
+    if (isfinite(x)) one.least_finite = one.greatest_finite = x;
+    if (x < -zero) one.greatest_negative = x;
+    if (x > zero) one.least_positive = x;
+    one.least_size = bw_lesser(fabs(x), one.least_size);
+    return one;
+  }
+  __device__ partial join(partial a, partial b) const {
+    bw_join_surveys(&a, &b);
+    return a;
+  }
+};
+
+struct summary_fold {
+  using partial = bw_summary;
+  const void *data;
+  bw_dtype dtype;
+  bw_tensor weights;
+
+  __device__ partial empty() const { return bw_empty_summary(); }
+  __device__ partial element(int64_t offset, int64_t position) const {
+    partial one = empty();
+    bw_summarize(&one, bw_load_real(dtype, data, offset), read(weights, position, BW_FLOAT64).real);
+    return one;
+  }
+  __device__ partial join(partial a, partial b) const {
+    bw_join_summaries(&a, b);
+    return a;
+  }
+};
+
+template <typename Partial> struct keep_in {
+  Partial *out;
+
+  __device__ void operator()(int64_t, const Partial &total) const { *out = total; }
+};
+
+struct store_reduction {
+  void *out;
+  bw_dtype dtype, type;
+  bool is_position;
+
+  __device__ void operator()(int64_t line, const bw_partial &total) const {
+    if (is_position)
+      bw_store_integer(dtype, out, line, total.position);
+    else
+      bw_store(dtype, out, line, type, total.value);
+  }
+};
+
+/* find(result) leaves the result in device memory. */
+template <typename Result, typename Find>
+bw_status find_for_host(Result *found, int device, const Find &find) {
+  scratch owner;
+  Result *result = nullptr;
+  BW_TRY(owner.allocate(&result, device, 1));
+  BW_TRY(find(result));
+  return bw_gpu.transfer(found, BW_CPU, result, device, sizeof *found);
+}
+
+template <typename Fold>
+bw_status fold_for_host(typename Fold::partial *found, const bw_tensor *x, const Fold &fold) {
+  using partial = typename Fold::partial;
+  return find_for_host(found, x->device, [&](partial *total) {
+    return fold_lines(x, 0, fold, keep_in<partial>{total});
+  });
+}
+
+bw_status store_sum(const store_reduction &store, const bw_tensor *x) {
+  scratch owner;
+  both_sums *sums = nullptr;
+  BW_TRY(owner.allocate(&sums, x->device, 1));
+  BW_TRY(find_sum(sums, x, store.type));
+  return for_each(x->device, 1, [=] __device__(int64_t) {
+    bw_wide sum = {(int64_t)sums->integer};
+    if (bw_is_float(store.type)) sum.real = sums->real;
+    store(0, {sum, 0});
+  });
+}
+
+bw_status store_extreme(const store_reduction &store, const bw_tensor *x, bool is_least) {
+  scratch owner;
+  extreme_keys *keys = nullptr;
+  BW_TRY(owner.allocate(&keys, x->device, 1));
+  BW_TRY(find_extremes(keys, x));
+  return for_each(x->device, 1, [=] __device__(int64_t) {
+    bw_extremes found = keys->as_values(store.type);
+    if (found.has_nan) found.least.real = found.greatest.real = NAN;
+    store(0, {is_least ? found.least : found.greatest, 0});
+  });
+}
 
 } // namespace
 
 bw_status reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type, const bw_tensor *x) {
-  reduction_fold fold = {{}, {}, out->data, out->dtype, type, reduction};
-  bw_merge_dims(&fold.starts, x, 0, out->ndim);
-  bw_merge_dims(&fold.first_line, x, out->ndim, x->ndim);
-  bool adjacent = bw_inner_step(&fold.starts) < bw_inner_step(&fold.first_line);
-  return run_rounds<reduction_fold>(
-      x->device, {fold, nullptr, nullptr, bw_numel(out), bw_numel(&fold.first_line), 0, adjacent});
+  store_reduction store = {out->data, out->dtype, type, bw_finds_position(reduction)};
+  bw_tensor merged = bw_merged(x);
+  if (bw_numel(out) > 1 || merged.ndim > 1 || store.is_position)
+    return fold_lines(x, out->ndim, reduction_fold{x->data, x->dtype, type, reduction}, store);
+  return reduction == BW_SUM ? store_sum(store, &merged)
+                             : store_extreme(store, &merged, reduction == BW_MIN);
 }
 
 bw_status extremes(bw_extremes *found, const bw_tensor *x) {
-  extremes_fold fold = {bw_merged(x), nullptr};
-  scratch result;
-  BW_TRY(result.allocate(&fold.out, x->device, 1, true));
-  BW_TRY(run_rounds<extremes_fold>(x->device, {fold, nullptr, nullptr, 1, bw_numel(x), 0, false}));
-  return bw_gpu.transfer(found, BW_CPU, fold.out, x->device, sizeof *found);
+  bw_tensor merged = bw_merged(x);
+  if (merged.ndim > 1) return fold_for_host(found, x, extremes_fold{x->data, x->dtype});
+  extreme_keys keys;
+  BW_TRY(find_for_host(&keys, x->device,
+                       [&](extreme_keys *result) { return find_extremes(result, &merged); }));
+  *found = keys.as_values(x->dtype);
+  return BW_OK;
+}
+
+bw_status survey(bw_survey *found, const bw_tensor *x, double zero) {
+  return fold_for_host(found, x, survey_fold{x->data, x->dtype, zero});
+}
+
+bw_status summarize(bw_summary *summary, const bw_tensor *x, const bw_tensor *weights) {
+  return fold_for_host(summary, x, summary_fold{x->data, x->dtype, bw_merged(weights)});
 }
 
 } // namespace binwise

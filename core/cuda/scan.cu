@@ -1,5 +1,5 @@
-/* Running sums, and the selection of elements that is built on them. */
-#include "cuda/runtime.cuh"
+/* Running sums. CUB's would not repeat those of floats bit for bit. */
+#include "cuda/launch.cuh"
 
 namespace binwise {
 
@@ -34,22 +34,6 @@ static bw_status scan(const bw_tensor &to, const bw_tensor &from, int64_t length
 
 bw_status cumsum(const bw_tensor *out, const bw_tensor *x) {
   return scan(bw_merged(out), bw_merged(x), x->shape[x->ndim - 1]);
-}
-
-bw_status compress(const bw_tensor *out, const bw_tensor *x, const bw_tensor *mask) {
-  int64_t length = bw_numel(mask);
-  bw_tensor from = bw_merged(x ? x : mask), marks = bw_merged(mask);
-  BW_LOCAL(running);
-  BW_TRY(bw_empty(&running, 1, &length, BW_INT64, mask->device));
-  BW_TRY(scan(running, marks, length));
-  const auto *kept = static_cast<const int64_t *>(running.data);
-  void *to = out->data;
-  bw_dtype bits = from.dtype = bw_bits_dtype(out->dtype);
-  bool as_offsets = !x;
-  return for_each(mask->device, length, [=] __device__(int64_t i) {
-    if (read(marks, i, BW_BOOL).integer)
-      bw_store_integer(bits, to, kept[i] - 1, as_offsets ? i : read(from, i, bits).integer);
-  });
 }
 
 } // namespace binwise

@@ -1,5 +1,10 @@
 /* Scatter: a thread for each value, and atomics where values meet. */
-#include "cuda/runtime.cuh"
+#include <cuda_fp16.h>
+#if __CUDA_ARCH__ >= 900
+#include <cuda_bf16.h>
+#endif
+
+#include "cuda/in_order.cuh"
 
 namespace binwise {
 
@@ -15,18 +20,67 @@ struct targets {
   }
 };
 
+/* Compare-and-swap, which is not tried where the element would stay as it is. */
+template <typename Bits, typename Update>
+__device__ void update_atomically(Bits *element, const Update &update) {
+  for (Bits seen = atomicCAS(element, Bits{0}, Bits{0}), next; (next = update(seen)) != seen;) {
+    Bits expected = seen;
+    if ((seen = atomicCAS(element, expected, next)) == expected) break;
+  }
+}
+
+/* The native add takes subnormal floats as zero. Beside a value this large they do not show. */
+static __device__ void add_float32(float *element, float value) {
+  if (!(fabsf(value) < 0x1p-100f))
+    atomicAdd(element, value);
+  else
+    update_atomically(reinterpret_cast<uint32_t *>(element),
+                      [&](uint32_t old) { return bw_float_bits(bw_float_from_bits(old) + value); });
+}
+
+static __device__ void add_bfloat16(uint16_t *element, uint16_t value) {
+#if __CUDA_ARCH__ >= 900
+  atomicAdd(reinterpret_cast<__nv_bfloat16 *>(element), __ushort_as_bfloat16(value));
+#else /* no instruction does it */
+  update_atomically(element, [&](uint16_t old) {
+    return bw_to_bfloat16((double)bw_from_bfloat16(old) + bw_from_bfloat16(value));
+  });
+#endif
+}
+
+/* The elements are floats, or integers of 32 bits or more. */
 static bw_status add_natively(const targets &to, const bw_tensor &values) {
   return for_each(values.device, bw_numel(&values), [=] __device__(int64_t i) {
-    bw_wide value = read(values, i, values.dtype);
     void *data = to.lines.data;
-    switch (values.dtype) {
-    case BW_FLOAT64: atomicAdd(static_cast<double *>(data) + to[i], value.real); break;
-    case BW_FLOAT32: atomicAdd(static_cast<float *>(data) + to[i], (float)value.real); break;
-    case BW_INT64: atomicAdd(static_cast<word *>(data) + to[i], (word)value.integer); break;
-    default: atomicAdd(static_cast<unsigned *>(data) + to[i], (unsigned)value.integer);
+    int64_t target = to[i], source = bw_offset_at(&values, i);
+    bw_wide value = bw_load(values.dtype, values.data, source);
+    const uint16_t *halves = static_cast<const uint16_t *>(values.data);
+    switch (to.lines.dtype) {
+    case BW_FLOAT64: atomicAdd(static_cast<double *>(data) + target, value.real); break;
+    case BW_FLOAT32: add_float32(static_cast<float *>(data) + target, (float)value.real); break;
+    case BW_FLOAT16:
+      atomicAdd(static_cast<__half *>(data) + target, __ushort_as_half(halves[source]));
+      break;
+    case BW_BFLOAT16: add_bfloat16(static_cast<uint16_t *>(data) + target, halves[source]); break;
+    case BW_INT64: atomicAdd(static_cast<word *>(data) + target, (word)value.integer); break;
+    default: atomicAdd(static_cast<unsigned *>(data) + target, (unsigned)value.integer);
     }
   });
 }
+
+/* For add_in_order. The elements are contiguous float64. */
+struct element_sums {
+  using partial = double;
+  targets to;
+  bw_tensor values;
+
+  __device__ uint32_t key(int64_t i) const { return (uint32_t)to[i]; }
+  __device__ double element(int64_t i) const { return read(values, i, BW_FLOAT64).real; }
+  __device__ double join(double a, double b) const { return a + b; }
+  __device__ void add(uint32_t key, double sum) const {
+    static_cast<double *>(to.lines.data)[key] += sum;
+  }
+};
 
 /* The last value for an element wins, so the values first bid for it with their positions. */
 static bw_status assign(const targets &to, const targets &bids, const bw_tensor &values) {
@@ -39,32 +93,40 @@ static bw_status assign(const targets &to, const targets &bids, const bw_tensor 
   });
 }
 
-/* Works on 64-bit copies of the elements, because no atomic is narrower than 32 bits. */
-static bw_status combine(const targets &wide, const bw_tensor &values, bw_put put) {
+static bw_status keep_extreme(const targets &wide, const bw_tensor &values, bw_put put) {
   return for_each(values.device, bw_numel(&values), [=] __device__(int64_t i) {
-    word *element = static_cast<word *>(wide.lines.data) + wide[i];
     bw_wide value = read(values, i, values.dtype);
-    for (word expected = 0;;) {
-      bw_wide next = bw_apply_put(put, values.dtype, bw_wide{(int64_t)expected}, value);
-      if (bw_is_float(values.dtype)) next.real = bw_round_to(values.dtype, next.real);
-      word found = atomicCAS(element, expected, (word)next.integer);
-      if (found == expected) break;
-      expected = found;
-    }
+    update_atomically(static_cast<word *>(wide.lines.data) + wide[i], [&](word old) {
+      return (word)bw_apply_put(put, values.dtype, bw_wide{(int64_t)old}, value).integer;
+    });
   });
+}
+
+/* `wide` are in a contiguous 64-bit copy, of that many elements. */
+static bw_status combine(const targets &wide, int64_t elements, const bw_tensor &values,
+                         bw_put put) {
+  if (put != BW_PUT_ADD) return keep_extreme(wide, values, put);
+  if (!bw_is_float(values.dtype)) return add_natively(wide, values);
+  BW_REQUIRE(elements <= UINT32_MAX,
+             "a deterministic scatter needs a destination of fewer than 2^32 elements, got %s",
+             bw_show_integer(elements).text);
+  return add_in_order(values.device, bw_numel(&values), (uint32_t)elements,
+                      element_sums{wide, values});
 }
 
 bw_status scatter(const bw_tensor *lines, int dim, int64_t length, int64_t stride,
                   const bw_tensor *index, const bw_tensor *values, bw_put put) {
   targets to = {bw_merged(lines), bw_merged(index), stride};
   bw_tensor source = bw_merged(values);
-  if (put == BW_PUT_ADD && bw_size_of(lines->dtype) >= 4) return add_natively(to, source);
+  bool has_atomic = bw_is_float(lines->dtype) ? !is_deterministic() : bw_size_of(lines->dtype) >= 4;
+  if (put == BW_PUT_ADD && has_atomic) return add_natively(to, source);
 
   bw_tensor whole = *lines;
   whole.shape[dim] = length;
   whole.strides[dim] = stride;
   BW_LOCAL(copy);
-  BW_TRY(bw_zeros(&copy, whole.ndim, whole.shape, bw_widest(whole.dtype), whole.device));
+  BW_TRY((put == BW_PUT_ASSIGN ? bw_zeros : bw_empty)(&copy, whole.ndim, whole.shape,
+                                                      bw_widest(whole.dtype), whole.device));
   bw_tensor copy_lines = copy;
   copy_lines.shape[dim] = lines->shape[dim];
   copy_lines.strides[dim] = 0;
@@ -72,7 +134,7 @@ bw_status scatter(const bw_tensor *lines, int dim, int64_t length, int64_t strid
 
   if (put == BW_PUT_ASSIGN) return assign(to, in_copy, source);
   BW_TRY(convert(&copy, &whole));
-  BW_TRY(combine(in_copy, source, put));
+  BW_TRY(combine(in_copy, bw_numel(&copy), source, put));
   return convert(&whole, &copy);
 }
 

@@ -80,8 +80,8 @@ bw_status bw_count_into(const bw_hist *h, const bw_tensor *x, const bw_tensor *w
                &(bw_plan){.x = in_best_order(&view, h, x), .weights = weights, .samples = samples});
 }
 
-bw_status bw_count_once(bw_tensor *counts, bw_hist *h, const bw_tensor *x, const bw_tensor *weights,
-                        int dim, bw_spill *spill) {
+bw_status bw_count_once(bw_tensor *counts, bw_dtype dtype, bw_hist *h, const bw_tensor *x,
+                        const bw_tensor *weights, int dim, bw_spill *spill) {
   h->flow = false;
   h->table.cell = weights ? &bw_sum_cell : &bw_count_cell;
   h->table.field_gap = 0;
@@ -104,12 +104,15 @@ bw_status bw_count_once(bw_tensor *counts, bw_hist *h, const bw_tensor *x, const
     shape[d] = d < plan.line_dims ? plan.x->shape[d] : h->axes[d - plan.line_dims]->bins;
     bytes *= (double)shape[d];
   }
+  bool is_direct = bw_backend_of(x)->tuning()->writes_any_result;
   /* A table too large to be reused is in fresh pages, which the system clears at first touch. */
-  plan.overwrite = bw_numel(x) > 0 && bytes <= BW_LARGEST_REUSED;
-  BW_TRY((plan.overwrite ? bw_empty : bw_zeros)(&h->table.first, ndim, shape,
-                                                h->table.cell->fields[0].dtype, x->device));
+  plan.overwrite = bw_numel(x) > 0 && (is_direct || bytes <= BW_LARGEST_REUSED);
+  bw_tensor *table = &h->table.first;
+  BW_TRY((plan.overwrite ? bw_empty : bw_zeros)(table, ndim, shape,
+                                                is_direct ? dtype : bw_widest(dtype), x->device));
   bw_status status = count(h, &plan);
-  if (status == BW_OK) return bw_give(counts, &h->table.first);
-  bw_release_table(&h->table);
+  if (status == BW_OK && table->dtype == dtype) return bw_give(counts, table);
+  if (status == BW_OK) status = bw_convert(counts, table, dtype);
+  bw_release(table);
   return status;
 }

@@ -101,8 +101,7 @@ bw_status bw_write_cells(bw_hist *h, const char *cell, const bw_tensor *fields) 
   for (int k = 0; k < h->axis_count; k++)
     if (h->axes[k]->kind->is_unordered) BW_TRY(check_no_underflow(&written, k));
   BW_TRY(count_entries(&written));
-  if (bw_merging_of(&written) == BW_BY_ADDING)
-    BW_TRY(bw_convert_hist(&written, kind, fields->device));
+  if (bw_suits_gpu(kind, written.entries)) BW_TRY(bw_convert_hist(&written, kind, fields->device));
   bw_replace_hist(h, &written);
   return BW_OK;
 }

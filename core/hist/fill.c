@@ -1,7 +1,9 @@
 /* Filling a histogram with tensors of points. */
 #include "axis/category.h"
+#include "axis/edges.h"
 #include "base/memory.h"
 #include "hist/codes.h"
+#include "hist/slots.h"
 
 bw_status bw_check_points(const bw_tensor *x, int count, const bw_tensor *weights) {
   for (int k = 1; k < count; k++) {
@@ -18,7 +20,6 @@ static bw_status check_suits_axis(const bw_axis *axis, const bw_tensor *x,
     BW_REQUIRE(!dictionary, "a %s axis takes numbers, got categories", axis->kind->name);
     return BW_OK;
   }
-  BW_REQUIRE(x->device == BW_CPU, "a category axis can be filled only on the CPU");
   if (bw_numel(x) == 0) return BW_OK;
   BW_REQUIRE(!bw_is_float(x->dtype), "a category axis takes integers or strings, got %s",
              bw_dtype_name(x->dtype));
@@ -29,12 +30,41 @@ static bw_status check_suits_axis(const bw_axis *axis, const bw_tensor *x,
   return bw_check_category_type(axis, bw_category_at(dictionary, 0).text);
 }
 
-static bw_status count_with_unit_weights(const bw_hist *h, const bw_tensor *x) {
+static bw_status count_points(const bw_hist *h, const bw_tensor *x, const bw_tensor *weights) {
+  if (weights || !h->table.cell->takes_weights) return bw_count_into(h, x, weights);
   BW_LOCAL(one);
   BW_TRY(bw_constant(&one, bw_real(1), BW_FLOAT64, x->device));
   bw_tensor ones = one;
   BW_TRY(bw_broadcast_to(&ones, "weights", x->ndim, x->shape));
   return bw_count_into(h, x, &ones);
+}
+
+typedef struct {
+  bw_tensor axes[BW_MAX_DIMS];
+} slot_tensors;
+
+static void release_slots(slot_tensors *slots) {
+  for (int k = 0; k < BW_MAX_DIMS; k++) bw_release(&slots->axes[k]);
+}
+
+/* Where an axis has no fast method, the points' slots are found first, and counted in their place.
+ */
+static bw_status count_on_gpu(const bw_hist *h, const bw_tensor *x,
+                              const bw_axis *const *dictionaries, const bw_tensor *weights) {
+  __attribute__((cleanup(release_slots))) slot_tensors slots = {0};
+  bw_hist counted = *h;
+  bw_tensor points[BW_MAX_DIMS + 1];
+  bw_integers numbered[BW_MAX_DIMS];
+  memcpy(points, x, (size_t)bw_values_per_point(h) * sizeof *x);
+  for (int k = 0; k < h->axis_count; k++) {
+    const bw_axis *axis = h->axes[k];
+    if (axis->kind->prepare) continue;
+    BW_TRY((dictionaries[k] ? bw_slots_of_codes : bw_slots_of_values)(&slots.axes[k], axis, &x[k]));
+    points[k] = slots.axes[k];
+    numbered[k] = bw_local_integers(1, axis->bins);
+    counted.axes[k] = &numbered[k].axis;
+  }
+  return count_points(&counted, points, weights);
 }
 
 typedef struct {
@@ -62,14 +92,14 @@ static bw_status grow_and_count(bw_hist *h, const bw_tensor *x, const bw_axis *c
       BW_TRY(bw_grow_to_hold(h, k, &x[k], &found));
     }
   }
-  if (h->is_sketch && weights) BW_TRY(bw_summarize_weighted(&found.summary, x, weights));
+  if (h->is_sketch && weights) BW_TRY(bw_backend_of(x)->summarize(&found.summary, x, weights));
   if (h->is_sketch) bw_join_summaries(&h->summary, found.summary);
 
   bw_hist counted = *h;
   for (int k = 0, i = 0; k < h->axis_count; k++)
     if (dictionaries[k]) counted.axes[k] = &coded.axes[i++].axis;
-  return h->table.cell->takes_weights && !weights ? count_with_unit_weights(&counted, x)
-                                                  : bw_count_into(&counted, x, weights);
+  return x->device == BW_CPU ? count_points(&counted, x, weights)
+                             : count_on_gpu(&counted, x, dictionaries, weights);
 }
 
 /* Counting cannot notice an overflow, but merging can. */
@@ -91,8 +121,8 @@ bw_status bw_hist_fill_codes(bw_hist *h, const bw_tensor *x, const bw_axis *cons
     BW_TRY(check_suits_axis(h->axes[k], &x[k], dictionaries[k]));
   const bw_cell_kind *cell;
   BW_TRY(bw_cell_to_fill(&cell, h, weights));
-  BW_REQUIRE(cell->merges_by_adding || x->device == BW_CPU,
-             "%s cells can be filled only on the CPU", cell->name);
+  BW_REQUIRE(x->device == BW_CPU || bw_suits_gpu(cell, 0), "%s cells can be filled only on the CPU",
+             cell->name);
   uint64_t entries = bw_more_entries(h->entries, (uint64_t)bw_numel(x));
   if (bw_could_overflow(cell, entries)) return fill_by_merging(h, x, dictionaries);
 

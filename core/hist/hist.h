@@ -1,6 +1,7 @@
 /* The histogram: axes, and a table with a cell for each combination of their slots. */
 #pragma once
 
+#include "cell/moments.h"
 #include "hist/table.h"
 
 struct bw_hist {
@@ -59,7 +60,11 @@ static inline bool bw_could_overflow(const bw_cell_kind *cell, uint64_t entries)
   return entries > INT64_MAX && cell->fields[0].dtype == BW_INT64;
 }
 
-/* How cells can be merged. A histogram that must go cell by cell stays on the host. */
+/* Only the host can call a kind's own functions, and notice an overflow. */
+static inline bool bw_suits_gpu(const bw_cell_kind *cell, uint64_t entries) {
+  return (cell->merges_by_adding || bw_is_moments(cell)) && !bw_could_overflow(cell, entries);
+}
+
 static inline bw_merging bw_merging_for(const bw_cell_kind *cell, uint64_t entries) {
   return cell->merges_by_adding && !bw_could_overflow(cell, entries) ? BW_BY_ADDING
                                                                      : BW_CELL_BY_CELL;
@@ -90,17 +95,8 @@ bw_status bw_grow_axis(bw_hist *h, int k, const bw_axis *grown);
 bw_status bw_match_axes(bw_hist *h, const bw_hist *other);
 /* x is not empty. If the axis grows by extremes, `found` gets the survey of x. */
 bw_status bw_grow_to_hold(bw_hist *h, int k, const bw_tensor *x, bw_survey *found);
-/* Replaces a reference to an axis by one that has seen each value of x, which is on the host. */
+/* Replaces a reference to an axis by one that has seen each value of x, which is not empty. */
 bw_status bw_grow_by_all(const bw_axis **axis, const bw_tensor *x);
-
-/* ---- The summary of a sketch ---- */
-
-static inline void bw_summarize(bw_summary *summary, double value, double weight) {
-  if (isnan(value) || weight == 0) return;
-  bw_join_summaries(summary, (bw_summary){weight * value, value, value});
-}
-
-bw_status bw_summarize_weighted(bw_summary *out, const bw_tensor *x, const bw_tensor *weights);
 
 /* ---- Counting ---- */
 
@@ -118,10 +114,11 @@ BW_EXPORT const bw_prepared_axis *bw_prepared_for_points(const bw_axis *axis);
 /* Adds points to the table as it is. x has a tensor for each axis, and then any samples. */
 bw_status bw_count_into(const bw_hist *h, const bw_tensor *x, const bw_tensor *weights);
 
-/* Counts into a new table without flow, of int64 counts or float64 sums. h needs only its axes. A
- * `dim` other than BW_ALL gives a table for each line along it, and `spill` may be NULL. */
-bw_status bw_count_once(bw_tensor *counts, bw_hist *h, const bw_tensor *x, const bw_tensor *weights,
-                        int dim, bw_spill *spill);
+/* Counts into a new table without flow. Its `dtype` is int64 or int32, or with weights float64 or
+ * float32. h needs only its axes. A `dim` other than BW_ALL gives a table for each line along it,
+ * and `spill` may be NULL. */
+bw_status bw_count_once(bw_tensor *counts, bw_dtype dtype, bw_hist *h, const bw_tensor *x,
+                        const bw_tensor *weights, int dim, bw_spill *spill);
 
 /* Divides a table of counts, whose last dimensions are the bins of h, by its total and the cells'
  * sizes. */

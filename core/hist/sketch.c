@@ -68,21 +68,3 @@ bw_status bw_sketch_write(bw_hist *h, const char *cell, const bw_tensor *fields,
   h->summary = *summary;
   return BW_OK;
 }
-
-static bw_status as_host_reals(bw_tensor *out, const bw_tensor *t) {
-  BW_LOCAL(on_host);
-  BW_TRY(bw_to_device(&on_host, t, BW_CPU));
-  return bw_as_contiguous(out, &on_host, BW_FLOAT64);
-}
-
-bw_status bw_summarize_weighted(bw_summary *out, const bw_tensor *x, const bw_tensor *weights) {
-  BW_LOCAL(values);
-  BW_LOCAL(amounts);
-  BW_TRY(as_host_reals(&values, x));
-  BW_TRY(as_host_reals(&amounts, weights));
-  bw_summary summary = bw_empty_summary();
-  for (int64_t i = 0, count = bw_numel(x); i < count; i++)
-    bw_summarize(&summary, ((const double *)values.data)[i], ((const double *)amounts.data)[i]);
-  *out = summary;
-  return BW_OK;
-}

@@ -25,9 +25,19 @@ bw_status bw_new_table(bw_table *out, const bw_cell_kind *cell, int ndim, const 
   return BW_OK;
 }
 
+static bw_status empty_on_gpu(const bw_table *table) {
+  BW_TRY(bw_gpu.clear(table->first.data, table->first.device, bytes_of(table)));
+  for (int number = 0; number < table->cell->field_count; number++) {
+    bw_tensor field = bw_field(table, number);
+    bw_wide empty = table->cell->fields[number].empty;
+    bw_scalar value = bw_scalar_of(field.dtype, empty);
+    if (empty.integer != 0) BW_TRY(bw_fill(&field, &value));
+  }
+  return BW_OK;
+}
+
 bw_status bw_empty_table(const bw_table *table) {
-  if (table->first.device != BW_CPU)
-    return bw_gpu.clear(table->first.data, table->first.device, bytes_of(table));
+  if (table->first.device != BW_CPU) return empty_on_gpu(table);
   bw_empty_cells(table->cell, bw_cells_of(table), table->field_gap);
   return BW_OK;
 }
@@ -58,18 +68,8 @@ bw_status bw_copy_table(bw_table *out, const bw_table *table, const bw_cell_kind
   return BW_OK;
 }
 
-/* Merges each `group` cells of `from`, in row-major order, into one of `into`. */
-static bw_status merge_on_host(const bw_table *into, const bw_table *from, int64_t group) {
-  for (int64_t i = 0, cells = bw_numel(&from->first); i < cells; i++) {
-    bw_cells own = bw_cells_from(bw_cells_of(into), bw_offset_at(&into->first, i / group));
-    bw_cells other = bw_cells_from(bw_cells_of(from), bw_offset_at(&from->first, i));
-    if (!into->cell->merge(own, other)) return bw_refuse_overflow();
-  }
-  return BW_OK;
-}
-
 bw_status bw_merge_cells(const bw_table *into, const bw_table *from, bw_merging how) {
-  if (how == BW_CELL_BY_CELL) return merge_on_host(into, from, 1);
+  if (how == BW_CELL_BY_CELL) return bw_backend_of(&into->first)->merge_cells(into, from);
   for (int field = 0; field < into->cell->field_count; field++) {
     bw_tensor sums = bw_field(into, field), more = bw_field(from, field);
     BW_TRY(bw_backend_of(&sums)->map(&sums, BW_ADD, sums.dtype, &sums, &more));
@@ -88,10 +88,9 @@ static bw_status add_up(const bw_table *sums, const bw_table *table) {
 bw_status bw_reduce_cells(bw_table *out, const bw_table *table, int kept, bw_merging how) {
   BW_LOCAL_TABLE(merged);
   BW_TRY(bw_new_table(&merged, table->cell, kept, table->first.shape, table->first.device));
-  int64_t cells = bw_numel(&table->first);
-  if (cells > 0)
+  if (bw_numel(&table->first) > 0)
     BW_TRY(how == BW_BY_ADDING ? add_up(&merged, table)
-                               : merge_on_host(&merged, table, cells / merged.field_gap));
+                               : bw_backend_of(&table->first)->merge_cells(&merged, table));
   bw_replace_table(out, &merged);
   return BW_OK;
 }

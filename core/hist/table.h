@@ -32,11 +32,7 @@ bw_status bw_copy_cells(const bw_table *into, const bw_table *from);
 /* A contiguous copy. `cell` is the table's own kind, or what that becomes with weights. */
 bw_status bw_copy_table(bw_table *out, const bw_table *table, const bw_cell_kind *cell, int device);
 
-static inline bw_status bw_refuse_overflow(void) {
-  return BW_FAIL(BW_INVALID, "a count would pass 2^63 - 1, the most that int64 holds");
-}
-
-/* By the back end's sums, or on the host by the kind's own `merge`, which refuses an overflow. */
+/* By the back end's sums, or as the kind's own `merge` does, which refuses an overflow. */
 typedef enum { BW_BY_ADDING, BW_CELL_BY_CELL } bw_merging;
 
 /* Merges each cell of `from` into the same cell of `into`. An overflow leaves that half done. */

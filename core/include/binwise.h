@@ -90,9 +90,13 @@ int64_t bw_host_bytes(void);
 
 /* 0 in a build without CUDA and on a machine without a driver. */
 int bw_cuda_devices(void);
+/* The same without starting CUDA, so that a child that is forked later can still use it. */
+int bw_cuda_visible_devices(void);
 /* Sends this thread's later work on `device` to a cudaStream_t, after its earlier work. */
 bw_status bw_cuda_set_stream(int device, void *stream);
 bw_status bw_cuda_synchronize(int device);
+/* Makes a GPU add weights, and the floats of a scatter, in a fixed order. That is slower. */
+void bw_cuda_set_deterministic(bool deterministic);
 
 /* ---- Making and releasing ---- */
 
@@ -103,10 +107,12 @@ bw_status bw_arange(bw_tensor *out, const bw_scalar *start, const bw_scalar *sto
                     const bw_scalar *step);
 bw_status bw_linspace(bw_tensor *out, double lo, double hi, int64_t count);
 /* Borrows memory. NULL strides mean row-major. After a success, `release(context)` runs, unless it
- * is NULL, when the last view is released. */
+ * is NULL, when the last view is released. On a GPU that first waits for binwise's queued work. */
 bw_status bw_wrap(bw_tensor *out, void *data, int ndim, const int64_t *shape,
                   const int64_t *strides, bw_dtype dtype, int device, void (*release)(void *),
                   void *context);
+/* A `release` for a lender that needs only that wait. */
+void bw_release_nothing(void *context);
 /* Another reference to the same view. */
 void bw_share(bw_tensor *out, const bw_tensor *t);
 /* Safe on a zeroed or already released tensor. */
@@ -123,6 +129,10 @@ int64_t bw_numel(const bw_tensor *t);
 bw_status bw_from_dlpack(bw_tensor *out, void *managed);
 /* Makes a DLManagedTensor, whose deleter the consumer calls once. */
 bw_status bw_to_dlpack(void **managed, const bw_tensor *t);
+/* The same with a DLManagedTensorVersioned, which can be read-only. A view with a negative stride,
+ * which PyTorch cannot take, goes as a copy and is flagged as one. */
+bw_status bw_from_versioned_dlpack(bw_tensor *out, void *managed);
+bw_status bw_to_versioned_dlpack(void **managed, const bw_tensor *t);
 
 /* ---- Random numbers: each call overwrites a contiguous CPU tensor and advances `drawn` ---- */
 
@@ -238,7 +248,7 @@ bw_status bw_take_along_axis(bw_tensor *out, const bw_tensor *t, const bw_tensor
 bw_status bw_take(bw_tensor *out, const bw_tensor *t, const bw_tensor *index, int dim);
 bw_status bw_searchsorted(bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x, bool right);
 
-/* ---- Sorting and selecting, on the CPU. NaN is the greatest value, -0 equals 0, and equal values
+/* ---- Sorting and selecting. NaN is the greatest value, -0 equals 0, and equal values
  * keep their order in both directions. Offsets are int64. ---- */
 
 bw_status bw_sort(bw_tensor *out, const bw_tensor *t, int dim, bool descending);
@@ -319,7 +329,7 @@ typedef enum {
   BW_STATISTIC_MEDIAN,
 } bw_statistic;
 
-/* A float64 statistic of the `values` in each bin of x, on the CPU. NaN values are left out. An
+/* A float64 statistic of the `values` in each bin of x. NaN values are left out. An
  * empty bin has the count and sum 0, and NaN for the others. Variances divide by the count. */
 bw_status bw_binned_statistic(bw_tensor *result, bw_tensor *edges, const bw_tensor *x,
                               const bw_tensor *values, const bw_bins *bins, bw_statistic statistic);

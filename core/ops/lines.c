@@ -1,12 +1,6 @@
 /* For the operations whose back ends take contiguous lines. */
 #include "ops/ops.h"
 
-bw_status bw_check_on_cpu(const bw_tensor *t, const char *operation) {
-  BW_REQUIRE(t->device == BW_CPU, "%s runs only on the CPU, got a tensor on %s", operation,
-             bw_show_device(t->device).text);
-  return BW_OK;
-}
-
 bw_status bw_lines_along(bw_tensor *lines, const bw_tensor *t, int dim, bw_dtype dtype) {
   bw_tensor moved = *t;
   if (dim != BW_ALL) {

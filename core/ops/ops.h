@@ -18,8 +18,6 @@ bw_status bw_constant(bw_tensor *out, bw_scalar value, bw_dtype dtype, int devic
 /* `source` in t's dtype and in memory that writing to t leaves alone. */
 bw_status bw_prepare_source(bw_tensor *out, const bw_tensor *source, const bw_tensor *t);
 
-/* Refuses an operation that has no GPU kernel. */
-bw_status bw_check_on_cpu(const bw_tensor *t, const char *operation);
 /* t with `dim` last, or flattened for BW_ALL, contiguous and in `dtype`. */
 bw_status bw_lines_along(bw_tensor *lines, const bw_tensor *t, int dim, bw_dtype dtype);
 /* A tensor with a line of `length` for each of `lines`. */

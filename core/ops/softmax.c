@@ -2,7 +2,6 @@
 #include "ops/ops.h"
 
 bw_status bw_softmax(bw_tensor *out, const bw_tensor *t, int dim) {
-  BW_TRY(bw_check_on_cpu(t, "softmax"));
   BW_REQUIRE(bw_is_float(t->dtype), "the tensor must have a float dtype, got %s; cast it first",
              bw_dtype_name(t->dtype));
   BW_LOCAL(lines);

@@ -3,7 +3,6 @@
 
 static bw_status sort(bw_tensor *out, const bw_tensor *t, int dim, bool descending,
                       bool as_offsets) {
-  BW_TRY(bw_check_on_cpu(t, "sorting"));
   BW_LOCAL(lines);
   BW_LOCAL(sorted);
   BW_TRY(bw_lines_along(&lines, t, dim, t->dtype));
@@ -22,7 +21,6 @@ bw_status bw_argsort(bw_tensor *out, const bw_tensor *t, int dim, bool descendin
 
 bw_status bw_topk(bw_tensor *values, bw_tensor *offsets, const bw_tensor *t, int64_t k, int dim,
                   bool largest) {
-  BW_TRY(bw_check_on_cpu(t, "top-k"));
   BW_LOCAL(lines);
   BW_TRY(bw_lines_along(&lines, t, dim, t->dtype));
   int64_t length = lines.shape[lines.ndim - 1];
@@ -41,7 +39,6 @@ bw_status bw_topk(bw_tensor *values, bw_tensor *offsets, const bw_tensor *t, int
 }
 
 bw_status bw_group(bw_tensor *order, bw_tensor *offsets, const bw_tensor *ids, int64_t groups) {
-  BW_TRY(bw_check_on_cpu(ids, "grouping"));
   BW_REQUIRE(!bw_is_float(ids->dtype), "ids must have an integer or bool dtype, got %s",
              bw_dtype_name(ids->dtype));
   BW_REQUIRE(groups >= 0, "groups must not be negative, got %s", bw_show_integer(groups).text);
@@ -68,7 +65,6 @@ static bw_status check_quantiles(const bw_quantiles *wanted) {
 }
 
 bw_status bw_quantile(bw_tensor *out, const bw_tensor *t, const bw_quantiles *wanted, int dim) {
-  BW_TRY(bw_check_on_cpu(t, "a quantile"));
   BW_TRY(check_quantiles(wanted));
   bw_tensor view = *t;
   if (dim == BW_ALL) bw_follow_memory(&view);

@@ -21,11 +21,17 @@ BW_INLINE float bw_float_from_bits(uint32_t bits) {
 BW_INLINE float bw_from_bfloat16(uint16_t bits) { return bw_float_from_bits((uint32_t)bits << 16); }
 
 BW_INLINE float bw_from_float16(uint16_t bits) {
+#ifdef __CUDA_ARCH__ /* a GPU has an instruction for this */
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+#else
   uint32_t magnitude = bits & 0x7fffu;
   uint32_t rebias = magnitude >= 0x7c00 ? 255 - 31 : 127 - 15;
   uint32_t normal = (magnitude << 13) + (rebias << 23);
   uint32_t subnormal = bw_float_bits((float)(int32_t)magnitude * 0x1p-24f);
   return bw_float_from_bits((magnitude < 0x400 ? subnormal : normal) | (bits & 0x8000u) << 16);
+#endif
 }
 
 /* Rounds to the float with an odd last bit unless exact, so that rounding that float to 16 bits

@@ -35,13 +35,6 @@ bw_status bw_check_device(const char *name, const bw_tensor *t, int device) {
   return BW_OK;
 }
 
-bw_status bw_check_writable(const bw_tensor *t) {
-  for (int d = 0; d < t->ndim; d++)
-    BW_REQUIRE(t->shape[d] < 2 || t->strides[d] != 0,
-               "the destination is expanded, so its elements share memory; clone it first");
-  return BW_OK;
-}
-
 bool bw_same_shape(const bw_tensor *a, const bw_tensor *b) {
   if (a->ndim != b->ndim) return false;
   for (int d = 0; d < a->ndim; d++)

@@ -13,6 +13,8 @@ struct bw_storage {
   void (*release)(void *); /* the lender's */
   void *context;
   int device;
+  _Atomic bw_users users;
+  bool is_read_only;
 };
 
 enum { HEADER_BYTES = 64 };
@@ -108,16 +110,38 @@ int64_t bw_references(const bw_tensor *t) {
 
 bool bw_has_lender(const bw_tensor *t) { return t->storage && t->storage->release; }
 
+void bw_release_nothing(void *context) {}
+
+void bw_note_export(const bw_tensor *t) {
+  if (t->storage) t->storage->users = BW_ANY_LIBRARY;
+}
+
+void bw_forbid_writing(const bw_tensor *t) { t->storage->is_read_only = true; }
+
+bool bw_is_read_only(const bw_tensor *t) { return t->storage && t->storage->is_read_only; }
+
+bw_status bw_check_writable(const bw_tensor *t) {
+  BW_REQUIRE(!bw_is_read_only(t), "the destination was lent as read-only; clone it first");
+  for (int d = 0; d < t->ndim; d++)
+    BW_REQUIRE(t->shape[d] < 2 || t->strides[d] != 0,
+               "the destination is expanded, so its elements share memory; clone it first");
+  return BW_OK;
+}
+
+static void give_up_device_memory(const bw_storage *storage) {
+  bw_users users = storage->users;
+  if (storage->device_memory)
+    bw_gpu.free(storage->device_memory, storage->device, (size_t)storage->outside_bytes, users);
+  else if (storage->release || users == BW_ANY_LIBRARY)
+    bw_gpu.finish(storage->device, users); /* the lender may reuse it at once, on any stream */
+}
+
 static void release_storage(bw_storage *storage) {
   /* The only owner has nobody to race with, and spares the locked subtraction. */
   if (storage->references > 1 && atomic_fetch_sub(&storage->references, 1) > 1) return;
 
-  if (storage->device_memory) bw_gpu.free(storage->device_memory, storage->device);
-  if (storage->release) {
-    /* The lender may reuse the memory at once, on any stream. */
-    if (storage->device != BW_CPU) bw_gpu.finish(storage->device);
-    storage->release(storage->context);
-  }
+  if (storage->device != BW_CPU) give_up_device_memory(storage);
+  if (storage->release) storage->release(storage->context);
   if (storage->outside_bytes > 0) bw_count_outside_bytes(-storage->outside_bytes);
   bw_free(storage);
 }

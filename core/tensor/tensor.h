@@ -68,6 +68,12 @@ bw_status bw_check_dim(const bw_tensor *t, int dim);
 bw_status bw_check_device(const char *name, const bw_tensor *t, int device);
 bw_status bw_check_writable(const bw_tensor *t);
 
+/* These hold for every view of t's storage. */
+void bw_forbid_writing(const bw_tensor *t);
+bool bw_is_read_only(const bw_tensor *t);
+/* Another library may have work queued on it until the end. */
+void bw_note_export(const bw_tensor *t);
+
 bool bw_same_shape(const bw_tensor *a, const bw_tensor *b);
 bool bw_is_contiguous(const bw_tensor *t);
 /* Whether the spans of memory that the two reach intersect. */

@@ -1,4 +1,4 @@
--- bw.cuda: whether there is a GPU, and which stream work goes to.
+-- bw.cuda: whether there is a GPU, which stream work goes to, and in which order it adds.
 local ffi = require("ffi")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
@@ -16,6 +16,7 @@ local function gpu(device)
   return number
 end
 
+---This starts CUDA, which a child that is forked afterwards cannot use.
 ---@return boolean
 function cuda.available() return C.bw_cuda_devices() > 0 end
 
@@ -33,5 +34,12 @@ end
 ---Waits for the work that this thread has sent to a device.
 ---@param device? string "cuda" by default
 function cuda.synchronize(device) memory.call(C.bw_cuda_synchronize, gpu(device)) end
+
+---Makes sums of weights, and `scatter_add` on floats, the same on every run. That is slower.
+---It holds for the whole process.
+---@param deterministic? boolean true by default
+function cuda.set_deterministic(deterministic)
+  C.bw_cuda_set_deterministic(check.boolean("deterministic", deterministic, true))
+end
 
 return cuda

@@ -37,7 +37,7 @@ function bw.bytes_in_use() return check.unbox(C.bw_bytes_in_use()) end
 ---@return string
 function bw.version() return ffi.string(C.bw_version()) end
 
----This starts CUDA, to count its devices.
+---This does not start CUDA, so a process can call it before it forks.
 ---@return { version: string, isa: string, avx512: boolean, threads: integer, cuda_devices: integer }
 function bw.info()
   return {
@@ -45,7 +45,7 @@ function bw.info()
     isa = ffi.string(C.bw_isa()),
     avx512 = C.bw_uses_avx512(),
     threads = C.bw_threads(),
-    cuda_devices = C.bw_cuda_devices(),
+    cuda_devices = C.bw_cuda_visible_devices(),
   }
 end
 

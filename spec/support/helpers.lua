@@ -104,8 +104,7 @@ function helpers.picker(seed)
 end
 
 --- The same elements in another layout: 1 contiguous, 2 strided, 3 reversed, 4 unaligned, 5 transposed.
-function helpers.laid_out(t, layout)
-  t = t:to(helpers.device)
+function helpers.in_layout(t, layout)
   if t:ndim() == 0 or layout == 1 then return t end
   if layout == 2 then return bw.stack({ t, t }, -1):select(-1, 2) end
   if layout == 3 then return t:flip(1):clone():flip(1) end
@@ -113,6 +112,9 @@ function helpers.laid_out(t, layout)
   local padded = t:new_zeros(t:numel() + 1, t:dtype()):slice(1, 2, -1)
   return padded:copy(t:reshape(-1)):reshape(t:shape())
 end
+
+--- The same on the device under test.
+function helpers.laid_out(t, layout) return helpers.in_layout(t:to(helpers.device), layout) end
 
 function helpers.quote(word) return "'" .. word:gsub("'", "'\\''") .. "'" end
 
@@ -188,6 +190,13 @@ function helpers.settled_bytes()
     collectgarbage()
   end
   return bw.bytes_in_use()
+end
+
+--- The CUDA stand-in's library, if the build has that.
+if helpers.device ~= "cpu" then
+  local library = ffi.load(package.searchpath("binwise.libbinwise", package.cpath))
+  ffi.cdef(helpers.read(helpers.root .. "/spec/support/cuda/watch.h"))
+  helpers.stand_in = pcall(function() return library.stand_in_watch end) and library or nil
 end
 
 return helpers

@@ -331,4 +331,40 @@ describe("exchange", function()
     end
     assert.equal(before, h.settled_bytes())
   end)
+
+  describe("through versioned DLPack #device", function()
+    local VERSIONED, READ_ONLY, IS_COPIED = { versioned = true }, 1, 2
+    local Header = ffi.typeof("struct { uint32_t major, minor; void *own[2]; uint64_t flags; } *")
+
+    it("shares a view, but copies a flipped one", function()
+      local before, t = h.settled_bytes(), T({ 1, 2, 3 })
+      local shared, flipped = t:slice(1, 2, 3):to_dlpack(VERSIONED), t:flip(1):to_dlpack(VERSIONED)
+      assert.same({ 1, 0 }, { Header(shared).major, tonumber(Header(shared).flags) })
+      assert.equal(IS_COPIED, tonumber(Header(flipped).flags))
+      shared, flipped = bw.from_dlpack(shared, VERSIONED), bw.from_dlpack(flipped, VERSIONED)
+      shared[1] = 9
+      same({ { 1, 9, 3 }, { 3, 2, 1 } }, bw.stack({ t, flipped }))
+      assert.same({ 1 }, flipped:strides())
+      for _, each in ipairs({ t, shared, flipped }) do
+        each:release()
+      end
+      assert.equal(before, h.settled_bytes())
+    end)
+
+    it("writes to no view of what is read-only, and refuses another major version", function()
+      local managed = T({ 1, 2 }):to_dlpack(VERSIONED)
+      Header(managed).major, Header(managed).flags = 2, READ_ONLY
+      refuses("version must be 1.x, got 2.0", bw.from_dlpack, managed, VERSIONED)
+      Header(managed).major = 1
+      local view = bw.from_dlpack(managed, VERSIONED):slice(1, 2, 2)
+      refuses("read-only", view.set, view, 1, 0)
+      refuses("read-only", view.copy, view, { 0 })
+      refuses("read-only", view.scatter_add, view, { 0 }, 1, 1)
+      refuses("read-only", view.to_dlpack, view)
+      same({ 5 }, view:clone():set(1, 5))
+      local again = view:to_dlpack(VERSIONED)
+      assert.equal(READ_ONLY, tonumber(Header(again).flags))
+      same({ 2 }, bw.from_dlpack(again, VERSIONED))
+    end)
+  end)
 end)

@@ -1,29 +1,9 @@
-/* Quantiles: which ranks each method needs, and what it makes of their values. */
+/* Quantiles, by selecting the ranks that they need. */
+#include "backend/quantile.h"
 #include "cpu/sort/bracket.h"
 #include "cpu/sort/sort.h"
 
 enum { MOST_BRACKETS = 4 }; /* each of which reads the line once */
-
-/* Where a quantile lies among n sorted values, counted from 0. The formulas are NumPy's. */
-static double position_of(double q, int64_t n, bw_quantile_method method) {
-  double position = (double)(n - 1) * q;
-  switch (method) {
-  case BW_QUANTILE_LOWER: return floor(position);
-  case BW_QUANTILE_HIGHER: return ceil(position);
-  case BW_QUANTILE_NEAREST: return rint(position);
-  case BW_QUANTILE_INVERTED_CDF: return fmax(ceil((double)n * q) - 1, 0);
-  default: return position;
-  }
-}
-
-static double interpolate(double below, double above, double share, bw_quantile_method method) {
-  if (below == above) return below;
-  if (method == BW_QUANTILE_MIDPOINT) return (double)(((long double)below + above) / 2);
-  double gap = above - below;
-  if (isinf(gap)) return below * (1 - share) + above * share;
-  /* From the nearer end, as NumPy rounds it. */
-  return share < 0.5 ? below + gap * share : above - gap * (1 - share);
-}
 
 static int64_t count_nans(bw_line line) {
   bw_tensor view = bw_view_of(line);
@@ -53,7 +33,7 @@ static bool select_quantiles(double *out, const ranked *values, const bw_quantil
   BW_ROOM(ranks, 2 * count);
   if (!ranks) return false;
   for (int64_t i = 0; i < wanted->count; i++) {
-    double position = position_of(wanted->q[i], values->total, wanted->method);
+    double position = bw_quantile_position(wanted->q[i], values->total, wanted->method);
     ranks[2 * i] = (int64_t)floor(position);
     ranks[2 * i + 1] = (int64_t)ceil(position);
   }
@@ -63,13 +43,13 @@ static bool select_quantiles(double *out, const ranked *values, const bw_quantil
   if (!bw_select_keys(keys, count, values->line, values->range)) return false;
 
   for (int64_t i = 0; i < wanted->count; i++) {
-    double position = position_of(wanted->q[i], values->total, wanted->method);
+    double position = bw_quantile_position(wanted->q[i], values->total, wanted->method);
     double share = position - floor(position);
     /* The last entry for the rank below, which the rank above follows if it is wanted. */
     int64_t entry = bw_count_up_to(ranks, count, (int64_t)position) - 1;
     double below = bw_real_of_key(values->line.dtype, keys[entry]);
     double above = bw_real_of_key(values->line.dtype, keys[entry + (share > 0)]);
-    out[i] = interpolate(below, above, share, wanted->method);
+    out[i] = bw_interpolate(below, above, share, wanted->method);
   }
   return true;
 }
@@ -84,7 +64,7 @@ static bool try_bracket(double *out, bw_line line, const bw_quantiles *one) {
   if (bracket.nans > 0 && !one->skip_nan) return true;
 
   int64_t total = line.length - bracket.nans;
-  double place = position_of(*one->q, total, one->method) - (double)bracket.below;
+  double place = bw_quantile_position(*one->q, total, one->method) - (double)bracket.below;
   if (place < 0 || place > (double)(bracket.length - 1)) return false;
   bw_keys keys = {.line = {BW_FLOAT64, inside, bracket.length}};
   return select_quantiles(out, &(ranked){keys.line, bw_range_of_keys(&keys), total, bracket.below},

@@ -2,6 +2,7 @@
 local axis = require("binwise.accumulator.axis")
 local check = require("binwise.check")
 local constructors = require("binwise.accumulator.axis_constructors")
+local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
 local make = require("binwise.tensor.make")
@@ -75,7 +76,24 @@ function categorical.column(given, along, device)
   if getmetatable(given) ~= Categorical then
     return from_lua.argument("x", given, device, is_category)
   end
-  return from_lua.argument("codes", given.codes, device, true), constructors.category(given.values)
+  local codes = from_lua.argument("codes", given.codes, device, true)
+  if codes._device == native.CPU then codes = core.on_device(codes, device) end
+  return codes, constructors.category(given.values)
+end
+
+---The device of the first tensor, or else of any codes that are on a GPU. Codes on the CPU follow the
+---other columns, as the strings that they stand for would.
+---@param columns any[]
+---@return integer
+function categorical.device_in(columns)
+  local of_codes = native.CPU
+  for _, column in ipairs(columns) do
+    if core.is_tensor(column) then return column._device end
+    if getmetatable(column) == Categorical and core.is_tensor(column.codes) then
+      of_codes = math.max(of_codes, column.codes._device)
+    end
+  end
+  return of_codes
 end
 
 return categorical

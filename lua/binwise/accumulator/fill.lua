@@ -34,7 +34,7 @@ function Accumulator:fill(...)
   end
   x[count + 1] = options.sample or options.weights
   x[count + 2] = options.weights
-  local device = from_lua.device_in(x)
+  local device = categorical.device_in(x)
 
   local dictionaries, pointers = {}, Axes(count) --[[@as any]]
   for k = 1, count do

@@ -41,7 +41,6 @@ local function check_pairs(given)
       fail("%s needs %s too", flag(pair[1]), flag(pair[2]))
     end
   end
-  if given.mean and given.device ~= "cpu" then fail("--mean needs --device cpu") end
   if given.by and (given.command == "hist" or given.command == "count") and #given.column == 0 then
     fail("--by needs --column too")
   end

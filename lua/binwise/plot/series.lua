@@ -78,10 +78,12 @@ local function read_source(one)
     one.axes[k] = describe_axis(h, k, axis)
   end
   local is_profile = h:kind() == "profile"
-  one.values = is_profile and h:means() or options.density and h:density():to("cpu") or one.counts
+  one.values = is_profile and h:means():to("cpu")
+    or options.density and h:density():to("cpu")
+    or one.counts
   if not wants_errors(one.axes, options, is_profile) then return one end
   local spread = h:variances():to("cpu"):sqrt()
-  one.errors = is_profile and h:stds() * spread / one.counts:abs()
+  one.errors = is_profile and h:stds():to("cpu") * spread / one.counts:abs()
     or options.density and (spread * one.values / one.counts):abs()
     or spread
   return one

@@ -43,7 +43,9 @@ function bw.wrap(pointer, shape, dtype, options)
   end
   if count ~= ndim then fail("strides must have the shape's %d entries, got %d", ndim, count) end
 
-  local t = core.make(C.bw_wrap, address, ndim, lengths, strides, code, device, nil, nil)
+  -- With this, the owner goes only when a GPU has finished with its memory.
+  local release = device ~= native.CPU and C.bw_release_nothing or nil
+  local t = core.make(C.bw_wrap, address, ndim, lengths, strides, code, device, release, nil)
   local view = core.blank()
   C.bw_share(view, t)
   registry.anchor(view, { pointer, options.owner })
@@ -72,19 +74,28 @@ function bw.from_bytes(bytes, dtype, shape)
   return t:reshape(shape)
 end
 
+local dlpack_options = check.options("versioned")
+
+local function is_versioned(options)
+  return check.boolean("versioned", dlpack_options(options).versioned, false)
+end
+
 ---Takes over a `DLManagedTensor *`, and calls its deleter when the last view is collected.
 ---After an error the pointer is still the caller's.
 ---@param pointer any
+---@param options? { versioned?: boolean } whether it is a `DLManagedTensorVersioned *` instead
 ---@return binwise.Tensor
-function bw.from_dlpack(pointer)
-  return core.make(C.bw_from_dlpack, check_pointer("pointer", pointer))
+function bw.from_dlpack(pointer, options)
+  local take_over = is_versioned(options) and C.bw_from_versioned_dlpack or C.bw_from_dlpack
+  return core.make(take_over, check_pointer("pointer", pointer))
 end
 
 ---A `DLManagedTensor *` that shares the elements. Whoever receives it calls its deleter, once.
+---@param options? { versioned?: boolean } for a `DLManagedTensorVersioned *`, which has a copy of a flipped view
 ---@return ffi.cdata* # a `void *`
-function Tensor:to_dlpack()
+function Tensor:to_dlpack(options)
   local managed = ffi.new("void *[1]")
-  memory.call(C.bw_to_dlpack, managed, self)
+  memory.call(is_versioned(options) and C.bw_to_versioned_dlpack or C.bw_to_dlpack, managed, self)
   return managed[0]
 end
 

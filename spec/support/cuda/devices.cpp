@@ -1,88 +1,113 @@
-/* The stand-in's devices and streams, and the calls through which specs watch them. */
+/* The stand-in's devices and contexts. BINWISE_STAND_IN gives the devices their shape: T4, A100 or
+ * H100, or else multiprocessors and KiB of shared memory, as in 3,48. */
 #include <cstdio>
+#include <cstring>
 
 #include "stand_in.h"
 
-struct stand_in_stream {
-  int device;
-  int64_t submitted;
-};
-
 namespace {
 
-int device_in_use;
-int64_t waits, calls_until_failure = -1;
+/* A context is the address of its device's entry. */
+int contexts[stand_in::DEVICES];
+thread_local int *current_context;
+
+/* Never destroyed: Lua's finalizers may run after static destructors. */
+auto &turns = *new std::recursive_mutex;
+
+stand_in_tally with_shape() {
+  const struct {
+    const char *name, *shape;
+  } gpus[] = {{"T4", "40,64"}, {"A100", "108,163"}, {"H100", "132,227"}};
+  const char *shape = std::getenv("BINWISE_STAND_IN");
+  if (!shape) shape = "H100";
+  for (const auto &gpu : gpus)
+    if (std::strcmp(shape, gpu.name) == 0) shape = gpu.shape;
+  int multiprocessors = 0, kibibytes = 0;
+  if (std::sscanf(shape, "%d,%d", &multiprocessors, &kibibytes) != 2 || multiprocessors < 1 ||
+      kibibytes < 48 || kibibytes > stand_in::MOST_SHARED_BYTES >> 10)
+    stand_in::die("BINWISE_STAND_IN must be T4, A100, H100, or a shape from 1,48 to N,227");
+  stand_in_tally first = {};
+  first.multiprocessors = multiprocessors;
+  first.shared_bytes = kibibytes << 10;
+  return first;
+}
 
 } // namespace
+
+stand_in_tally stand_in::tally = with_shape();
+
+stand_in::turn::turn() { turns.lock(); }
+stand_in::turn::~turn() { turns.unlock(); }
 
 void stand_in::die(const char *reason) {
   std::fprintf(stderr, "CUDA stand-in: %s\n", reason);
   std::abort();
 }
 
-int stand_in::current_device() { return device_in_use; }
-
-void stand_in::note_wait() { waits++; }
-
-cudaError_t stand_in::submit(cudaStream_t stream) {
-  if (calls_until_failure >= 0 && calls_until_failure-- == 0) return cudaErrorLaunchFailure;
-  if (stream && stream->device != device_in_use) return cudaErrorInvalidResourceHandle;
-  if (stream) stream->submitted++;
-  return cudaSuccess;
+int stand_in::current_device() {
+  if (!current_context) cudaSetDevice(0);
+  return (int)(current_context - contexts);
 }
+
+stand_in_tally *stand_in_watch() { return &stand_in::tally; }
 
 const char *cudaGetErrorString(cudaError_t error) {
   static const char *const texts[] = {
       "no error",  "invalid argument", "out of memory",  "invalid configuration",
-      "no driver", "invalid device",   "invalid stream", "planted failure"};
+      "no driver", "invalid device",   "invalid stream", "no image",
+      "not ready", "planted failure"};
   return texts[error];
 }
 
 cudaError_t cudaGetLastError() { return cudaSuccess; }
 
 cudaError_t cudaGetDeviceCount(int *count) {
+  stand_in::turn mine;
+  stand_in::tally.driver_started = 1;
   *count = stand_in::DEVICES;
   return cudaSuccess;
 }
 
-cudaError_t cudaGetDevice(int *device) {
-  *device = device_in_use;
-  return cudaSuccess;
-}
-
+/* As from CUDA 12, choosing a device makes its context. */
 cudaError_t cudaSetDevice(int device) {
+  stand_in::turn mine;
   if (device < 0 || device >= stand_in::DEVICES) return cudaErrorInvalidDevice;
-  device_in_use = device;
+  stand_in::tally.driver_started = 1;
+  stand_in::tally.contexts |= 1 << device;
+  current_context = &contexts[device];
   return cudaSuccess;
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
-  *value = attribute == cudaDevAttrMultiProcessorCount ? stand_in::MULTIPROCESSORS
-                                                       : stand_in::MOST_SHARED_BYTES;
+  *value = (int)(attribute == cudaDevAttrMultiProcessorCount ? stand_in::tally.multiprocessors
+                                                             : stand_in::tally.shared_bytes);
   return cudaSuccess;
 }
 
-cudaError_t cudaDeviceSynchronize() { return cudaStreamSynchronize(nullptr); }
-
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  stand_in::note_wait();
-  return stand_in::submit(stream);
-}
-
-/* Work is done as it is submitted, so an event has nothing to remember. */
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned) {
-  *event = nullptr;
-  return cudaSuccess;
-}
-
-cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t stream) { return stand_in::submit(stream); }
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t, unsigned) {
-  return stand_in::submit(stream);
-}
-cudaError_t cudaEventDestroy(cudaEvent_t) { return cudaSuccess; }
-
+/* What binwise looks up in the driver's library, and in NVML. */
 #pragma GCC visibility push(default)
-extern "C" int64_t stand_in_waits() { return waits; }
-/* The call that comes after this many more fails. -1 calls it off. */
-extern "C" void stand_in_fail_after(int64_t calls) { calls_until_failure = calls; }
+extern "C" {
+int cuCtxGetCurrent(void **context) {
+  *context = current_context;
+  return 0;
+}
+
+int cuCtxSetCurrent(void *context) {
+  current_context = static_cast<int *>(context);
+  return 0;
+}
+
+int nvmlInit_v2() { return 0; }
+int nvmlShutdown() { return 0; }
+
+int nvmlDeviceGetCount_v2(unsigned *count) {
+  *count = stand_in::DEVICES;
+  return 0;
+}
+
+int nvmlSystemGetCudaDriverVersion(int *version) {
+  *version = CUDART_VERSION;
+  return 0;
+}
+}
 #pragma GCC visibility pop

@@ -1,0 +1,24 @@
+/* The CUDA back end's table, its tuning numbers and its one setting. */
+#include "cuda/backend.h"
+
+#include <atomic>
+
+using namespace binwise;
+
+static std::atomic<bool> adds_in_order;
+
+void bw_cuda_set_deterministic(bool deterministic) { adds_in_order = deterministic; }
+
+bool binwise::is_deterministic() { return adds_in_order; }
+
+/* A GPU has no use for trees or split edges, and takes no spill. */
+static const bw_tuning *tuning() {
+  static const bw_axis_tuning for_axes = {16, 1 << 17, INT64_MAX, INT32_MAX};
+  static const bw_tuning numbers = {for_axes, INT64_MAX, 0, 0, 0, true};
+  return &numbers;
+}
+
+const bw_backend bw_cuda_backend = {
+    convert, convert_if_fits, map,      choose, space, extremes,  reduce,      cumsum,
+    scatter, gather,          compress, search, count, tuning,    merge_cells, read_statistic,
+    survey,  summarize,       sort,     topk,   group, quantiles, medians,     softmax};

@@ -1,0 +1,52 @@
+/* How counting is shared among blocks, and how a block lays out its private histogram. */
+#pragma once
+
+#include "cuda/runtime/runtime.h"
+
+namespace binwise {
+
+constexpr uint32_t CACHE_BITS = 11;
+
+/* What a kernel is to count. */
+struct count_needs {
+  int64_t lines, length;
+  int64_t rows, first_row; /* of a private histogram: one for each cell, and some that are none */
+  int64_t most_threads, other_shared_bytes;
+  bool shares_lines; /* whether a block should take several at once */
+};
+
+/* A block takes one piece of each of `lines_per_block` lines. Thread t serves line t modulo
+ * that, and adds to sub-histogram t modulo `copies`, which is that times a power of two. */
+struct count_layout {
+  uint32_t lines, lines_per_block, line_groups, pieces;
+  uint32_t cells; /* of a line */
+  uint32_t first_row, copies;
+  uint32_t entries; /* in shared memory, for the table and again for any squares */
+
+  void *table;
+  double *squares;    /* or null */
+  bool writes_result; /* no other block has these lines, so it stores them, in `dtype` */
+  bw_dtype dtype;
+
+  bool is_whole; /* otherwise the block has only a cache of cells */
+  int64_t threads, shared_bytes;
+};
+
+count_layout choose_layout(const bw_table *table, bool overwrite, const count_needs &needs,
+                           const device_facts &facts);
+
+/* A table that blocks can add to with atomics: the given one, cleared if it is to be overwritten,
+ * or where that is narrow a 64-bit one for `finish` to convert. */
+class wide_table {
+public:
+  bw_status start(const bw_table *given, bool overwrite);
+  bw_status finish() const;
+
+  bw_table table = {};
+
+private:
+  const bw_table *result = nullptr;
+  scratch owner;
+};
+
+} // namespace binwise

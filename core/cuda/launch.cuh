@@ -1,0 +1,81 @@
+/* Launching kernels, and what most of them use. */
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "cuda/backend.h"
+
+/* As much as the launch has asked for. */
+extern __shared__ __align__(16) double block_memory[];
+
+namespace binwise {
+
+constexpr int SHARED_BYTES_WITHOUT_OPT_IN = 48 << 10;
+
+struct grid {
+  int64_t blocks, threads, shared_bytes;
+};
+
+template <typename... Parameters>
+bw_status launch(const device_scope &scope, void (*kernel)(Parameters...), grid size,
+                 const Parameters &...arguments) {
+  /* Always the maximum, so that two host threads cannot lower it for one another. */
+  if (size.shared_bytes > SHARED_BYTES_WITHOUT_OPT_IN)
+    BW_TRY(check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                      scope.facts.shared_bytes),
+                 "ask for shared memory"));
+  cudaLaunchConfig_t config = {};
+  config.gridDim = dim3((unsigned)size.blocks);
+  config.blockDim = dim3((unsigned)size.threads);
+  config.dynamicSmemBytes = (size_t)size.shared_bytes;
+  config.stream = scope.stream;
+  return scope.queued(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+
+/* As many blocks of that size as the chip can hold at once, if there are tasks for them. */
+inline int64_t blocks_for(int64_t tasks, int64_t threads, const device_facts &facts) {
+  constexpr int64_t THREADS_PER_MULTIPROCESSOR = 2048;
+  return bw_min(tasks, facts.multiprocessors * (THREADS_PER_MULTIPROCESSOR / threads));
+}
+
+template <typename T> __device__ T *shared_array() { return reinterpret_cast<T *>(block_memory); }
+
+template <typename Body>
+__global__ void each_kernel(int64_t count, const __grid_constant__ Body body) {
+  int64_t threads = (int64_t)gridDim.x * blockDim.x;
+  for (int64_t i = (int64_t)blockIdx.x * blockDim.x + threadIdx.x; i < count; i += threads) body(i);
+}
+
+/* Runs body(i) for each i below `count`, which is not 0. */
+template <typename Body> bw_status for_each(int device, int64_t count, const Body &body) {
+  constexpr int64_t THREADS = 256;
+  device_scope scope(device);
+  BW_TRY(scope.status);
+  int64_t blocks = blocks_for(bw_divide_up(count, THREADS), THREADS, scope.facts);
+  return launch(scope, each_kernel<Body>, {blocks, THREADS, 0}, count, body);
+}
+
+/* The element that comes `position`th in row-major order, as a value of `as`. */
+__device__ inline bw_wide read(const bw_tensor &t, int64_t position, bw_dtype as) {
+  return bw_load_as(as, t.dtype, t.data, bw_offset_at(&t, position));
+}
+
+__device__ inline void write(const bw_tensor &t, int64_t position, bw_dtype from, bw_wide value) {
+  bw_store(t.dtype, t.data, bw_offset_at(&t, position), from, value);
+}
+
+/* The first number below `end` for which is_past holds, or `end`. It must hold for all later ones.
+ */
+template <typename IsPast> __device__ int64_t first_where(int64_t end, const IsPast &is_past) {
+  int64_t first = 0;
+  while (first < end) {
+    int64_t middle = first + (end - first) / 2;
+    if (is_past(middle))
+      end = middle;
+    else
+      first = middle + 1;
+  }
+  return first;
+}
+
+} // namespace binwise

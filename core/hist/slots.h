@@ -1,0 +1,11 @@
+/* The slots of values on a GPU, for the axes that have only an `index`, which a GPU cannot call.
+ * They come as floats, with NaN for the last slot, so that an integer axis from 1 can count them.
+ */
+#pragma once
+
+#include "hist/hist.h"
+
+/* x is not empty. */
+bw_status bw_slots_of_values(bw_tensor *slots, const bw_axis *axis, const bw_tensor *x);
+/* The same for a bw_coded_axis, and codes that have been checked. */
+bw_status bw_slots_of_codes(bw_tensor *slots, const bw_axis *axis, const bw_tensor *codes);
