@@ -1,18 +1,23 @@
-"""binwise beside PyTorch and CuPy on one GPU array, timed with CUDA events.
+"""binwise beside PyTorch and CuPy on one GPU, with random values and checked results.
 
-Usage: beside_python.py LIBBINWISE.SO. It calls the C interface, so it needs no Lua library.
+Usage: beside_python.py LIBBINWISE.SO [cpu]. It calls the C interface, so it needs no Lua library.
+With `cpu` it only tries itself out, on few values and with NumPy in the place of CuPy.
 """
 
 import ctypes
+import importlib
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 
-import cupy
 import torch
 
-LENGTH, ALL = 2**28, -1
-BW_INT32, BW_INT64, BW_FLOAT32 = 6, 7, 10
+ON_GPU = sys.argv[2:] != ["cpu"]
+DEVICE, LENGTH = ("cuda", 2**28) if ON_GPU else ("cpu", 2**16)
+cupy = importlib.import_module("cupy" if ON_GPU else "numpy")
+TOKENS, EXPERTS, TOP_K, ALL = 8192, 128, 8, -1
+DTYPES = {torch.int32: 6, torch.int64: 7, torch.float32: 10, torch.float64: 11}
 int64, byref = ctypes.c_int64, ctypes.byref
 
 
@@ -20,7 +25,8 @@ class Tensor(ctypes.Structure):
     _fields_ = [
         ("data", ctypes.c_void_p),
         ("storage", ctypes.c_void_p),
-        ("dtype_device_ndim", ctypes.c_int * 3),
+        ("dtype", ctypes.c_int),
+        ("device_and_ndim", ctypes.c_int * 2),
         ("shape_and_strides", int64 * 32),
     ]
 
@@ -40,6 +46,7 @@ class Bins(ctypes.Structure):
 
 library = ctypes.CDLL(sys.argv[1])
 library.bw_error_message.restype = ctypes.c_char_p
+library.bw_numel.restype = int64
 
 
 def check(status: int) -> None:
@@ -47,84 +54,174 @@ def check(status: int) -> None:
         raise RuntimeError(library.bw_error_message().decode())
 
 
-def best_milliseconds(call: Callable[[], object]) -> float:
-    """All three libraries work on the default stream, so PyTorch's events time each."""
-    times = []
-    for _ in range(6):
-        start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-        start.record()
-        call()
-        stop.record()
-        stop.synchronize()
-        times.append(start.elapsed_time(stop))
-    return min(times)
-
-
-def run_binwise(x: torch.Tensor, bins: int) -> tuple[float, list[int]]:
-    wrapped, counts, edges, on_host = Tensor(), Tensor(), Tensor(), Tensor()
-    dtype, device = BW_FLOAT32 if x.is_floating_point() else BW_INT32, x.get_device()
+def lend(x: torch.Tensor) -> object:
+    wrapped, shape = Tensor(), (int64 * x.ndim)(*x.shape)
+    data, dtype = ctypes.c_void_p(x.data_ptr()), DTYPES[x.dtype]
     check(
         library.bw_wrap(
-            byref(wrapped),
-            ctypes.c_void_p(x.data_ptr()),
-            1,
-            byref(int64(len(x))),
-            None,
-            dtype,
-            device,
-            None,
-            None,
+            byref(wrapped), data, x.ndim, shape, None, dtype, x.get_device(), None, None
         )
     )
-    even = Bins(bins, None, True, (Scalar(real=0), Scalar(real=bins)))
+    return byref(wrapped)
 
-    def call() -> None:
-        library.bw_release(byref(counts))
-        library.bw_release(byref(edges))
-        if x.is_floating_point():
-            check(
-                library.bw_histogram(
-                    byref(counts), byref(edges), byref(wrapped), byref(even), None, ALL, False
-                )
-            )
-        else:
-            check(
-                library.bw_int_bincount(
-                    byref(counts), byref(wrapped), int64(0), int64(bins), BW_INT64, None, ALL
-                )
-            )
 
-    milliseconds = best_milliseconds(call)
-    check(library.bw_to_device(byref(on_host), byref(counts), -1))
-    result = list((int64 * bins).from_address(on_host.data))
-    for t in (wrapped, counts, edges, on_host):
-        library.bw_release(byref(t))
-    return milliseconds, result
+def to_torch(t: Tensor) -> torch.Tensor:
+    on_host = Tensor()
+    check(library.bw_to_device(byref(on_host), byref(t), -1))
+    dtype = next(dtype for dtype, code in DTYPES.items() if code == t.dtype)
+    data = ctypes.string_at(on_host.data, library.bw_numel(byref(t)) * dtype.itemsize)
+    library.bw_release(byref(on_host))
+    return torch.frombuffer(bytearray(data), dtype=dtype)
+
+
+def microseconds(call: Callable[[], object]) -> float:
+    """For one call, from the best of five turns of about 20 ms that end with a wait for the GPU."""
+    best, calls = float("inf"), 1
+    for _ in range(6):
+        start = time.perf_counter()
+        for _ in range(calls):
+            call()
+        if ON_GPU:
+            torch.cuda.synchronize()
+        best = min(best, (time.perf_counter() - start) / calls)
+        calls = max(1, int(0.02 / best))
+    return best * 1e6
+
+
+def row(
+    name: str,
+    function: str,
+    results: int,
+    arguments: list[object],
+    peers: dict[str, Callable[[], object]],
+    tolerance: float = 0,
+) -> bool:
+    """The first result must equal each peer's, to within `tolerance` of their total."""
+    outs = [Tensor() for _ in range(results)]
+    pointers, call = [byref(out) for out in outs], getattr(library, function)
+
+    def ours() -> None:
+        for pointer in pointers:
+            library.bw_release(pointer)
+        check(call(*pointers, *arguments))
+
+    own, is_right = microseconds(ours), True
+    got = to_torch(outs[0]).double()
+    for pointer in pointers:
+        library.bw_release(pointer)
+    for peer in peers.values():
+        theirs = torch.from_dlpack(peer()).flatten().cpu().double()
+        is_right &= bool((got - theirs).abs().sum() <= tolerance * theirs.abs().sum())
+    ratios = ", ".join(f"{label} {microseconds(peer) / own:.1f}x" for label, peer in peers.items())
+    print(f"| {name}{'' if is_right else ' (DIFFERS)'} | {own:,.1f} us | {ratios} |", flush=True)
+    return is_right
+
+
+def counting(bins: int) -> list[bool]:
+    ids = torch.randint(bins, (LENGTH,), dtype=torch.int32, device=DEVICE)
+    x = torch.rand(LENGTH, device=DEVICE)
+    weights = x.double()
+    their_ids, their_x, their_weights = map(cupy.from_dlpack, (ids, x, weights))
+    equal = byref(Bins(bins, None, True, (Scalar(real=0), Scalar(real=1))))
+    return [
+        row(
+            f"bincount, {bins}",
+            "bw_bincount",
+            1,
+            [lend(ids), None, int64(0), ALL],
+            {"PyTorch": ids.bincount, "CuPy": partial(cupy.bincount, their_ids)},
+        ),
+        row(
+            f"bincount, {bins}, weights",
+            "bw_bincount",
+            1,
+            [lend(ids), lend(weights), int64(0), ALL],
+            {
+                "PyTorch": partial(ids.bincount, weights),
+                "CuPy": partial(cupy.bincount, their_ids, their_weights),
+            },
+            1e-12,
+        ),
+        row(
+            f"histogram, {bins}",
+            "bw_histogram",
+            2,
+            [lend(x), equal, None, ALL, False],
+            {
+                "PyTorch": partial(x.histc, bins, 0, 1),
+                "CuPy": lambda: cupy.histogram(their_x, bins, (0, 1))[0],
+            },
+            1e-2,  # the peers put some values near an edge on its other side
+        ),
+    ]
+
+
+def routing() -> list[bool]:
+    logits = torch.randn(TOKENS, EXPERTS, device=DEVICE)
+    ids = logits.topk(TOP_K).indices.flatten()
+    ones = torch.ones_like(ids)
+    return [
+        row(
+            f"int_bincount of {len(ids)} ids",
+            "bw_int_bincount",
+            1,
+            [lend(ids), int64(0), int64(EXPERTS), DTYPES[torch.int64], None, ALL],
+            {
+                "torch.bincount": partial(ids.bincount, minlength=EXPERTS),
+                "scatter_add_": lambda: ids.new_zeros(EXPERTS).scatter_add_(0, ids, ones),
+            },
+        ),
+        row(
+            "softmax",
+            "bw_softmax",
+            1,
+            [lend(logits), 1],
+            {"PyTorch": partial(logits.softmax, 1)},
+            1e-6,
+        ),
+        row(
+            "top-k",
+            "bw_topk",
+            2,
+            [lend(logits), int64(TOP_K), 1, True],
+            {"PyTorch": lambda: logits.topk(TOP_K).values},
+        ),
+        row(
+            "group",
+            "bw_group",
+            2,
+            [lend(ids), int64(EXPERTS)],
+            {"PyTorch": partial(ids.argsort, stable=True)},
+        ),
+    ]
+
+
+def whole_tensors() -> list[bool]:
+    x = torch.rand(LENGTH // 16, device=DEVICE)
+    return [
+        row(
+            "argsort",
+            "bw_argsort",
+            1,
+            [lend(x), ALL, False],
+            {"PyTorch": partial(x.argsort, stable=True)},
+        ),
+        row(
+            "unique",
+            "bw_unique",
+            2,
+            [lend(x)],
+            {"PyTorch": lambda: x.unique(return_counts=True)[0]},
+        ),
+        row("sum", "bw_reduce", 1, [0, lend(x), ALL], {"PyTorch": x.sum}, 1e-5),
+    ]
 
 
 def main() -> None:
-    print(f"\nPyTorch {torch.__version__}, CuPy {cupy.__version__}\n")
-    print(
-        "| dtype | bins | binwise | against PyTorch | against CuPy |\n| --- | --: | --: | --: | --: |"
-    )
-    for bins in (256, 4096, 50000):
-        ids = torch.randint(bins, (LENGTH,), dtype=torch.int32, device="cuda")
-        middles = ids + 0.5
-        for x, in_torch, in_cupy in (
-            (ids, partial(torch.bincount, ids), partial(cupy.bincount, cupy.asarray(ids))),
-            (
-                middles,
-                partial(torch.histc, middles, bins, 0, bins),
-                partial(cupy.histogram, cupy.asarray(middles), bins, (0, bins)),
-            ),
-        ):
-            ours, counts = run_binwise(x, bins)
-            from_cupy = in_cupy()[0] if x is middles else in_cupy()
-            assert counts == in_torch().tolist() == from_cupy.tolist(), "the counts differ"
-            ratios = " | ".join(
-                f"{best_milliseconds(peer) / ours:.1f}x" for peer in (in_torch, in_cupy)
-            )
-            print(f"| {x.dtype} | {bins} | {ours:.3f} ms | {ratios} |", flush=True)
+    print(f"PyTorch {torch.__version__}, {cupy.__name__} {cupy.__version__}, on {DEVICE}\n")
+    print("| call | binwise | against |\n| --- | --: | --- |")
+    verdicts = routing() + counting(256) + counting(4096) + counting(50000) + whole_tensors()
+    sys.exit(not all(verdicts))
 
 
 if __name__ == "__main__":
