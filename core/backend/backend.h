@@ -74,7 +74,7 @@ typedef struct {
   /* Adds into the plan's table, or fails and leaves it alone. It may refuse an axis or a cell. */
   bw_status (*count)(const bw_plan *plan);
   const bw_tuning *(*tuning)(void);
-  /* Merges as many cells of `from` into each of `into`, both in row-major order, as the kind's own
+  /* Merges into each cell of `into` those along any further dimensions of `from`, as the kind's own
    * `merge` does. A GPU is given only moments whose counts cannot overflow. */
   bw_status (*merge_cells)(const bw_table *into, const bw_table *from);
   /* `out` is contiguous float64. */

@@ -1,5 +1,7 @@
 /* Reductions. CUB finds the sum and the extremes of a whole tensor whose elements are evenly
  * spaced, and fold_lines does the rest. */
+#include <type_traits>
+
 #include "cuda/cub.cuh"
 #include "cuda/fold_lines.cuh"
 
@@ -98,9 +100,10 @@ struct store_reduction {
 /* find(result) leaves the result in device memory. */
 template <typename Result, typename Find>
 bw_status find_for_host(Result *found, int device, const Find &find) {
+  constexpr bool HAS_PADDING = std::is_same_v<Result, bw_extremes>; /* which initcheck would report */
   scratch owner;
   Result *result = nullptr;
-  BW_TRY(owner.allocate(&result, device, 1));
+  BW_TRY(owner.allocate(&result, device, 1, HAS_PADDING));
   BW_TRY(find(result));
   return bw_gpu.transfer(found, BW_CPU, result, device, sizeof *found);
 }

@@ -7,8 +7,7 @@
 namespace binwise {
 namespace {
 
-/* Up to this many points go to one block, which then needs no cleared table and no second launch.
- */
+/* Up to this many points go to one block, which needs no cleared table and no second launch. */
 constexpr int64_t POINTS_FOR_ONE_BLOCK = 1 << 16, LEAST_PIECE = 1 << 14;
 constexpr int64_t LONGEST_PIECE = (int64_t)1 << 31; /* so that no uint32 wraps */
 constexpr int64_t POINTS_PER_THREAD = 16, POINTS_PER_ENTRY = 4;
