@@ -26,7 +26,7 @@ describe("sorting #cuda", function()
       "orders short and long lines of " .. dtype .. (dtype == "float32" and " #races" or ""),
       function()
         local random, pick = bw.random(number), h.picker(number)
-        for _, shape in ipairs({ { 1 }, { 90, 7 }, { 3, 256 }, { 257, 3 }, { 2, 300, 2 }, { 3000 } }) do
+        for _, shape in ipairs({ { 1 }, { 90, 7 }, { 17, 256 }, { 257, 3 }, { 2, 300, 2 }, { 3000 } }) do
           local x = values(random, shape, dtype)
           for dim = 1, #shape do
             local descending, k = pick({ false, true }), pick(0, shape[dim])
@@ -46,6 +46,12 @@ describe("sorting #cuda", function()
       end
     )
   end
+
+  it("takes more lines than the chip has room for blocks", function()
+    local random = bw.random(19)
+    local long, short = random:normal({ 1100, 130 }), random:normal({ 9000, 3 })
+    on_both("many lines", function(put) return put(short):softmax(), put(long):topk(3) end, 1e-14)
+  end)
 
   it("groups ids, with those outside last", function()
     local random, pick = bw.random(20), h.picker(20)
