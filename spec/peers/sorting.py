@@ -58,7 +58,7 @@ for tokens, experts, top_k in [(16384, 128, 8), (1000, 8, 2), (300, 300, 20)]:
     lua.lend("x", logits)
     lua.run(f'routed = require("examples.route_tokens")(x, {top_k}, {capacity})')
     theirs = routing.route(torch.from_numpy(logits), top_k, capacity)
-    assert len(theirs["tokens"]) < tokens * top_k, "nothing was dropped"
+    assert (theirs["gates"] == 0).any(), "nothing was dropped"
     check("routed.tokens", theirs["tokens"])
     check("routed.load", theirs["load"])
     check("routed.gates", theirs["gates"], 1e-6)
