@@ -49,8 +49,7 @@ template <typename Round> bw_status run_rounds(int device, Round round) {
   return run_rounds(device, round);
 }
 
-/* Folds the dimensions of x after the first `kept`, and calls finish(line, partial) on the device.
- */
+/* Folds x's dimensions after the first `kept`, and calls finish(line, partial) on the device. */
 template <typename Fold, typename Finish>
 bw_status fold_lines(const bw_tensor *x, int kept, const Fold &fold, const Finish &finish) {
   bw_tensor starts = {}, line = {};

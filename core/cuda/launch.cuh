@@ -64,8 +64,7 @@ __device__ inline void write(const bw_tensor &t, int64_t position, bw_dtype from
   bw_store(t.dtype, t.data, bw_offset_at(&t, position), from, value);
 }
 
-/* The first number below `end` for which is_past holds, or `end`. It must hold for all later ones.
- */
+/* A binary search for the first number below `end` for which is_past holds, or else `end`. */
 template <typename IsPast> __device__ int64_t first_where(int64_t end, const IsPast &is_past) {
   int64_t first = 0;
   while (first < end) {

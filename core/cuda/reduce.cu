@@ -100,7 +100,8 @@ struct store_reduction {
 /* find(result) leaves the result in device memory. */
 template <typename Result, typename Find>
 bw_status find_for_host(Result *found, int device, const Find &find) {
-  constexpr bool HAS_PADDING = std::is_same_v<Result, bw_extremes>; /* which initcheck would report */
+  constexpr bool HAS_PADDING =
+      std::is_same_v<Result, bw_extremes>; /* which initcheck would report */
   scratch owner;
   Result *result = nullptr;
   BW_TRY(owner.allocate(&result, device, 1, HAS_PADDING));

@@ -47,8 +47,7 @@ static void release_slots(slot_tensors *slots) {
   for (int k = 0; k < BW_MAX_DIMS; k++) bw_release(&slots->axes[k]);
 }
 
-/* Where an axis has no fast method, the points' slots are found first, and counted in their place.
- */
+/* Where an axis has no fast method, slots are found first, and counted in the values' place. */
 static bw_status count_on_gpu(const bw_hist *h, const bw_tensor *x,
                               const bw_axis *const *dictionaries, const bw_tensor *weights) {
   __attribute__((cleanup(release_slots))) slot_tensors slots = {0};

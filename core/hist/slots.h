@@ -1,6 +1,5 @@
 /* The slots of values on a GPU, for the axes that have only an `index`, which a GPU cannot call.
- * They come as floats, with NaN for the last slot, so that an integer axis from 1 can count them.
- */
+ * They come as floats, with NaN for the last slot, for an integer axis from 1 to count. */
 #pragma once
 
 #include "hist/hist.h"

@@ -9,10 +9,11 @@ constexpr uint32_t CACHE_BITS = 11;
 
 /* What a kernel is to count. */
 struct count_needs {
-  int64_t lines, length;
-  int64_t rows, first_row; /* of a private histogram: one for each cell, and some that are none */
-  int64_t most_threads, other_shared_bytes;
-  bool shares_lines; /* whether a block should take several at once */
+  int64_t lines, length, most_threads;
+  int64_t rows = 0;      /* of a private histogram: one for each cell, and some that are none */
+  int64_t first_row = 0; /* that of the first cell */
+  int64_t other_shared_bytes = 0;
+  bool shares_lines = false; /* whether a block should take several at once */
 };
 
 /* A block takes one piece of each of `lines_per_block` lines. Thread t serves line t modulo

@@ -65,8 +65,7 @@ public:
         own_copy(this->amounts() + threadIdx.x % given.copies),
         row_bytes(given.copies * (uint32_t)sizeof(Amount)) {}
 
-  /* Any row will do, also one that is no cell. Counting in bytes makes the address one instruction.
-   */
+  /* The row need not be a cell. Counting in bytes makes its address one instruction. */
   __device__ void add_to_row(uint32_t row, Amount amount) const {
     uint32_t offset = row * row_bytes;
     this->add_to_entry(reinterpret_cast<Amount *>(reinterpret_cast<char *>(own_copy) + offset),

@@ -97,8 +97,7 @@ template <typename Real> struct lookup_slots {
   }
 };
 
-/* x has the axis's type. It is a call, because it is long and the kernels would have many copies.
- */
+/* x has the axis's type. This is a call, as the kernels would have many copies of it. */
 inline __device__ __noinline__ uint32_t slot_by_any_method(const bw_prepared_axis &axis,
                                                            bw_wide x) {
   if (bw_test(BW_IS_NAN, axis.type, x, x)) return bw_nan_slot(axis.bins);

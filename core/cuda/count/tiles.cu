@@ -193,13 +193,9 @@ bw_status count_tiles(const bw_table *table, bool overwrite, const points &all) 
   const operand &x = all.axes->x;
   /* Neighbouring threads should read neighbouring memory. */
   bool are_interleaved = all.lines.inner_count > 1 && llabs(x.inner_stride) < llabs(x.stride);
-  count_needs needs = {all.lines.count,
-                       all.length,
-                       all.cells + 1,
-                       0,
-                       tile_reader::THREADS,
-                       0,
-                       are_interleaved || all.has_short_lines()};
+  count_needs needs = {all.lines.count, all.length, tile_reader::THREADS};
+  needs.rows = all.cells + 1; /* the last is for what is outside */
+  needs.shares_lines = are_interleaved || all.has_short_lines();
   count_layout layout = choose_layout(table, overwrite, needs, scope.facts);
 
   tile_reader reader = {all, !all.weights.data || allows_quads(all.weights, all.lines)};

@@ -83,8 +83,7 @@ template <bw_dtype DTYPE, typename Slots> struct value_reader : contiguous_lines
   }
 };
 
-/* Bytes are counted as they are, and each of the 256 is located afterwards. That serves any axis.
- */
+/* Bytes are counted as they are, and the 256 are located afterwards. That serves any axis. */
 struct byte_reader : contiguous_lines {
   static constexpr uint32_t BYTES = 256, ENTRIES = BYTES * WARP;
   static constexpr int64_t SHARED_BYTES = ENTRIES * sizeof(unsigned);
@@ -120,13 +119,10 @@ template <typename Reader> bw_status count_with(const job &work) {
   const points &all = work.all;
   device_scope scope(work.table->first.device);
   BW_TRY(scope.status);
-  count_needs needs = {all.lines.count,
-                       all.length,
-                       all.axes->axis.bins + BW_FLOW_SLOTS,
-                       !all.flow,
-                       Reader::THREADS,
-                       Reader::SHARED_BYTES,
-                       false};
+  count_needs needs = {all.lines.count, all.length, Reader::THREADS};
+  needs.rows = all.axes->axis.bins + BW_FLOW_SLOTS;
+  needs.first_row = all.flow ? 0 : 1;
+  needs.other_shared_bytes = Reader::SHARED_BYTES;
   count_layout layout = choose_layout(work.table, work.overwrite, needs, scope.facts);
   *work.counted = layout.is_whole;
   if (!layout.is_whole) return BW_OK;

@@ -18,8 +18,7 @@ cudaError_t count_devices(int *devices) {
 }
 
 /* Putting a thread back with cudaSetDevice would make a context on GPU 0 for one that had none.
- * Only the driver's own calls can say "none". They are looked up, so that binwise loads without it.
- */
+ * Only the driver's own calls can say "none". They are looked up, as there may be no driver. */
 struct context_calls {
   void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
   int (*get)(void **) = driver ? (int (*)(void **))dlsym(driver, "cuCtxGetCurrent") : nullptr;

@@ -105,8 +105,7 @@ bw_status device_scope::change_stream(cudaStream_t next) {
   return BW_OK;
 }
 
-/* If other threads are busy it is a stream of binwise's own, so that this thread's is not held up.
- */
+/* If other threads are busy it is one of binwise's own, so that this thread's is not held up. */
 bw_status device_scope::stream_after_all(cudaStream_t *last) const {
   const stream_use *busy = uses[device];
   while (busy && (busy == own || is_done(busy))) busy = busy->next;
