@@ -74,7 +74,7 @@ describe("the machine code #sass", function()
         local dtype, loop = DTYPES[tonumber(code)] or "uint8", inner_loop(kernel)
         if way ~= "lookup_slots" then
           local values = count(loop, "LDG.*%.128") * 128 / dtype:match("%d+")
-          local most = not (way == "float64_slots") and MOST_INSTRUCTIONS[dtype] or 32
+          local most = not (way == "float64_slots") and MOST_INSTRUCTIONS[dtype] or 36
           assert.equal(values, count(loop, "ATOMS"), kernel.name)
           -- The loop itself has one or two.
           assert.is_true(count(loop, "BRA") + count(loop, "CALL") <= 2, kernel.name)

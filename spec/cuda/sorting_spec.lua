@@ -26,7 +26,14 @@ describe("sorting #cuda", function()
       "orders short and long lines of " .. dtype .. (dtype == "float32" and " #races" or ""),
       function()
         local random, pick = bw.random(number), h.picker(number)
-        for _, shape in ipairs({ { 1 }, { 90, 7 }, { 17, 256 }, { 257, 3 }, { 2, 300, 2 }, { 3000 } }) do
+        for _, shape in ipairs({
+          { 1 },
+          { 90, 7 },
+          { 17, 256 },
+          { 257, 3 },
+          { 2, 300, 2 },
+          { 3000 },
+        }) do
           local x = values(random, shape, dtype)
           for dim = 1, #shape do
             local descending, k = pick({ false, true }), pick(0, shape[dim])

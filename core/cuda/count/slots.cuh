@@ -81,7 +81,9 @@ struct float64_slots {
   }
   __device__ uint32_t operator()(double x) const {
     uint32_t slot = bw_exact_slot(&bins, x);
-    return isnan(x) ? bw_nan_slot((uint32_t)bins.bins) : slot;
+    /* Unlike isnan, this test vanishes where x has come from an integer. */
+    bool is_nan = bw_test(BW_IS_NAN, BW_FLOAT64, wide_real(x), wide_real(x));
+    return is_nan ? bw_nan_slot((uint32_t)bins.bins) : slot;
   }
 };
 
