@@ -148,13 +148,6 @@ end
 
 local NO_OPTIONS = {}
 
--- A loop here would become a trace of its own, and keep every caller from being compiled.
-local function check_keys(options, known, key)
-  if type(key) == "nil" then return end
-  if not known[key] then fail("unknown option %s; there are %s", show(key), listed(known)) end
-  return check_keys(options, known, next(options, key))
-end
-
 ---Makes the check of an options table with these keys.
 ---@param ... string
 ---@return fun(options: any): table<string, any>
@@ -166,9 +159,17 @@ function check.options(...)
   return function(options)
     if type(options) == "nil" then return NO_OPTIONS end
     if type(options) ~= "table" then fail("options must be a table, got %s", show(options)) end
-    check_keys(options, known, next(options))
+    local key = keys.unknown(options, known)
+    if type(key) ~= "nil" then fail("unknown option %s; there are %s", show(key), listed(known)) end
     return options
   end
+end
+
+local function has_holes(array)
+  for i = 1, #array do
+    if type(array[i]) == "nil" then return true end
+  end
+  return false
 end
 
 ---A table with the keys 1 to n and no others.
@@ -177,15 +178,13 @@ end
 ---@return any[]
 function check.array(name, value)
   if type(value) ~= "table" then fail("%s must be an array, got %s", name, show(value)) end
-  local length, count, key = #value, 0, next(value)
-  while type(key) ~= "nil" do -- not a `for` loop: see keys.lua
-    if type(key) ~= "number" or key < 1 or key > length or key % 1 ~= 0 then
+  if keys.count(value) == #value and not has_holes(value) then return value end
+  for _, key in ipairs(keys.of(value)) do
+    if type(key) ~= "number" or key < 1 or key > #value or key % 1 ~= 0 then
       fail("%s must be a plain array with no holes, but has the key %s", name, show(key))
     end
-    count, key = count + 1, next(value, key)
   end
-  if count < length then fail("%s must be an array with no holes, but holds a nil", name) end
-  return value
+  return fail("%s must be an array with no holes, but holds a nil", name)
 end
 
 ---@param name string

@@ -78,17 +78,17 @@ function errors.reason(problem)
   return type(problem) == "string" and problem:match("binwise%.[%w_.]+: (.*)") or tostring(problem)
 end
 
-local function finish(name, succeeded, ...)
+local function finish(name, succeeded, problem, ...)
   if succeeded then return ... end
-  local problem = ...
   if getmetatable(problem) == UsersError then error(problem.raised, 0) end
   if not errors.is_own(problem) then error(problem, 0) end
   error(("binwise.%s: %s"):format(name, errors.reason(problem)), 2)
 end
 
 -- LuaJIT cannot compile a function that returns straight to pcall, and after a few tries it gives up
--- on every loop that calls it. This stands between the two; `select` prevents a tail call.
-local function run(body, ...) return select(1, body(...)) end
+-- on every loop that calls it. This stands between the two. The nil prevents a tail call, and stands
+-- where pcall would put an error.
+local function run(body, ...) return nil, body(...) end
 
 ---Makes a function public. When public calls nest, the outermost one's name stands.
 ---@generic F: function

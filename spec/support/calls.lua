@@ -236,9 +236,9 @@ end
 local function copied(value, depth)
   if bw.is_tensor(value) or type(value) == "table" and value.clone then return value:clone() end
   if not is_plain_table(value) or depth == 0 then return value end
-  local copy, key = {}, next(value)
-  while key ~= nil do -- not a `for` loop: see keys.lua
-    copy[key], key = copied(value[key], depth - 1), next(value, key)
+  local copy = {}
+  for _, key in ipairs(keys.of(value)) do
+    copy[key] = copied(value[key], depth - 1)
   end
   return copy
 end

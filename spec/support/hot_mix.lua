@@ -1,7 +1,8 @@
 -- luajit hot_mix.lua FOLDER SEED: makes a few public calls in turn until they are compiled, and prints
--- a checksum of what they gave. Seeds from 1 to half the number of calls leave none out.
+-- a checksum of what they gave. Seeds from 1 to the number of calls put each call first once.
 local lfs = require("lfs")
 local bw = require("binwise")
+local keys = require("binwise.keys")
 
 local ROUNDS, CHECKED_EVERY = 500, 13
 local seed = tonumber(arg[2])
@@ -28,6 +29,28 @@ local calls = require("spec.support.calls")
 local all, pick = calls.all(), require("spec.support.helpers").picker(seed * 7919)
 assert(lfs.chdir(arg[1]))
 
+-- The options that the call also accepts with each one left out, with each alone, and with none.
+local function varied_options(public, arguments)
+  local options = arguments[#arguments]
+  local names = type(options) == "table" and not getmetatable(options) and keys.names(options) or {}
+  if #names == 0 or arguments.always_fails then return { options } end
+  local accepted = { options }
+  local function try(is_kept)
+    local trial = { unpack(arguments) }
+    trial[#trial] = {}
+    for _, name in ipairs(names) do
+      if is_kept(name) then trial[#trial][name] = options[name] end
+    end
+    if pcall(public.call, unpack(trial)) then table.insert(accepted, trial[#trial]) end
+  end
+  try(function() return false end)
+  for _, chosen in ipairs(names) do
+    try(function(name) return name == chosen end)
+    try(function(name) return name ~= chosen end)
+  end
+  return accepted
+end
+
 -- Each call gets a function of its own, as in a real program.
 local function keeping_results(public, results)
   local arguments = public.arguments()
@@ -36,10 +59,18 @@ local function keeping_results(public, results)
   end
   local listed = ("a[1], a[2], a[3], a[4], a[5]"):sub(1, math.max(6 * #arguments - 2, 0))
   local call = (arguments.always_fails and "pcall(f, %s)" or "f(%s)"):format(listed)
-  local code = "local f, a, results = ... return function() results[#results + 1] = { %s } end"
+  local code = [[
+    local f, a, lasts, results = ...
+    local turn = 0
+    return function()
+      turn = turn + 1
+      a[#a] = lasts[turn %% #lasts + 1] or a[#a]
+      results[#results + 1] = { %s }
+    end]]
   return loadstring(code:format(call))(
     public.call,
     arguments,
+    varied_options(public, arguments),
     public.name == "bytes_in_use" and {} or results
   )
 end
@@ -49,6 +80,7 @@ local own, opposite = (seed - 1) % #all + 1, (seed - 1 + math.ceil(#all / 2)) % 
 for i, public in ipairs({ all[own], all[opposite], pick(all) }) do
   names[i], functions[i] = public.name, keeping_results(public, mixed)
 end
+require("spec.support.watch_next")
 jit.flush() -- what is compiled first decides much of the rest
 run_hot(functions)
 collectgarbage("setpause", 200)

@@ -2,10 +2,9 @@
 require("binwise")
 require("spec.support.helpers")
 
--- Debian 12's LuaJIT can miscompile a loop over `pairs` (see keys.lua), and busted has many. It
--- compiles that way only loops whose iterator is `next` itself.
-local builtin_pairs = pairs
-rawset(_G, "pairs", function(set)
-  local step, state, first = builtin_pairs(set)
-  return function(_, key) return step(state, key) end, state, first
-end)
+-- Debian 12's LuaJIT can miscompile `next` (see keys.lua), and busted has many loops over `pairs`.
+local builtin_next, builtin_pairs = next, pairs
+local function interpreted_next(set, key) return builtin_next(set, key) end
+jit.off(interpreted_next)
+rawset(_G, "next", interpreted_next)
+rawset(_G, "pairs", function(set) return interpreted_next, select(2, builtin_pairs(set)) end)

@@ -79,16 +79,16 @@ local owners = {}
 ---@param owner any
 function registry.anchor(view, owner) owners[view] = owner end
 
+-- This may run when memory has run out, so it cannot have keys.lua make a list.
 local function let_owners_go()
-  local view = next(owners)
-  while view do
+  for view in next, owners do -- luacheck: globals next
     if C.bw_references(view) <= 1 then
       C.bw_release(view)
       owners[view] = nil
     end
-    view = next(owners, view)
   end
 end
+jit.off(let_owners_go)
 
 -- Fills the slots of collected tensors from the end, and returns how many tensors are left.
 local function compact()

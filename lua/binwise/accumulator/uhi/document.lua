@@ -67,7 +67,7 @@ function document.foreign(described)
     local info = given[library]
     if library ~= "binwise" and type(info) == "table" then
       info.version = nil
-      kept[library] = next(info) and info
+      kept[library] = keys.count(info) > 0 and info or nil
     end
   end
   return { metadata = described.metadata, writer_info = kept }
