@@ -2,8 +2,6 @@
 local ffi = require("ffi")
 local bw = require("binwise")
 local h = require("spec.support.helpers")
-local properties = require("spec.support.properties")
-local reference = require("spec.support.reference")
 local C = require("binwise.native").C
 
 local function must(status) assert.equal(0, status, ffi.string(C.bw_error_message())) end
@@ -13,39 +11,25 @@ local function refuses(words, status)
   assert.matches(words, ffi.string(C.bw_error_message()), 1, true)
 end
 
-describe("tables that the caller keeps #device", function()
-  it("are filled, and their slots found, as the reference says", function()
-    local random = bw.random(51)
-    for case = 0, 7 do
-      local is_regular, closed, include_end =
-        case % 2 == 0, case % 4 < 2 and "left" or "right", case < 4
-      local edges = is_regular and bw.linspace(-3.7, 4.1, 12) or bw.tensor({ -1, 0, 0.1, 7 })
-      local axis = ffi.new(
-        "bw_flow_axis",
-        edges:data(),
-        #edges - 1,
-        is_regular,
-        closed == "right",
-        include_end
-      )
-      local x = properties.values_around(random, edges, 5000, "float64", 0.5)
-      local expected = reference.zeros(#edges + 2)
-      for _, value in ipairs(x:totable()) do
-        local slot = value ~= value and #edges + 1
-          or reference.slot(edges:totable(), value, closed, include_end)
-        assert(C.bw_flow_slot(axis, value) == slot, value)
-        expected[slot + 1] = expected[slot + 1] + 1
-      end
-      x, expected = x:to(h.device), bw.tensor(expected)
-      local counts, two = h.T(expected, "int64"), h.T(2):expand(#x)
-      must(C.bw_accumulate(counts, nil, 1, axis, x, nil))
-      h.same((2 * expected):totable(), counts)
-      local tables = { x:new_zeros(#expected, "float64"), x:new_zeros(#expected, "float64") }
-      local sums, squares = tables[1 + case % 2], tables[2 - case % 2] -- in either order in memory
-      must(C.bw_accumulate(sums, squares, 1, axis, x, two))
-      h.same({ (2 * expected):totable(), (4 * expected):totable() }, bw.stack({ sums, squares }))
-      refuses("table must be contiguous int64", C.bw_accumulate(sums, nil, 1, axis, x, nil))
+describe("edges for C", function()
+  it("are decimal by default, and by name from bw_decimal_edges", function()
+    local along, edges = ffi.new("const bw_axis *[1]"), ffi.new("bw_tensor")
+    local function fourth_edge()
+      local value = ffi.cast("double *", edges._data)[3]
+      C.bw_release(edges)
+      return value
     end
+    must(C.bw_regular_axis(along, 10, 0, 1, 0))
+    must(C.bw_axis_edges(edges, along[0]))
+    C.bw_axis_release(along[0])
+    assert.equal(0.3, fourth_edge())
+
+    local bins = ffi.new("bw_bins", { count = 10, rule = C.BW_NUMPY_EDGES })
+    must(C.bw_histogram_bin_edges(edges, bw.tensor({ 0, 1 }), bins))
+    assert.equal(3 * 0.1, fourth_edge())
+    must(C.bw_decimal_edges(edges, bw.tensor({ 0, 1 }), bins))
+    assert.equal(0.3, fourth_edge())
+    refuses("no edge rule", C.bw_regular_axis_by_rule(along, 10, 0, 1, 0, 3))
   end)
 end)
 

@@ -1,10 +1,73 @@
-/* Equal bins between two decimals. Edge i is the float nearest to the exact lo + i*(hi-lo)/bins, so
- * a typed 0.3 equals the edge that is printed as 0.3. */
+/* Decimal edges: by a formula where one is sure to give them, and otherwise one by one. */
 #include <float.h>
-#include <math.h>
 
-#include "axis/edges.h"
-#include "base/decimal.h"
+#include "axis/equal_bins.h"
+
+/* ---- By a formula ---- */
+
+/* Two decimals as whole numbers over one power of ten. Each is exact if it is below 2^53. */
+typedef struct {
+  double a, b, denominator;
+} fractions;
+
+static double shifted(int64_t digits, int tens) {
+  double whole = (double)digits;
+  for (; tens > 0; tens--) whole *= 10;
+  return whole;
+}
+
+static fractions over_common_denominator(bw_decimal a, bw_decimal b) {
+  int places = (int)-bw_min(0, bw_min(a.exponent, b.exponent));
+  return (fractions){shifted(a.digits, a.exponent + places), shifted(b.digits, b.exponent + places),
+                     shifted(1, places)};
+}
+
+bool bw_decimal_steps(bw_edge_formula *formula, bw_decimal origin, bw_decimal width, int64_t first,
+                      int64_t count) {
+  fractions whole = over_common_denominator(origin, width);
+  double largest = fabs(whole.a) + (fabs((double)first) + (double)count) * fabs(whole.b);
+  *formula =
+      bw_quotient_formula(whole.a + (double)first * whole.b, whole.b, whole.denominator, BW_FLOAT64);
+  return largest < 0x1p53 && whole.denominator < BW_DIVISOR_LIMIT;
+}
+
+/* A float32 edge is rounded twice. Below this divisor the first rounding cannot land on a tie of
+ * the second, for the reason that BW_DIVISOR_LIMIT has. */
+#define FLOAT32_DIVISOR_LIMIT 0x1p28
+
+static bool find_quotient(bw_edge_formula *formula, bw_decimal lo, bw_decimal hi, double bins,
+                          bw_dtype dtype) {
+  fractions whole = over_common_denominator(lo, hi);
+  double divisor = whole.denominator * bins;
+  *formula = bw_quotient_formula(whole.a * bins, whole.b - whole.a, divisor, dtype);
+  return (fabs(whole.a) + fabs(whole.b)) * bins < 0x1p53 &&
+         divisor < (dtype == BW_FLOAT32 ? FLOAT32_DIVISOR_LIMIT : BW_DIVISOR_LIMIT);
+}
+
+/* A line in float64 has 29 bits to spare for float32 edges. It serves unless its error could change
+ * the rounding of one. */
+static bool find_float32_line(bw_edge_formula *formula, double lo, double hi, double bins) {
+  *formula = bw_linear_formula(lo, (hi - lo) / bins, BW_FLOAT32);
+  double error_at_lo = 0x1p-50 * fabs(lo), error_per_bin = 0x1p-50 * (fabs(lo) + fabs(hi)) / bins;
+  bool is_sure = isfinite(formula->step);
+  for (int32_t i = 0; i < (int32_t)bins; i++) {
+    double edge = lo + i * formula->step, error = error_at_lo + i * error_per_bin;
+    is_sure &= (float)(edge - error) == (float)(edge + error);
+  }
+  return is_sure;
+}
+
+bool bw_decimal_spacing(bw_spacing *spacing, bw_decimal lo, bw_decimal hi, int64_t bins,
+                        bw_dtype dtype) {
+  spacing->bins = bins;
+  spacing->hi = bw_round_decimal(hi, dtype);
+  if (find_quotient(&spacing->formula, lo, hi, (double)bins, dtype)) return true;
+  return dtype == BW_FLOAT32 &&
+         find_float32_line(&spacing->formula, bw_round_decimal(lo, BW_FLOAT64),
+                           bw_round_decimal(hi, BW_FLOAT64), (double)bins);
+}
+
+/* ---- One by one ---- */
 
 /* Says whether the edges came out finite and distinct. */
 static bool write_edges(const bw_tensor *edges, bw_decimal lo, bw_decimal hi) {
@@ -29,10 +92,8 @@ static bw_decimal widen(bw_decimal end, int outwards, double margin, bw_dtype dt
   return bw_shortest_decimal(fmax(-largest, fmin(moved, largest)), BW_FLOAT64);
 }
 
-bool bw_write_decimal_edges(const bw_tensor *edges, bw_range range, bw_dtype range_dtype) {
-  bw_decimal lo = bw_shortest_decimal(range.lo, range_dtype);
-  bw_decimal hi = bw_shortest_decimal(range.hi, range_dtype);
-  if (!range.is_point) return write_edges(edges, lo, hi);
+bool bw_list_decimal_edges(const bw_tensor *edges, bw_decimal lo, bw_decimal hi, bool is_point) {
+  if (!is_point) return write_edges(edges, lo, hi);
   for (int doublings = 0; doublings <= DBL_MAX_EXP; doublings++) {
     double margin = ldexp(0.5, doublings);
     if (write_edges(edges, widen(lo, -1, margin, edges->dtype), widen(hi, 1, margin, edges->dtype)))

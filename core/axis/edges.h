@@ -65,7 +65,7 @@ typedef struct {
   int64_t low;
 } bw_integers;
 
-bw_regular bw_local_regular(bw_spacing spacing, bw_dtype edge_dtype, int flags);
+bw_regular bw_local_regular(const bw_spacing *spacing, int flags);
 /* It borrows the edges, which must not decrease. */
 bw_variable bw_local_variable(const bw_wide *edges, bw_dtype edge_dtype, int64_t bins, int flags);
 bw_integers bw_local_integers(int64_t low, int64_t bins);
@@ -79,18 +79,3 @@ bw_status bw_copy_with_edges(const bw_axis **out, bw_wide **edges, const bw_vari
 extern const bw_axis_kind bw_circular_kind, bw_exponential_kind;
 /* An exponential axis with its scale lowered by this many steps, or as far as it goes. */
 bw_status bw_coarser_axis(const bw_axis **out, const bw_axis *axis, int steps);
-
-/* ---- Finding equal bins ---- */
-
-/* The finite ends of some equal bins. A range of one point has yet to be widened. */
-typedef struct {
-  double lo, hi;
-  bool is_point;
-} bw_range;
-
-/* NumPy's spacing, if its edges are finite and distinct in `dtype`. */
-bw_status bw_find_spacing(bw_spacing *spacing, bw_range range, int64_t bins, bw_dtype dtype);
-/* Fills a 1-D float32 or float64 host tensor, reading the ends as the shortest decimals that
- * `range_dtype` rounds to them. Says whether the edges came out finite and distinct. */
-bool bw_write_decimal_edges(const bw_tensor *edges, bw_range range, bw_dtype range_dtype);
-bw_status bw_refuse_range(bw_range range, int64_t bins, bw_dtype dtype);

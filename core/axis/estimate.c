@@ -58,7 +58,7 @@ static void try_split_edges(bw_regular_bins *axis, double step) {
 /* Whether (x - lo) / step is sure to come within one bin of the truth. */
 static bool can_compute_bins(const bw_axis *axis, double size, double step, bw_dtype dtype) {
   if (axis->flags & (BW_CLOSED_RIGHT | BW_CLOSED_OUTWARD)) return false;
-  if (step < 0x1p-1000 || step > 0x1p1000 || size > 0x1p40 * step) return false;
+  if (step < 0x1p-1000 || size > 0x1p1000 || size > 0x1p40 * step) return false;
   /* An int64 rounded to float64 stays on its side of any edge below 2^53. */
   if (axis->edge_dtype != BW_FLOAT32) return dtype != BW_INT64 || size < 0x1p53;
   double half_gap = ((float)size - nextafterf((float)size, 0)) / 2.0;
@@ -67,8 +67,8 @@ static bool can_compute_bins(const bw_axis *axis, double size, double step, bw_d
 
 bw_status bw_prepare_by_formula(bw_prepared_axis *prepared, const bw_axis *axis,
                                 const bw_edge_formula *formula, const bw_workload *load) {
-  double lo = formula->start, step = formula->step, hi = bw_real_edge(axis, axis->bins);
-  if (formula->divides) lo /= formula->divisor, step /= formula->divisor;
+  double lo = bw_over_divisor(formula, formula->start), hi = bw_real_edge(axis, axis->bins);
+  double step = bw_over_divisor(formula, formula->step);
   double size = fmax(fabs(lo), fabs(hi));
   if (!can_compute_bins(axis, size, step, load->dtype))
     return bw_prepare_lookup(prepared, axis, load);

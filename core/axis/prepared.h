@@ -6,26 +6,12 @@
  * here, and docs/architecture.md shows why each method equals a search of the thresholds. */
 #pragma once
 
-#include "tensor/element.h"
+#include "axis/spacing.h"
 
 /* Slots and cells are 32-bit, with room for spare ones after the last. */
 #define BW_MAX_CELLS ((int64_t)INT32_MAX - 63)
 
 /* ---- Regular bins: estimate the slot, and compare with an edge inside a guard band ---- */
-
-/* Edge i is (start + i * step) / divisor, rounded to `dtype`. NumPy's edges have no divisor.
- * Decimal edges have whole numbers for all three, so that only the division rounds. */
-typedef struct {
-  double start, step, divisor;
-  bool divides;
-  bw_dtype dtype;
-} bw_edge_formula;
-
-/* The build forbids fusing this multiply and add. */
-BW_INLINE double bw_formula_edge(const bw_edge_formula *formula, double i) {
-  double edge = formula->start + i * formula->step;
-  return bw_round_to(formula->dtype, formula->divides ? edge / formula->divisor : edge);
-}
 
 /* float32 edges without float64: edge number `middle` + j is the sum of a coarse line in j, which
  * is exact, and a fine one. */

@@ -1,6 +1,6 @@
 /* The step axis: bins of one decimal width, from the least that holds data to the greatest. */
 #include "axis/edges.h"
-#include "base/decimal.h"
+#include "axis/equal_bins.h"
 #include "tensor/scalar.h"
 
 typedef struct {
@@ -20,23 +20,13 @@ static bw_wide edge(const bw_axis *axis, int64_t i) {
   return (bw_wide){.real = edge_after(own(axis), own(axis)->first + i)};
 }
 
-/* digits * 10^tens, which is exact if it is below 2^53. */
-static double shifted(int64_t digits, int tens) {
-  double whole = (double)digits;
-  for (; tens > 0; tens--) whole *= 10;
-  return whole;
-}
-
-/* Where the edges are quotients of whole numbers that float64 holds, only the division rounds. */
 static bw_status prepare(bw_prepared_axis *prepared, const bw_axis *axis, const bw_workload *load) {
-  bw_decimal origin = own(axis)->decimals.a, width = own(axis)->decimals.b;
-  int places = (int)-bw_min(0, bw_min(origin.exponent, width.exponent));
-  double start = shifted(origin.digits, origin.exponent + places), unit = shifted(1, places);
-  double step = shifted(width.digits, width.exponent + places), first = (double)own(axis)->first;
-  double largest = fmax(unit, fabs(start) + (fabs(first) + (double)axis->bins) * step);
-  if (axis->bins == 0 || !(largest < 0x1p53)) return bw_prepare_lookup(prepared, axis, load);
-  bw_edge_formula formula = {start + first * step, step, unit, places > 0, BW_FLOAT64};
-  return bw_prepare_by_formula(prepared, axis, &formula, load);
+  const bw_decimal_pair *decimals = &own(axis)->decimals;
+  bw_edge_formula formula;
+  if (axis->bins > 0 &&
+      bw_decimal_steps(&formula, decimals->a, decimals->b, own(axis)->first, axis->bins))
+    return bw_prepare_by_formula(prepared, axis, &formula, load);
+  return bw_prepare_lookup(prepared, axis, load);
 }
 
 /* Beyond this, neighbouring edges could round to one float, or to infinity. */

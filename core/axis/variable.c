@@ -1,6 +1,9 @@
 /* The variable axis: bins between stored edges. Edges that turn out to be equally spaced, as
  * NumPy's or as decimals, are counted as fast as a regular axis's. */
+#include <float.h>
+
 #include "axis/edges.h"
+#include "axis/equal_bins.h"
 
 bw_wide bw_stored_edge(const bw_axis *axis, int64_t i) {
   return ((const bw_variable *)axis)->edges[i];
@@ -15,26 +18,21 @@ static bool gives_edges(const bw_edge_formula *formula, const bw_axis *axis) {
   return true;
 }
 
-/* Looks for the fewest decimal places that both ends can be written with. */
-static bool find_decimal_formula(bw_edge_formula *formula, double lo, double hi, double bins) {
-  for (int64_t whole_unit = 1;; whole_unit *= 10) {
-    double unit = (double)whole_unit, first = rint(lo * unit), last = rint(hi * unit);
-    if (fmax(unit, fmax(fabs(first), fabs(last))) * bins >= 0x1p52) return false; /* not exact */
-    if (bw_round_to(formula->dtype, first / unit) != lo) continue;
-    if (bw_round_to(formula->dtype, last / unit) != hi) continue;
-    *formula = (bw_edge_formula){first * bins, last - first, unit * bins, true, formula->dtype};
-    return true;
-  }
-}
-
 static bool find_formula(bw_edge_formula *formula, const bw_axis *axis) {
-  if (axis->edge_dtype == BW_INT64) return false;
-  double lo = bw_stored_edge(axis, 0).real, hi = bw_stored_edge(axis, axis->bins).real,
-         bins = (double)axis->bins;
-  *formula = (bw_edge_formula){.start = lo, .step = (hi - lo) / bins, .dtype = axis->edge_dtype};
-  if (!isfinite(formula->step)) return false;
-  return gives_edges(formula, axis) ||
-         (find_decimal_formula(formula, lo, hi, bins) && gives_edges(formula, axis));
+  bw_dtype dtype = axis->edge_dtype;
+  if (dtype == BW_INT64) return false;
+  double lo = bw_stored_edge(axis, 0).real, hi = bw_stored_edge(axis, axis->bins).real;
+  if (!isfinite(hi - lo)) return false;
+  *formula = bw_numpy_spacing(lo, hi, axis->bins, dtype).formula;
+  if (gives_edges(formula, axis)) return true;
+
+  bw_decimal first, last;
+  bw_spacing decimal;
+  if (!bw_find_decimal(&first, lo, dtype, DBL_DIG) || !bw_find_decimal(&last, hi, dtype, DBL_DIG) ||
+      !bw_decimal_spacing(&decimal, first, last, axis->bins, dtype))
+    return false;
+  *formula = decimal.formula;
+  return gives_edges(formula, axis);
 }
 
 static bw_status prepare(bw_prepared_axis *prepared, const bw_axis *axis, const bw_workload *load) {

@@ -7,14 +7,21 @@
 #include "base/inline.h"
 #include "binwise.h"
 
-/* Where a quantile lies among n sorted values, counted from 0. The formulas are NumPy's. */
+/* The least k whose share k / n reaches q. Rounding up n * q would not do: the float nearest to 0.07
+ * is above it, and would pass rank 7 of 100. */
+BW_INLINE double bw_rank_reaching(double q, double n) {
+  double nearest = rint(n * q);
+  return nearest / n >= q ? nearest : nearest + 1;
+}
+
+/* Where a quantile lies among n sorted values, counted from 0. */
 BW_INLINE double bw_quantile_position(double q, int64_t n, bw_quantile_method method) {
   double position = (double)(n - 1) * q;
   switch (method) {
   case BW_QUANTILE_LOWER: return floor(position);
   case BW_QUANTILE_HIGHER: return ceil(position);
   case BW_QUANTILE_NEAREST: return rint(position);
-  case BW_QUANTILE_INVERTED_CDF: return fmax(ceil((double)n * q) - 1, 0.0);
+  case BW_QUANTILE_INVERTED_CDF: return fmax(bw_rank_reaching(q, (double)n) - 1, 0.0);
   default: return position;
   }
 }

@@ -1,5 +1,6 @@
-/* The C library does all the rounding, between text and floats. The text that it is given has no
- * decimal point, and so means the same in every locale. */
+/* Short decimals are rounded by one operation in float64. The C library rounds all others, between
+ * text and floats. The text that it is given has no decimal point, and so means the same in every
+ * locale. */
 #include "base/decimal.h"
 
 #include <float.h>
@@ -7,6 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Places from the last digit of the least float64 to the first of the greatest, and carries. */
 enum { MOST_PLACES = 700 };
@@ -27,11 +29,34 @@ static double round_text(const char *text, bw_dtype dtype) {
   return dtype == BW_FLOAT32 ? strtof(text, NULL) : strtod(text, NULL);
 }
 
+/* float64 holds these powers of ten exactly. */
+enum { MOST_TENS = 22 };
+static const double POWERS_OF_TEN[MOST_TENS + 1] = {
+    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+static double times_ten_to(double value, int tens) {
+  return tens < 0 ? value / POWERS_OF_TEN[-tens] : value * POWERS_OF_TEN[tens];
+}
+
+static uint64_t bits_of(double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
 double bw_round_decimal(bw_decimal number, bw_dtype dtype) {
+  if (llabs(number.digits) < 1LL << DBL_MANT_DIG && abs(number.exponent) <= MOST_TENS) {
+    double nearest = times_ten_to((double)number.digits, number.exponent);
+    if (dtype != BW_FLOAT32) return nearest;
+    /* Rounding a second time is wrong only from halfway between two float32 values. */
+    uint64_t half = 1ULL << (DBL_MANT_DIG - FLT_MANT_DIG - 1);
+    if (bits_of(nearest) % (2 * half) != half) return (float)nearest;
+  }
   return round_text(text_of(number).text, dtype);
 }
 
-static bw_decimal nearest_decimal(double size, int digits) {
+static bw_decimal printed_decimal(double size, int digits) {
   char text[48];
   snprintf(text, sizeof text, "%.*e", digits - 1, size);
   bw_decimal number = {0, 0};
@@ -42,18 +67,42 @@ static bw_decimal nearest_decimal(double size, int digits) {
   return number;
 }
 
-bw_decimal bw_shortest_decimal(double value, bw_dtype dtype) {
+/* The exponent of the first digit, or one past MOST_TENS where the powers do not reach. */
+static int leading_exponent(double size) {
+  int exponent = 0;
+  while (exponent < MOST_TENS && size >= POWERS_OF_TEN[exponent + 1]) exponent++;
+  while (exponent > -MOST_TENS && size < times_ten_to(1, exponent)) exponent--;
+  return abs(exponent) < MOST_TENS ? exponent : MOST_TENS + 1;
+}
+
+static bw_decimal nearest_decimal(double size, int leading, int digits) {
+  int exponent = leading - (digits - 1);
+  if (digits > DBL_DIG || leading > MOST_TENS || exponent < -MOST_TENS)
+    return printed_decimal(size, digits);
+  return (bw_decimal){(int64_t)rint(times_ten_to(size, -exponent)), exponent};
+}
+
+bool bw_find_decimal(bw_decimal *found, double value, bw_dtype dtype, int most_digits) {
+  *found = (bw_decimal){0, 0};
+  if (value == 0) return true;
   double size = fabs(value);
-  bw_decimal number;
-  for (int digits = 1; digits <= 17; digits++) {
-    number = nearest_decimal(size, digits);
-    if (bw_round_decimal(number, dtype) == size) break;
+  int leading = leading_exponent(size);
+  bool is_power_of_two = bits_of(size) % (1ULL << (DBL_MANT_DIG - 1)) == 0;
+  for (int digits = 1; digits <= most_digits; digits++) {
+    *found = nearest_decimal(size, leading, digits);
     /* The gap above a power of two is twice that below, so the farther decimal may still do. */
-    number.digits++;
-    if (bw_round_decimal(number, dtype) == size) break;
+    if (is_power_of_two && bw_round_decimal(*found, dtype) < size) found->digits++;
+    if (bw_round_decimal(*found, dtype) != size) continue;
+    if (value < 0) found->digits = -found->digits;
+    return true;
   }
-  if (value < 0) number.digits = -number.digits;
-  return number;
+  return false;
+}
+
+bw_decimal bw_shortest_decimal(double value, bw_dtype dtype) {
+  bw_decimal shortest;
+  bw_find_decimal(&shortest, value, dtype, BW_FLOAT64_DIGITS);
+  return shortest;
 }
 
 /* A whole number in units of 10^exponent, as one entry for each place, the lowest first. */

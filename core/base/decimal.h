@@ -9,8 +9,17 @@ typedef struct {
   int exponent;
 } bw_decimal;
 
+enum {
+  /* A number with more significant digits was computed or measured, and not typed. */
+  BW_TYPED_DIGITS = 11,
+  /* Every float64 can be written with this many. */
+  BW_FLOAT64_DIGITS = 17,
+};
+
 /* The decimal with the fewest digits that `dtype` rounds to the finite `value`. */
 bw_decimal bw_shortest_decimal(double value, bw_dtype dtype);
+/* The same, but it returns false if that has more than `most_digits`. */
+bool bw_find_decimal(bw_decimal *found, double value, bw_dtype dtype, int most_digits);
 
 double bw_round_decimal(bw_decimal number, bw_dtype dtype);
 

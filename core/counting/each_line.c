@@ -6,8 +6,9 @@ enum { CALL_COST = 1024, PIECE_COST = 1 << 16 }; /* in values counted */
 
 typedef struct {
   bw_tensor x, weights; /* with the lines along their last dimension */
-  bool has_weights, decimal_edges, density;
+  bool has_weights, density;
   int64_t bins;
+  bw_edge_rule rule;
   const bw_tensor *counts, *edges;
 } job;
 
@@ -20,12 +21,7 @@ static bw_tensor line_of(const bw_tensor *lines, int64_t number) {
 
 static bw_status count_line(const job *work, int64_t number) {
   bw_tensor x = line_of(&work->x, number), weights = line_of(&work->weights, number);
-  bw_bins bins = {.count = work->bins};
-  BW_LOCAL(decimal);
-  if (work->decimal_edges) {
-    BW_TRY(bw_decimal_edges(&decimal, &x, &bins));
-    bins.edges = &decimal;
-  }
+  bw_bins bins = {.count = work->bins, .rule = work->rule};
   BW_LOCAL(counts);
   BW_LOCAL(edges);
   BW_TRY(bw_histogram(&counts, &edges, &x, &bins, work->has_weights ? &weights : NULL, BW_ALL,
@@ -52,13 +48,13 @@ static bw_status count_all_lines(const job *work) {
 }
 
 bw_status bw_histogram_each(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x, int64_t bins,
-                            const bw_tensor *weights, int dim, bool density, bool decimal_edges) {
+                            const bw_tensor *weights, int dim, bool density, bw_edge_rule rule) {
   BW_TRY(bw_check_dim(x, dim));
   BW_TRY(bw_check_counted(x, weights, dim));
   BW_TRY(bw_check_bin_count(bins));
   BW_TRY(bw_check_table("the given bins", x, dim, (double)bins));
   job work = {
-      .has_weights = weights, .decimal_edges = decimal_edges, .density = density, .bins = bins};
+      .has_weights = weights, .density = density, .bins = bins, .rule = rule};
   bw_view_lines(&work.x, &work.weights, x, weights, dim);
 
   bw_dtype dtype = density ? BW_FLOAT64 : bw_counts_dtype(weights);

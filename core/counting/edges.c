@@ -1,4 +1,5 @@
 /* From a count of bins or given edges to a histogram's edges and axis. */
+#include "axis/equal_bins.h"
 #include "counting/counting.h"
 
 #define SHOW_RANGE(range) bw_show_scalar(&(range)[0]).text, bw_show_scalar(&(range)[1]).text
@@ -54,23 +55,9 @@ static bw_status find_range(bw_range *range, const bw_tensor *x, const bw_bins *
   if (!bins->has_range) BW_TRY(range_of_data(ends, x));
   *range = (bw_range){.lo = round_outwards(&ends[0], -1),
                       .hi = round_outwards(&ends[1], 1),
-                      .is_point = !is_less(&ends[0], &ends[1])};
+                      .is_point = !is_less(&ends[0], &ends[1]),
+                      .dtype = bins->has_range ? BW_FLOAT64 : bw_edge_dtype(x->dtype)};
   return BW_OK;
-}
-
-static bw_status equal_bins(bw_binning *out, const bw_tensor *x, const bw_bins *bins) {
-  bw_range range;
-  BW_TRY(find_range(&range, x, bins));
-  bw_dtype dtype = bw_edge_dtype(x->dtype);
-  bw_spacing spacing;
-  BW_TRY(bw_find_spacing(&spacing, range, bins->count, dtype));
-
-  BW_LOCAL(edges);
-  BW_TRY(bw_empty(&edges, 1, &(int64_t){bins->count + 1}, dtype, x->device));
-  BW_TRY(bw_backend_of(x)->space(&edges, &spacing));
-  out->regular = bw_local_regular(spacing, dtype, 0);
-  out->borrowed.storage = NULL;
-  return bw_give(&out->edges, &edges);
 }
 
 static bw_status check_order(const bw_wide *edges, bw_dtype type, int64_t bins) {
@@ -100,21 +87,31 @@ static bw_status given_edges(bw_binning *out, const bw_tensor *x, const bw_tenso
   return bw_give(&out->edges, &edges);
 }
 
+static bw_status equal_bins(bw_binning *out, const bw_tensor *x, const bw_bins *bins) {
+  bw_range range;
+  BW_TRY(find_range(&range, x, bins));
+  bw_dtype dtype = bw_edge_dtype(x->dtype);
+  bw_spacing spacing;
+  BW_LOCAL(edges);
+  BW_TRY(bw_find_equal_bins(&spacing, &edges, range, bins->count, dtype, bins->rule));
+  if (edges.storage) return given_edges(out, x, &edges);
+
+  BW_TRY(bw_empty(&edges, 1, &(int64_t){bins->count + 1}, dtype, x->device));
+  BW_TRY(bw_backend_of(x)->space(&edges, &spacing));
+  out->regular = bw_local_regular(&spacing, 0);
+  out->borrowed.storage = NULL;
+  return bw_give(&out->edges, &edges);
+}
+
 bw_status bw_make_binning(bw_binning *out, const bw_tensor *x, const bw_bins *bins) {
   return bins->edges ? given_edges(out, x, bins->edges) : equal_bins(out, x, bins);
 }
 
 bw_status bw_decimal_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins) {
   BW_REQUIRE(!bins->edges, "bins must be a count, not edges");
-  int64_t count;
-  BW_TRY(bw_check_bins(&count, bins));
-  BW_TRY(bw_check_bin_limit("the given bins", (double)count));
-  bw_range range;
-  BW_TRY(find_range(&range, x, bins));
+  bw_bins decimal = *bins;
+  decimal.rule = BW_DECIMAL_EDGES;
   BW_LOCAL(made);
-  BW_TRY(bw_empty(&made, 1, &(int64_t){count + 1}, bw_edge_dtype(x->dtype), BW_CPU));
-  /* The least of some float32 values means 0.1, not 0.10000000149011612. */
-  if (!bw_write_decimal_edges(&made, range, bins->has_range ? BW_FLOAT64 : made.dtype))
-    return bw_refuse_range(range, count, made.dtype);
-  return bw_give(edges, &made);
+  BW_TRY(bw_histogram_bin_edges(&made, x, &decimal));
+  return bw_to_device(edges, &made, BW_CPU);
 }

@@ -102,7 +102,8 @@ void bw_cuda_set_deterministic(bool deterministic);
 
 bw_status bw_empty(bw_tensor *out, int ndim, const int64_t *shape, bw_dtype dtype, int device);
 bw_status bw_zeros(bw_tensor *out, int ndim, const int64_t *shape, bw_dtype dtype, int device);
-/* start, start + step, ..., short of stop: int64 if all three are integers, else float64. */
+/* start, start + step, ..., short of stop: int64 if all three are integers, else float64. With a
+ * step of at most 11 significant digits, each is the float nearest to its exact decimal value. */
 bw_status bw_arange(bw_tensor *out, const bw_scalar *start, const bw_scalar *stop,
                     const bw_scalar *step);
 bw_status bw_linspace(bw_tensor *out, double lo, double hi, int64_t count);
@@ -264,7 +265,7 @@ bw_status bw_unique(bw_tensor *values, bw_tensor *counts, const bw_tensor *x);
 /* t has a float dtype, which the result keeps. */
 bw_status bw_softmax(bw_tensor *out, const bw_tensor *t, int dim);
 
-/* NumPy's methods of these names. */
+/* NumPy's methods of these names. In the last, a q that is the float nearest to k / n has rank k. */
 typedef enum {
   BW_QUANTILE_LINEAR,
   BW_QUANTILE_LOWER,
@@ -287,24 +288,35 @@ bw_status bw_quantile(bw_tensor *out, const bw_tensor *t, const bw_quantiles *wa
 /* ---- Counting. `weights` may be NULL; a `dim` other than BW_ALL counts each line, and then
  * one line of weights can serve them all. ---- */
 
+/* Where the edges of equal bins lie. */
+typedef enum {
+  /* Decimal edges if both ends have at most 11 significant digits, and otherwise NumPy's. */
+  BW_DEFAULT_EDGES,
+  /* The ends are read as their shortest decimals, and each edge is the float nearest to its exact
+   * place. */
+  BW_DECIMAL_EDGES,
+  BW_NUMPY_EDGES, /* those of bw_linspace */
+} bw_edge_rule;
+
+/* Which of the other two rules the default is for this range. */
+bw_edge_rule bw_default_edge_rule(double lo, double hi);
+
 /* The bins of one axis: explicit `edges`, or else `count` equal bins over `range` or the data. */
 typedef struct {
   int64_t count;
   const bw_tensor *edges;
   bool has_range;
   bw_scalar range[2];
+  bw_edge_rule rule;
 } bw_bins;
 
 bw_status bw_histogram(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x, const bw_bins *bins,
                        const bw_tensor *weights, int dim, bool density);
-/* Equal bins over each line's own range, on bw_decimal_edges if `decimal_edges`. The edges have
- * the shape [lines..., bins + 1]. */
+/* Equal bins over each line's own range. The edges have the shape [lines..., bins + 1]. */
 bw_status bw_histogram_each(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x, int64_t bins,
-                            const bw_tensor *weights, int dim, bool density, bool decimal_edges);
+                            const bw_tensor *weights, int dim, bool density, bw_edge_rule rule);
 bw_status bw_histogram_bin_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins);
-/* As bw_histogram_bin_edges for a count of bins, but the ends are read as their shortest decimals,
- * and each edge is the float nearest to its exact place. The result is in host memory; to count by
- * it, give it as the `edges` of a bw_bins. */
+/* Those edges by the rule BW_DECIMAL_EDGES, in host memory, as bw_variable_axis needs them. */
 bw_status bw_decimal_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins);
 /* The float64 edges lo * (hi/lo)^(i/bins), in host memory. One whose exact value is a float64, or a
  * decimal of up to 15 digits, is that number. */
@@ -345,8 +357,10 @@ enum {
   BW_CLOSED_OUTWARD = 4, /* alone: a bin holds each edge that leads away from 0 */
 };
 
-/* Equal bins, on bw_linspace's edges. */
+/* Equal bins. The first call uses BW_DEFAULT_EDGES. */
 bw_status bw_regular_axis(const bw_axis **out, int64_t bins, double lo, double hi, int flags);
+bw_status bw_regular_axis_by_rule(const bw_axis **out, int64_t bins, double lo, double hi,
+                                  int flags, bw_edge_rule rule);
 /* Copies bins + 1 increasing edges, such as bw_decimal_edges and bw_log_edges make. */
 bw_status bw_variable_axis(const bw_axis **out, const double *edges, int64_t bins, int flags);
 /* One bin for each of low to high - 1. */
@@ -509,26 +523,6 @@ bw_status bw_sketch_relative_error(double *error, const bw_hist *h);
 /* bw_hist_write for a sketch. */
 bw_status bw_sketch_write(bw_hist *h, const char *cell, const bw_tensor *fields,
                           const bw_summary *summary);
-
-/* ---- Filling tables that the caller keeps ---- */
-
-/* One axis of a table that is filled in pieces. It has bins + 3 slots: underflow, the bins,
- * overflow and NaN. */
-typedef struct {
-  const double *edges; /* bins + 1 increasing values, in host memory */
-  int64_t bins;
-  bool regular; /* a promise that `edges` are bw_linspace's, which is faster */
-  bool closed_right;
-  bool include_end;
-} bw_flow_axis;
-
-/* Adds the points (x[0], ..., x[axis_count - 1]) to a contiguous `table`: int64 without weights;
- * with them float64, as is `squares`, which takes the squared weights. Counts are not
- * checked for overflow. */
-bw_status bw_accumulate(const bw_tensor *table, const bw_tensor *squares, int axis_count,
-                        const bw_flow_axis *axes, const bw_tensor *x, const bw_tensor *weights);
-/* The slot of one value. */
-int32_t bw_flow_slot(const bw_flow_axis *axis, double value);
 
 /* ---- Files ---- */
 

@@ -54,7 +54,8 @@ end
 function widths.stone(sample)
   local n, best, least_risk = #sample.values, 1, math.huge
   for bins = 1, math.max(100, math.floor(math.sqrt(n))) do
-    local shares = histogram(sample.values, { bins = bins, range = sample.range }) / n
+    local as_numpy = { bins = bins, range = sample.range, decimal_edges = false }
+    local shares = histogram(sample.values, as_numpy) / n
     local risk = (2 - (n + 1) * (shares * shares):sum()) / (sample.span / bins)
     if risk < least_risk then
       best, least_risk = bins, risk

@@ -239,6 +239,15 @@ function check.dim_and_options(dim, options, check_options)
   return dim, check_options(options)
 end
 
+---The bw_edge_rule that the option `decimal_edges` asks for.
+---@param value any
+---@return integer
+function check.edge_rule(value)
+  local C = native.C
+  if type(value) == "nil" then return C.BW_DEFAULT_EDGES end
+  return check.boolean("decimal_edges", value) and C.BW_DECIMAL_EDGES or C.BW_NUMPY_EDGES
+end
+
 ---@param cause string
 ---@param bins number
 function check.bin_limit(cause, bins)

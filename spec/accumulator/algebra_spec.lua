@@ -102,7 +102,7 @@ describe("fewer bins #device", function()
   end)
 
   it("find an edge that differs by rounding, and refuse others", function()
-    local a = bw.accumulator(axis.regular(10, 0, 1))
+    local a = bw.accumulator(axis.regular(10, 0, 1, { decimal_edges = false }))
     same({ 0.30000000000000004, 0.4 }, a:between(1, 0.3, 0.4):edges())
     refuses("0.35 is no edge of the axis; the nearest are", a.between, a, 1, 0.35, 1)
     refuses("lo must be below hi", a.between, a, 1, 1, 0)

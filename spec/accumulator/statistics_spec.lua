@@ -181,7 +181,7 @@ describe("binned_statistic", function()
   it("gives means by default, on the edges of histogram", function()
     local means, edges = bw.binned_statistic(x, y)
     assert.equal(bw.histogram_bin_edges(x):bytes(), edges:bytes())
-    assert.same({ 2.5, 2.5 }, { means[3], bw.binned_statistic(x, y, { decimal_edges = true })[4] })
+    assert.same({ 2.5, 2.5 }, { means[4], bw.binned_statistic(x, y, { decimal_edges = false })[3] })
     same(
       { 0, 1.5, nan },
       (bw.binned_statistic(x, y, { statistic = "std", bins = { 0, 0.1, 0.5, 0.9 } }))

@@ -1,6 +1,8 @@
 -- Edges that people mean: decimal ones, exact logarithmic ones, and merging across rounding.
 local bw = require("binwise")
 local h = require("spec.support.helpers")
+local properties = require("spec.support.properties")
+local reference = require("spec.support.reference")
 
 local T, same, refuses, axis = h.T, h.same, h.refuses, bw.axis
 
@@ -68,10 +70,59 @@ describe("decimal edges #device", function()
     )
   end)
 
-  it(
-    "are not the default",
-    function() assert.equal(0.1 * 3, bw.histogram_bin_edges(T({ 0, 1 }))[4]) end
-  )
+  it("are the default in every call, for ends of up to 11 digits", function()
+    local x, range = T({ 0, 0.3, 1 }), { 0, 1 }
+    local in_fourth = { 1, 0, 0, 1, 0, 0, 0, 0, 0, 1 }
+    same(in_fourth, (bw.histogram(x)))
+    same(in_fourth, (bw.histogram(x, { range = range })))
+    same({ in_fourth }, (bw.histogram(x:unsqueeze(1), { dim = 2, range = "each" })))
+    same(in_fourth, (bw.histogramdd(x:unsqueeze(2))))
+    same(in_fourth, (bw.binned_statistic(x, x, { statistic = "count" })))
+    same(in_fourth, bw.accumulator(axis.regular(10, 0, 1)):fill(x):counts())
+    for _, case in ipairs({ { 1.2345678901, true }, { 1.23456789012, false }, { 7e-40, true } }) do
+      local hi, is_decimal = unpack(case)
+      local numpys, decimals = bw.linspace(0, hi, 101), decimal_edges(100, 0, hi)
+      assert.not_same(numpys:totable(), decimals:totable())
+      local expected = (is_decimal and decimals or numpys):totable()
+      same(expected, bw.histogram_bin_edges(T({ 0, hi }), { bins = 100 }))
+      same(expected, edges_of(axis.regular(100, 0, hi)))
+      assert.equal(is_decimal, axis.regular(100, 0, hi).decimal_edges)
+    end
+  end)
+
+  it("give way to NumPy's on request, in the ports, and in a file that has those", function()
+    local x, in_third = T({ 0, 0.3, 1 }), { 1, 0, 1, 0, 0, 0, 0, 0, 0, 1 }
+    local torch, paddle = require("binwise.compat.torch"), require("binwise.compat.paddle")
+    same(in_third, (bw.histogram(x, { decimal_edges = false })))
+    same(in_third, torch.histc(x, { bins = 10 }))
+    same(in_third, (torch.histogram(x, { bins = 10 })))
+    same(in_third, (torch.histogramdd(x:unsqueeze(2), { bins = 10 })))
+    same(in_third, paddle.histogram(x, { bins = 10 }))
+    local saved = bw.accumulator(axis.regular(10, 0, 1, { decimal_edges = false })):serialize()
+    assert.not_matches("decimal_edges", saved)
+    same(in_third, bw.deserialize(saved):fill(x):counts())
+  end)
+
+  it("of many digits are exact, and count what is on and beside each", function()
+    local pick = h.picker(3)
+    for case = 1, 200 do
+      local dtype, bins = h.FLOATS[3 + case % 2], pick({ 3, 7, 100, 256, 1000, 4099 })
+      local digits, places = pick(3, dtype == "float32" and 7 or 11), pick(0, 11)
+      local function some_digits() return (pick(1, 999999) * 1e5 + pick(0, 99999)) % 10 ^ digits end
+      local first = some_digits() * pick(-1, 1)
+      local last = first + some_digits() + bins * 10
+      local edges = decimal_edges(bins, first / 10 ^ places, last / 10 ^ places, dtype)
+      if dtype == "float64" and (math.abs(first) + math.abs(last)) * bins < 2 ^ 53 then
+        local exact = (bw.arange(0, bins + 1) * (last - first) + first * bins) / (10 ^ places * bins)
+        same(exact:totable(), edges)
+      end
+      local x = properties.values_around(bw.random(case), edges:to("cpu"), 2000, dtype, 1)
+      local options = { bins = bins, range = { first / 10 ^ places, last / 10 ^ places } }
+      options.decimal_edges = true
+      local expected = reference.histogram(x:totable(), edges:totable())
+      same(expected, (bw.histogram(x:to(h.device), options)))
+    end
+  end)
 
   it("widen a point in decimal, and refuse what has no room", function()
     same({ 0.0001, 0.5001, 1.0001 }, decimal_edges(2, 0.5001, 0.5001))
@@ -88,6 +139,27 @@ describe("decimal edges #device", function()
     local loaded = bw.deserialize(a:serialize())
     assert.same({ "regular", true }, { loaded:axes()[1].kind, loaded:axes()[1].decimal_edges })
     same((bw.arange(0, 11) / 10):totable(), loaded:edges())
+  end)
+end)
+
+describe("arange", function()
+  it("reads a decimal step as it was typed, and leaves out its end", function()
+    same({ 0, 0.01, 0.02, 0.03, 0.04, 0.05, 0.06 }, bw.arange(0, 0.07, 0.01))
+    local pick = h.picker(4)
+    for _ = 1, 300 do
+      local first, step, count = pick(-999, 999), pick(1, 99) * pick({ -1, 1 }), pick(0, 30)
+      local power, expected = pick({ -1, -2, -3, -30, 25 }), {}
+      local function after(steps) return tonumber(("%de%d"):format(first + steps * step, power)) end
+      for i = 1, count do
+        expected[i] = after(i - 1)
+      end
+      same(expected, bw.arange(after(0), after(count), tonumber(step .. "e" .. power)))
+    end
+  end)
+
+  it("takes a computed step as NumPy does", function()
+    same({ 0, 1 / 3, 2 / 3 }, bw.arange(0, 1, 1 / 3))
+    assert.equal(8, #bw.arange(0, 2 * math.pi, math.pi / 4))
   end)
 end)
 
@@ -125,8 +197,8 @@ describe("merge", function()
     function()
       for _, pair in ipairs({
         {
-          axis.regular(10, 0, 3),
-          axis.regular(10, 0, 3, { decimal_edges = true, include_end = false }),
+          axis.regular(10, 0, 3, { decimal_edges = false }),
+          axis.regular(10, 0, 3, { include_end = false }),
         },
         { axis.log(3, 1, 8), axis.edges({ 1, 2, 4, 7.999999999999999 }) },
         { axis.edges({ -math.huge, 0, 5 }), axis.edges({ -math.huge, 4e-12, 5 }) },

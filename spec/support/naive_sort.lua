@@ -58,7 +58,13 @@ function naive.quantile(sorted, n, q, method)
   local position = (n - 1) * q
   local rank, share = math.floor(position), position % 1
   local below, above = value(rank), value(math.ceil(position))
-  if method == "inverted_cdf" then return value(math.max(math.ceil(n * q) - 1, 0)) end
+  if method == "inverted_cdf" then
+    local reached = 1
+    while reached / n < q do
+      reached = reached + 1
+    end
+    return value(reached - 1)
+  end
   if method == "lower" or below == above then return below end
   if method == "higher" then return above end
   if method == "nearest" then

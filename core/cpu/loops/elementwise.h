@@ -73,9 +73,11 @@ static void choose(int64_t size, void *out, const uint8_t *mask, const void *a, 
 }
 
 static void space(bw_dtype dtype, void *out, const bw_spacing *spacing, int64_t first, int n) {
-  bw_spacing own = *spacing;
+  bw_edge_formula formula = spacing->formula;
+  formula.dtype = BW_FLOAT64; /* the store rounds */
   if (dtype == BW_FLOAT32)
-    for (int i = 0; i < n; i++) ((float *)out)[i] = (float)bw_inner_edge(&own, (double)first + i);
+    for (int i = 0; i < n; i++)
+      ((float *)out)[i] = (float)bw_formula_edge(&formula, (double)first + i);
   else
-    for (int i = 0; i < n; i++) ((double *)out)[i] = bw_inner_edge(&own, (double)first + i);
+    for (int i = 0; i < n; i++) ((double *)out)[i] = bw_formula_edge(&formula, (double)first + i);
 }

@@ -18,7 +18,6 @@ enum class locating { IDS, ON_FLOAT32_EDGES, ON_FLOAT64_EDGES, IN_FLOAT64, LOOKU
 __host__ __device__ inline locating locating_for(const bw_prepared_axis &axis) {
   if (axis.method == BW_METHOD_IDS) return locating::IDS;
   if (axis.method == BW_METHOD_LOOKUP) return locating::LOOKUP;
-  if (axis.regular.edges.divides) return locating::BY_ANY_METHOD;
   bool has_float32_edges = axis.regular.edges.dtype == BW_FLOAT32;
   if (axis.type == BW_FLOAT32 && axis.regular.has_estimate)
     return has_float32_edges ? locating::ON_FLOAT32_EDGES : locating::ON_FLOAT64_EDGES;
@@ -50,8 +49,9 @@ template <bw_dtype EDGE_DTYPE> struct float32_slots {
   uint32_t nan_slot;
 
   __device__ explicit float32_slots(const bw_prepared_axis &axis)
-      : edges{axis.regular.edges.start, axis.regular.edges.step, 1, false, EDGE_DTYPE},
-        fraction_bits(axis.regular.fraction_bits), nan_slot(bw_nan_slot(axis.bins)) {
+      : edges(axis.regular.edges), fraction_bits(axis.regular.fraction_bits),
+        nan_slot(bw_nan_slot(axis.bins)) {
+    edges.dtype = EDGE_DTYPE; /* as it is, but now the compiler knows */
     const bw_regular_bins &bins = axis.regular;
     double one = 2 * bins.least_estimate;
     scale = (float)bins.estimate_scale;
@@ -76,8 +76,7 @@ struct float64_slots {
   bw_regular_bins bins;
 
   __device__ explicit float64_slots(const bw_prepared_axis &axis) : bins(axis.regular) {
-    bins.edges.divides = false; /* as they are, but now the compiler knows */
-    bins.edges.dtype = BW_FLOAT64;
+    bins.edges.dtype = BW_FLOAT64; /* as it is, but now the compiler knows */
   }
   __device__ uint32_t operator()(double x) const {
     uint32_t slot = bw_exact_slot(&bins, x);

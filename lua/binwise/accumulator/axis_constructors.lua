@@ -22,7 +22,7 @@ local constructors = {}
 ---@field time? boolean the values are seconds since 1970, which pictures show as dates
 
 ---@class binwise.RegularAxisOptions: binwise.AxisOptions
----@field decimal_edges? boolean edges nearest to their exact decimal places, rather than NumPy's
+---@field decimal_edges? boolean true for decimal edges and false for NumPy's, whatever the range
 
 local known_options = check.options("name", "label", "time", "closed", "include_end")
 local regular_options =
@@ -39,7 +39,7 @@ local function ends_of(lo, hi)
   if not (check.number("lo", lo) < check.number("hi", hi)) then
     fail("lo must be below hi, got %s and %s", show(lo), show(hi))
   end
-  local ends = histogram.histogram_bin_edges({}, { bins = 1, range = { lo, hi } })
+  local ends = histogram.histogram_bin_edges({}, { bins = 1, range = { lo, hi }, decimal_edges = false })
   return ends[1], ends[2]
 end
 
@@ -52,12 +52,12 @@ function constructors.regular(bins, lo, hi, options)
   options = regular_options(options)
   lo, hi = ends_of(lo, hi)
   bins = check.integer("bins", bins)
-  local flags = flags_for(options)
-  if not check.boolean("decimal_edges", options.decimal_edges) then
-    return new("regular", options, C.bw_regular_axis, bins, lo, hi, flags)
-  end
-  local wanted = { bins = bins, range = { lo, hi }, decimal_edges = true }
-  return axis.on_edges("regular", histogram.histogram_bin_edges({}, wanted), options)
+  local rule = check.edge_rule(options.decimal_edges)
+  if rule == C.BW_DEFAULT_EDGES then rule = C.bw_default_edge_rule(lo, hi) end
+  local made =
+    new("regular", options, C.bw_regular_axis_by_rule, bins, lo, hi, flags_for(options), rule)
+  made.decimal_edges = rule == C.BW_DECIMAL_EDGES
+  return made
 end
 
 ---Bins of equal ratio. An edge whose exact value is a float64, or a decimal of up to 15 digits, is

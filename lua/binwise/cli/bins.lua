@@ -54,6 +54,16 @@ local function range_for_count(wanted, survey)
   return widened(wanted, lo, hi)
 end
 
+---The edges of equal bins for values from `lo` to `hi`. With no values, `lo` is above `hi`.
+---@param count integer
+---@param lo number
+---@param hi number
+---@return binwise.Tensor
+function bins.equal_edges(count, lo, hi)
+  local range = { range_for_count({ count = count }, { lo = lo, hi = hi }) }
+  return bw.histogram_bin_edges({}, { bins = count, range = range, decimal_edges = true })
+end
+
 -- A width of bins
 
 -- With a range they are those that cover it, and do not grow.

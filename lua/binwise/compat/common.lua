@@ -49,9 +49,9 @@ function common.histc_range(x, options)
   end
   if lo ~= hi then return { lo, hi } end
   -- Far from 0 that gives no distinct edges, and the point is left for binwise to widen.
-  local widened = { bins = common.count(options), range = { tonumber(lo) - 1, tonumber(hi) + 1 } }
-  return pcall(bw.histogram_bin_edges, bw.zeros(0, x:dtype()), widened) and widened.range
-    or { lo, hi }
+  local widened = { tonumber(lo) - 1, tonumber(hi) + 1 }
+  local bins = { bins = common.count(options), range = widened, decimal_edges = false }
+  return pcall(bw.histogram_bin_edges, bw.zeros(0, x:dtype()), bins) and widened or { lo, hi }
 end
 
 ---@param options { bins?: integer }

@@ -18,6 +18,7 @@ function paddle.histogram(x, options)
   local counts = bw.histogram(values, {
     bins = common.count(options),
     range = common.histc_range(values, options),
+    decimal_edges = false,
     weights = options.weight,
     density = density and values:numel() > 0,
   })
@@ -37,7 +38,7 @@ function paddle.histogram_bin_edges(x, options)
   end
   return bw.histogram_bin_edges(
     values:new_zeros(0, "float32"),
-    { bins = common.count(options), range = { lo, hi } }
+    { bins = common.count(options), range = { lo, hi }, decimal_edges = false }
   )
 end
 

@@ -20,7 +20,7 @@ function torch.histc(x, options)
   if values:dtype() == "bool" then fail("x must not have the dtype bool") end
   local counts = bw.histogram(
     values,
-    { bins = common.count(options), range = common.histc_range(values, options) }
+    { bins = common.count(options), range = common.histc_range(values, options), decimal_edges = false }
   )
   local result = counts:cast(values:dtype())
   if values:dtype() == "float16" and result:max() == math.huge then
@@ -64,6 +64,7 @@ function torch.histogram(x, options)
   local hist, edges = bw.histogram(values, {
     bins = bins,
     range = range or options.range,
+    decimal_edges = false,
     weights = in_dtype_of(values, "weight", options.weight),
     density = options.density,
   })
@@ -104,6 +105,7 @@ function torch.histogramdd(x, options)
   local hist, edges = bw.histogramdd(points, {
     bins = bins,
     range = ranges,
+    decimal_edges = false,
     weights = in_dtype_of(points, "weight", options.weight),
     density = options.density,
   })

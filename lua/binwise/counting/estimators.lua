@@ -24,8 +24,8 @@ local estimators = {}
 function estimators.count(name, x, range)
   local estimate = check.choice("bins, as an estimator,", name, widths)
   local values = (x:dtype() == "float64" and x or x:cast("float64")):reshape(-1)
-  local ends =
-    require("binwise.counting.histogram").histogram_bin_edges(values, { bins = 1, range = range })
+  local one_bin = { bins = 1, range = range, decimal_edges = false }
+  local ends = require("binwise.counting.histogram").histogram_bin_edges(values, one_bin)
   local lo, hi = ends[1], ends[2]
   local least, greatest, has_nan = bounds(values)
   if has_nan or least < lo or greatest > hi then

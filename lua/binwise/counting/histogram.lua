@@ -18,7 +18,7 @@ local Bins, BinsList = ffi.typeof("bw_bins"), ffi.typeof("bw_bins[16]")
 ---@class binwise.EdgeOptions
 ---@field bins? binwise.Bins 10 by default
 ---@field range? binwise.Number[] `{lo, hi}`; by default the data's
----@field decimal_edges? boolean edges nearest to their exact decimal places, rather than NumPy's
+---@field decimal_edges? boolean true for decimal edges and false for NumPy's, whatever the range
 
 ---@class binwise.HistogramOptions: binwise.EdgeOptions
 ---@field range? binwise.Number[]|"each" with `dim`, "each" gives every line its own
@@ -51,7 +51,7 @@ end
 
 -- Fills a bw_bins. Returns the edges that it points to, if any, which must outlive it.
 local function set_bins(into, x, bins, range, options)
-  local is_decimal = check.boolean("decimal_edges", options.decimal_edges)
+  into.rule = check.edge_rule(options.decimal_edges)
   if type(range) ~= "nil" then set_range(into, range) end
   if type(bins) == "table" or core.is_tensor(bins) then
     local edges = from_lua.argument("bins", bins)
@@ -66,10 +66,7 @@ local function set_bins(into, x, bins, range, options)
   else
     into.count = check.integer("bins", check.default(bins, 10))
   end
-  if not is_decimal then return nil end
-  local edges = core.make(C.bw_decimal_edges, x, into)
-  into.edges, into.has_range = edges, false
-  return edges
+  return nil
 end
 
 local function over_each_range(values, weights, dim, density, options)
@@ -78,9 +75,8 @@ local function over_each_range(values, weights, dim, density, options)
   if not check.is_number(bins) then
     fail('with range = "each", bins must be a count, got %s', show(bins))
   end
-  local count, is_decimal =
-    check.integer("bins", bins), check.boolean("decimal_edges", options.decimal_edges)
-  return core.make_two(C.bw_histogram_each, values, count, weights, dim, density, is_decimal)
+  local count, rule = check.integer("bins", bins), check.edge_rule(options.decimal_edges)
+  return core.make_two(C.bw_histogram_each, values, count, weights, dim, density, rule)
 end
 
 local histogram_options =

@@ -74,7 +74,7 @@ typedef struct {
   precision precision;
   bool divides;
   struct {
-    __m256d start, step, divisor, lo, scale, lift, last_bin, greatest;
+    __m256d start, step, reciprocal, reciprocal_rest, lo, scale, lift, last_bin, greatest;
   } wide;
   struct {
     __m256 lo, scale, last_bin, greatest, middle, coarse_step, coarse_start, fine_step, fine_start;
@@ -93,7 +93,7 @@ BW_INLINE exact_finder make_exact_finder(bw_dtype type, const bw_regular_bins *a
                                          : EDGES_IN_DOUBLES,
       .divides = edges->divides,
       .wide = {_mm256_set1_pd(edges->start), _mm256_set1_pd(edges->step),
-               _mm256_set1_pd(edges->divisor), _mm256_set1_pd(axis->lo),
+               _mm256_set1_pd(edges->reciprocal), _mm256_set1_pd(edges->reciprocal_rest), _mm256_set1_pd(axis->lo),
                _mm256_set1_pd(axis->scale),
                _mm256_set1_pd(is_wide ? BW_DOUBLE_ROUNDER : axis->lift),
                _mm256_set1_pd((is_wide ? BW_DOUBLE_ROUNDER : 0) + (axis->bins - 1)),
@@ -113,8 +113,8 @@ BW_INLINE __m256d lifted_bins(const exact_finder *by, __m256d x, __m256d first_b
 
 BW_INLINE __m256d edges_of_four(const exact_finder *by, __m256d bins) {
   __m256d edges = by->wide.start + bins * by->wide.step;
-  if (by->divides) edges /= by->wide.divisor;
-  return edges;
+  if (!by->divides) return edges;
+  return _mm256_fmadd_pd(edges, by->wide.reciprocal, edges * by->wide.reciprocal_rest);
 }
 
 /* Each slot is in the lower half of its lane. */

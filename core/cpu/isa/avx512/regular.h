@@ -56,8 +56,9 @@ BW_INLINE __m512d lifted_bins(const bw_regular_bins *axis, __m512d x) {
 
 BW_INLINE __m512d edges_of_eight(const bw_regular_bins *axis, __m512d bins) {
   __m512d edges = axis->edges.start + bins * axis->edges.step;
-  if (axis->edges.divides) edges /= axis->edges.divisor;
-  return edges;
+  if (!axis->edges.divides) return edges;
+  return _mm512_fmadd_pd(edges, _mm512_set1_pd(axis->edges.reciprocal),
+                         edges * axis->edges.reciprocal_rest);
 }
 
 BW_INLINE __m512 rounded_edges(const bw_regular_bins *axis, __m512d low, __m512d high) {

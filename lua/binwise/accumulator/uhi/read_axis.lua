@@ -102,7 +102,7 @@ local function read_fixed_edges(described, info, boost, names)
     local edges = document.numbers("edges", described.edges, "float64")
     return axis.on_edges(is_log and "log" or "edges", edges, options)
   end
-  options.decimal_edges = info.decimal_edges
+  options.decimal_edges = check.default(info.decimal_edges, false) -- other libraries have NumPy's
   local lo, hi = described.lower, described.upper
   local is_outward = options.closed == "outward" -- which bw.axis does not offer
   if is_outward then options.closed = nil end

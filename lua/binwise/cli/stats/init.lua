@@ -104,7 +104,7 @@ end
 
 -- The further passes
 
-local function series_pass(again, input, group_of_key, width)
+local function chunk_pass(again, input, group_of_key, width)
   local offsets, count = { 0 }, 0
   for i, column in ipairs(input.columns) do
     -- One that has turned out to be text had only NaNs until then.
@@ -115,12 +115,8 @@ local function series_pass(again, input, group_of_key, width)
   return function(visit)
     again(function(chunk)
       local keys, kept, matrix = unpack(chunk)
-      local series = offset_of_column:take(kept):unsqueeze(2) + group_of_key:take(keys) * width
-      local has_value = matrix:eq(matrix)
-      if has_value:all() then
-        return visit(matrix:reshape({ matrix:numel() }), series:reshape({ matrix:numel() }))
-      end
-      visit(matrix:masked_select(has_value), series:masked_select(has_value))
+      local offsets_kept = offset_of_column:take(kept)
+      visit(matrix, offsets_kept:unsqueeze(2) + group_of_key:take(keys) * width, offsets_kept)
     end)
   end
 end
@@ -148,7 +144,7 @@ function stats.run(given)
     errors.fail("%d groups of %d columns pass the limit of %d in all", #groups, #names, MOST_SERIES)
   end
   if #groups * #names > 0 then
-    local pass = series_pass(again, input, group_of_key, #names)
+    local pass = chunk_pass(again, input, group_of_key, #names)
     summary.numeric = numbers.summarize(pass, groups, names, rows, given.quantiles)
   end
   summary.groups = (given.by or given.by_file) and groups or nil

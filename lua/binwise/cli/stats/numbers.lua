@@ -1,4 +1,5 @@
 -- The moments, quantiles and a small histogram of each numeric column in each group.
+local bins = require("binwise.cli.bins")
 local bw = require("binwise")
 local quantiles = require("binwise.cli.stats.quantiles")
 local ranks = require("binwise.cli.ranks")
@@ -20,37 +21,61 @@ local numbers = {}
 
 local HISTOGRAM_BINS = 10
 
+---Calls its argument with each chunk. `matrix` has a row for each column, and NaN for a missing value.
+---`series` has the same shape, and goes by group and then by column. `columns` has each row's offset.
+---@alias binwise.ChunkPass fun(visit: fun(matrix: binwise.Tensor, series: binwise.Tensor, columns: binwise.Tensor))
+
+-- Flattens tensors of the matrix's shape, and leaves out the places where it has no value.
+local function where_present(matrix, first, second)
+  local has_value = matrix:eq(matrix)
+  if has_value:all() then return first:reshape(first:numel()), second:reshape(first:numel()) end
+  return first:masked_select(has_value), second:masked_select(has_value)
+end
+
 local function finite_or(values, other) return bw.where(values:isfinite(), values, other) end
 
+-- For each column, the edges between the bins that `binwise hist` would give it.
+local function inner_edges(series, width)
+  local lo = finite_or(series.mins, math.huge):reshape({ -1, width }):min(1)
+  local hi = finite_or(series.maxs, -math.huge):reshape({ -1, width }):max(1)
+  local edges = bw.zeros({ width, HISTOGRAM_BINS + 1 })
+  for column = 1, width do
+    edges[column]:copy(bins.equal_edges(HISTOGRAM_BINS, lo[column], hi[column]))
+  end
+  return edges:slice(2, 2, -2)
+end
+
 -- An infinity goes in the bin at its end.
-local function small_histograms(pass, series, width)
-  local lo = finite_or(series.mins, math.huge):reshape({ -1, width }):min(1) / 2
-  local hi = finite_or(series.maxs, -math.huge):reshape({ -1, width }):max(1) / 2
-  local count = #series.counts
-  local column = bw.arange(0, count) % width
-  local origins, scales =
-    finite_or(lo, 0):take(column), finite_or(HISTOGRAM_BINS / (hi - lo), 1):take(column)
+local function small_histograms(chunks, series, width)
+  local edges, count = inner_edges(series, width), #series.counts
   local counts = bw.accumulator(bw.axis.integer(0, count * HISTOGRAM_BINS))
-  pass(function(values, number)
-    local place = (values / 2 - origins:take(number)) * scales:take(number)
-    counts:fill(place:clamp(0, HISTOGRAM_BINS - 1):floor() + number * HISTOGRAM_BINS)
+  chunks(function(matrix, number, columns)
+    local bin = bw.zeros(matrix:shape(), "int64")
+    for row, column in ipairs(columns:totable()) do
+      bin[row]:copy(bw.searchsorted(edges[column + 1], matrix[row], { side = "right" }))
+    end
+    bin, number = where_present(matrix, bin, number)
+    counts:fill(bin + number * HISTOGRAM_BINS)
   end)
   return ranks.sum(counts:counts()):reshape({ count, HISTOGRAM_BINS })
 end
 
----@param pass binwise.SeriesPass whose series go by group, and then by column
+---@param chunks binwise.ChunkPass
 ---@param groups string[]
 ---@param names string[] of the columns
 ---@param rows binwise.Tensor of each group
 ---@param shares number[]
 ---@return binwise.NumberSummary[]
-function numbers.summarize(pass, groups, names, rows, shares)
+function numbers.summarize(chunks, groups, names, rows, shares)
+  local function pass(visit)
+    chunks(function(matrix, series) visit(where_present(matrix, matrix, series)) end)
+  end
   local profile = bw.profile(bw.axis.integer(0, #groups * #names))
   pass(function(values, series) profile:fill(series, { sample = values }) end)
   profile = ranks.sum(profile)
   local series = { counts = profile:counts(), mins = profile:mins(), maxs = profile:maxs() }
   local found, histograms =
-    quantiles.find(pass, series, shares):totable(), small_histograms(pass, series, #names)
+    quantiles.find(pass, series, shares):totable(), small_histograms(chunks, series, #names)
   local means, stds, summaries = profile:means(), profile:stds(), {}
   for i, count in ipairs(series.counts:totable()) do
     local group = math.floor((i - 1) / #names) + 1
