@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "io/io_error.h"
@@ -18,6 +19,8 @@ enum { MOST_LINKS = 40, NAME_BYTES = PATH_MAX + 64 };
 
 /* Holds a link for each of this process's descriptors. /dev/stdout and /dev/fd lead here. */
 #define DESCRIPTORS "/proc/self/fd"
+/* The extended attribute in which Linux keeps a file's ACL. */
+#define ACL "system.posix_acl_access"
 
 typedef struct {
   const char *head;
@@ -129,11 +132,39 @@ static bool give_name(int file, const char *target, char name[NAME_BYTES]) {
   return false;
 }
 
-/* Only root may give a file away, but others may keep its group. Some file systems lack modes. */
-static void copy_owner_and_mode(int file, const struct stat *old) {
-  bool has_owner = fchown(file, old->st_uid, old->st_gid) == 0;
-  bool has_group = has_owner || fchown(file, (uid_t)-1, old->st_gid) == 0;
+static bool means_no_acl(int reason) { return reason == ENODATA || reason == ENOTSUP; }
+
+/* If the old file has no ACL, the new one must lose any that it has inherited from the folder. */
+static bool copy_acl(int file, const char *target) {
+  char *acl = malloc(XATTR_SIZE_MAX);
+  if (!acl) return false;
+  ssize_t bytes = getxattr(target, ACL, acl, XATTR_SIZE_MAX);
+  bool copied = bytes >= 0
+                    ? fsetxattr(file, ACL, acl, (size_t)bytes, 0) == 0
+                    : means_no_acl(errno) && (fremovexattr(file, ACL) == 0 || means_no_acl(errno));
+  int failure = errno;
+  free(acl);
+  return copied || fail_with(failure);
+}
+
+/* Only root may give a file away, but others may keep its group. Some file systems lack modes.
+ * With an ACL, a mode's group bits are the mask: set before the ACL, they would grant too much. */
+static bool copy_permissions(int file, const char *target, const struct stat *old) {
+  bool has_group = fchown(file, (uid_t)-1, old->st_gid) == 0;
+  if (!copy_acl(file, target)) return false;
+  bool has_owner = fchown(file, old->st_uid, (gid_t)-1) == 0;
   fchmod(file, old->st_mode & (01777 | (has_owner ? S_ISUID : 0) | (has_group ? S_ISGID : 0)));
+  return true;
+}
+
+/* A power cut can undo a rename until the folder is synced. That cannot be done to a folder that
+ * may be written but not read, nor on every file system. */
+static bool sync_folder_of(const char *target) {
+  char name[NAME_BYTES];
+  name_folder(name, target);
+  int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return errno == EACCES;
+  return close_after(fsync(folder) == 0 || errno == EINVAL, folder);
 }
 
 /* `old` is NULL for a new file. */
@@ -142,10 +173,9 @@ static bool replace(const char *target, const struct stat *old, const contents *
   char name[NAME_BYTES] = "";
   int file = create_beside(target, old ? 0600 : 0666, name);
   if (file < 0) return false;
-  bool written = write_contents(file, saved);
-  if (written && old) copy_owner_and_mode(file, old);
-  written = written && fsync(file) == 0 && (name[0] || give_name(file, target, name));
-  if (close_after(written, file) && rename(name, target) == 0) return true;
+  bool written = write_contents(file, saved) && (!old || copy_permissions(file, target, old)) &&
+                 fsync(file) == 0 && (name[0] || give_name(file, target, name));
+  if (close_after(written, file) && rename(name, target) == 0) return sync_folder_of(target);
   int failure = errno;
   if (name[0]) unlink(name);
   return fail_with(failure);

@@ -42,6 +42,41 @@ describe("saving", function()
     assert.equal(h.output_of(facts .. new .. ".plain"), h.output_of(facts .. new))
   end)
 
+  local has_acls = select(3, h.shell("setfacl -m u:$(id -u):r " .. h.path("probe", ""))) == 0
+  local function acl_of(path) return h.output_of("getfacl -cnp " .. path) end
+
+  it("keeps an ACL, which gives the group less than the mode shows", function()
+    if not has_acls then return pending("this file system lacks ACLs") end
+    local path = h.path("a.npy", "old")
+    h.output_of(("chmod 600 %s; setfacl -m u:$(id -u):rw %s"):format(path, path))
+    local before = acl_of(path)
+    bw.save_npy(path, { 1 })
+    assert.matches("group::%-%-%-\nmask::rw%-", before)
+    assert.equal(before, acl_of(path))
+  end)
+
+  it("gives the folder's default ACL only to a new file", function()
+    if not has_acls then return pending("this file system lacks ACLs") end
+    local old = h.path("old.npy", "old")
+    local new, before = folder_of(old) .. "new.npy", acl_of(old)
+    h.output_of(("setfacl -d -m u:$(id -u):rw %s; touch %s.plain"):format(folder_of(old), new))
+    bw.save_npy(old, { 1 })
+    bw.save_npy(new, { 1 })
+    assert.same({ before, acl_of(new .. ".plain") }, { acl_of(old), acl_of(new) })
+    assert.matches("mask::", acl_of(new))
+  end)
+
+  it("syncs the file, renames it, and then syncs its folder #process", function()
+    if select(3, h.shell("strace true")) ~= 0 then
+      return pending("processes cannot be traced here")
+    end
+    local path, log = h.path("a.npy", "old"), h.path("log")
+    local traced = ("strace -y -e trace=fsync,/rename -o %s"):format(log)
+    h.output_of_lua(("bw.save_npy(%q, { 1 })"):format(path), traced)
+    local synced = h.read(log):match("^fsync%C*\nrename%C*\nfsync%(%d+<(.-)>%) += 0")
+    assert.equal(h.output_of("realpath " .. folder_of(path)), tostring(synced) .. "\n")
+  end)
+
   it("follows links, whether or not they have a target yet", function()
     local folder = h.path("")
     h.output_of(
