@@ -28,7 +28,8 @@ need() (
 
 need_to_build() {
   need gcc:cc g++:c++ libc6-dev:/usr/include/stdio.h make:make cmake:cmake luajit:luajit \
-    libcsv-dev:/usr/include/csv.h libarchive-dev:/usr/include/archive.h zlib1g-dev:/usr/include/zlib.h \
+    libcsv-dev:/usr/include/csv.h libzip-dev:/usr/include/zip.h zlib1g-dev:/usr/include/zlib.h \
+    libbz2-dev:/usr/include/bzlib.h liblzma-dev:/usr/include/lzma.h libzstd-dev:/usr/include/zstd.h \
     libprotobuf-c-dev:/usr/include/protobuf-c/protobuf-c.h protobuf-c-compiler:protoc-c \
     lua-argparse:/usr/share/lua/5.1/argparse.lua lua-dkjson:/usr/share/lua/5.1/dkjson.lua
 }

@@ -66,7 +66,7 @@ describe("installing #process #install", function()
     h.output_of("rm " .. installed .. "/lib/lua/5.1/binwise/libbinwise_zip.so")
     local only_these = ("LUA_CPATH='%s/lib/lua/5.1/?.so'"):format(installed)
     assert.matches(
-      "install libarchive%-dev",
+      "install .*zlib1g%-dev",
       h.output_of_lua('print(pcall(bw.load_npz, "a"))', only_these)
     )
     h.output_of("rm " .. installed .. "/lib/lua/5.1/binwise/libbinwise_metrics.so")

@@ -1,6 +1,7 @@
 local bw = require("binwise")
 local h = require("spec.support.helpers")
 local keys = require("binwise.keys")
+local zip = require("spec.support.zip")
 
 local same, refuses = h.same, h.refuses
 
@@ -45,6 +46,63 @@ describe(".npz files", function()
     assert.is_true(tensors["a/b"]:eq(long):all())
   end)
 
+  it("keep each name byte for byte", function()
+    local names, members = { "a/b", "a\\b", "c\\", "e\204\129", "tab\t\1", "\195\169" }, {}
+    for i, name in ipairs(names) do
+      members[i] = { name .. ".npy", npy({ i }) }
+    end
+    local tensors = load(zip.of(members))
+    assert.same(names, keys.names(tensors))
+    for i, name in ipairs(names) do
+      same({ i }, tensors[name])
+    end
+  end)
+
+  it("load with a comment of any length, from a path or an open file", function()
+    for _, length in ipairs({ 1, 20000, 65535 }) do
+      local path = h.path("a.npz", zip.of({ { "a.npy", npy({ 7 }) } }, ("c"):rep(length)))
+      local file = assert(io.open(path, "rb"))
+      same({ 7 }, bw.load_npz(path).a)
+      same({ 7 }, bw.load_npz(file).a)
+      file:close()
+    end
+  end)
+
+  for _, method in ipairs(zip.METHODS) do
+    it("load by the method " .. method.name .. ", unless they are cut or damaged", function()
+      local long = bw.arange(0, 5e4)
+      assert.is_true(load(zip.of({ { "a.npy", npy(long), method = method } })).a:eq(long):all())
+      local content = npy({ 1, 2 })
+      refuses("CRC", load, zip.of({ { "a.npy", content, method = method, checksum = "four" } }))
+      local whole = zip.of({ { "a.npy", content, method = method } })
+      for length = 2, #whole - 1 do
+        refuses("truncated or damaged", load, whole:sub(1, length))
+      end
+      local packed_start, packed_end = select(2, whole:find("a.npy")) + 1, whole:find("PK\1\2") - 1
+      for position = packed_start, packed_end do
+        local wrong = string.char(255 - whole:byte(position))
+        local loaded, result =
+          pcall(load, whole:sub(1, position - 1) .. wrong .. whole:sub(position + 1))
+        assert.is_true(loaded and h.show(result.a:totable()) == "{1,2}" or h.is_clear_error(result))
+      end
+    end)
+  end
+
+  it("are refused unread if they would unpack past the limit", function()
+    local function claiming(name)
+      return { name, npy({ 1 }), method = zip.METHODS[2], size = 2 ^ 29 + 1 }
+    end
+    local content = zip.of({ claiming("a.npy"), claiming("b.npy"), { "c.npy", npy({ 3 }) } })
+    refuses("past the limit of 1 GiB or 1032 times the archive's size", load, content)
+    same({ 3 }, load(content, { names = { "c" } }).c)
+  end)
+
+  it("are refused once 4 GiB have come with no end #slow", function()
+    local pipe = io.popen("printf PK; exec cat /dev/zero")
+    refuses("past the limit of 4 GiB", bw.load_npz, pipe)
+    pipe:close()
+  end)
+
   it("name an array that binwise cannot hold, and can leave it out", function()
     local content =
       zipped("", { ["a.npy"] = npy({ 1 }), ["b.npy"] = npy({ 1 }):gsub("<f8", "<U2") })
@@ -62,12 +120,13 @@ describe(".npz files", function()
       { "this is no .npz file", good },
       { "truncated", stored:sub(1, -30) },
       { "CRC", flipped },
-      { "Passphrase required", zipped("-P secret", { ["a.npy"] = good }) },
+      { '"a.npy": it is encrypted', zipped("-P secret", { ["a.npy"] = good }) },
       { '"data.pkl": this is not a .npy file', zipped("", { ["data.pkl"] = "\128\2" }) },
       {
         "its header calls for",
         zipped("", { ["a.npy"] = good:gsub("%(2,%), }     ", "(999999,), }") }),
       },
+      { "not supported", zip.of({ { "a.npy", good, method = { code = 98, pack = tostring } } }) },
       { "longer than its header says", zipped("", { ["a.npy"] = good .. "more" }) },
       { 'two arrays named "a"', zipped("", { ["a.npy"] = good, a = good }) },
     }) do

@@ -22,7 +22,7 @@ describe(".safetensors files", function()
     for misalignment = 0, 7 do
       local path = h.path("a.safetensors", safetensors.of(tensors, misalignment))
       local pipe = misalignment % 2 == 1 and io.popen("cat " .. path)
-      local loaded, metadata = bw.load_safetensors(pipe or path)
+      local loaded, metadata = bw.load_safetensors(pipe or path, { mmap = misalignment % 4 == 2 })
       if pipe then pipe:close() end
       assert.same({ keys.names(tensors), { format = "pt" } }, { keys.names(loaded), metadata })
       for _, name in ipairs(keys.names(tensors)) do
@@ -34,16 +34,47 @@ describe(".safetensors files", function()
     assert.same({ {}, {} }, { load(raw('{"__metadata__":null}')) })
   end)
 
-  it("are mapped, left as they are by a write, and let go with their last tensor", function()
-    local content = safetensors.of({ a = bw.ones(2 ^ 17), b = bw.ones(1) })
-    local path, before = h.path("a.safetensors", content), h.settled_bytes()
-    local function is_mapped() return h.read("/proc/self/maps"):find(path, 1, true) ~= nil end
-    local b = bw.load_safetensors(path).b:fill(5)
-    h.settled_bytes()
-    assert.is_true(is_mapped() and b[1] == 5 and h.read(path) == content)
-    b:release()
-    assert.same({ before, false }, { h.settled_bytes(), is_mapped() })
+  it("are read, so that a later change to the file changes nothing", function()
+    local path = h.path("a.safetensors", safetensors.of({ a = bw.ones(2 ^ 17), b = bw.ones(1) }))
+    local before = h.settled_bytes()
+    local tensors = bw.load_safetensors(path)
+    assert.is_true(bw.bytes_in_use() - before < 2 ^ 20 + 2 ^ 12) -- so there was no second copy
+    h.write(path, "")
+    assert.same({ 2 ^ 17, 1 }, { tensors.a:sum(), tensors.b[1] })
   end)
+
+  it("give only the tensors that are named, from a path or a pipe", function()
+    local content =
+      safetensors.of({ a = bw.ones(2 ^ 17), b = bw.tensor({ 5 }), c = bw.ones(2 ^ 17) })
+    local function from_pipe(bytes)
+      local pipe = io.popen("cat " .. h.path("a", bytes))
+      local loaded, result = pcall(bw.load_safetensors, pipe, { names = { "b" } })
+      pipe:close()
+      return loaded and result or error(result, 0)
+    end
+    for _, tensors in ipairs({ load(content, { names = { "b" } }), (from_pipe(content)) }) do
+      assert.same({ "b" }, keys.names(tensors))
+      same({ 5 }, tensors.b)
+    end
+    refuses("truncated: its header calls for", from_pipe, content:sub(1, 20))
+    refuses('truncated: the tensor "b" ends', from_pipe, content:sub(1, -2 - 2 ^ 20))
+    refuses('truncated: the tensor "c" ends', from_pipe, content:sub(1, -2))
+    refuses("byte 2097160 of the data belongs to no tensor", from_pipe, content .. "?")
+  end)
+
+  it(
+    "are mapped on request, left as they are by a write, and let go with their last tensor",
+    function()
+      local content = safetensors.of({ a = bw.ones(2 ^ 17), b = bw.ones(1) })
+      local path, before = h.path("a.safetensors", content), h.settled_bytes()
+      local function is_mapped() return h.read("/proc/self/maps"):find(path, 1, true) ~= nil end
+      local b = bw.load_safetensors(path, { mmap = true }).b:fill(5)
+      h.settled_bytes()
+      assert.is_true(is_mapped() and b[1] == 5 and h.read(path) == content)
+      b:release()
+      assert.same({ before, false }, { h.settled_bytes(), is_mapped() })
+    end
+  )
 
   it("name a dtype that binwise lacks, and can leave it out", function()
     local header = ('{"a":%s,"b":%s}'):format(
@@ -92,8 +123,10 @@ describe(".safetensors files", function()
       { 'the tensor "b" overlaps the tensor "a"', raw(overlapping, "12345") },
     }) do
       refuses(case[1], load, case[2])
+      refuses(case[1], load, case[2], { mmap = true })
     end
     refuses("it has no header", bw.load_safetensors, "/dev/zero")
+    refuses("path must be a string", bw.load_safetensors, io.stdin, { mmap = true })
     refuses("Is a directory", bw.load_safetensors, "spec")
   end)
 end)

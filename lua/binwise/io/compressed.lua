@@ -7,45 +7,55 @@ local optional = require("binwise.optional")
 local fail = errors.fail
 local compressed = {}
 
--- The last is a frame for readers to skip, with which pzstd starts.
-local SIGNATURES = { "^\31\139\8", "^BZh%d1AY&SY", "^\2537zXZ%z", "^%(\181/\253", "^[P-_]%*M\24" }
-local SIGNATURE_BYTES = 10
+local SIGNATURE_BYTES, MOST_LAYERS = 10, 4
 
-local function is_compressed(head)
-  for _, signature in ipairs(SIGNATURES) do
-    if head:find(signature) then return true end
+-- A file may be cut inside its signature. It is then completed from the example, if it has at least
+-- the `telling` bytes that set it apart from text.
+local FORMATS = {
+  { "BW_GZIP", signature = "^\31\139", example = "\31\139", telling = 1 },
+  { "BW_BZIP2", signature = "^BZh%d1AY&SY", example = "BZh91AY&SY", telling = 3 },
+  -- An empty stream has the mark of its end where others have that of a block.
+  { "BW_BZIP2", signature = "^BZh%d\23rE8P\144", example = "BZh9\23rE8P\144", telling = 3 },
+  { "BW_XZ", signature = "^\2537zXZ%z", example = "\2537zXZ\0", telling = 1 },
+  { "BW_ZSTD", signature = "^%(\181/\253", example = "(\181/\253", telling = 2 },
+  -- pzstd starts with a frame for readers to skip.
+  { "BW_ZSTD", signature = "^[P-_]%*M\24", example = "P*M\24", telling = 3 },
+}
+
+local function compression_of(source)
+  local head = source:peek(SIGNATURE_BYTES)
+  for _, format in ipairs(FORMATS) do
+    local completed = head .. format.example:sub(#head + 1)
+    if #head >= format.telling and completed:find(format.signature) then return format[1] end
   end
-  return false
 end
 
----Why unpacking has failed.
----@param zip any a bw_zip
----@return string
-function compressed.problem_of(zip)
-  return (ffi.string(optional.zip().bw_zip_problem(zip)):gsub("%c", ""))
+local function add_layer(source, compression)
+  local library, head, outer = optional.zip(), source:read(SIGNATURE_BYTES), source.unpacker
+  local open = outer and library.bw_stream_of_stream or library.bw_stream_of_file
+  local pointer = open(library[compression], outer and outer._pointer or source.stream, head, #head)
+  if pointer == nil then fail("out of memory") end
+  local stream = handle.own(pointer, library.bw_stream_close) --[[@as binwise.Unpacker]]
+  stream.outer, source.unpacker = outer, stream
+  source.unpack_into = function(into, bytes)
+    handle.check_is_open(stream)
+    local got = library.bw_stream_read(pointer, into, bytes)
+    if got < 0 then fail("%s", ffi.string(library.bw_stream_problem(pointer))) end
+    return handle.keep(stream, tonumber(got))
+  end
 end
 
 ---From here on the source gives unpacked bytes, if it is compressed.
 ---@param source binwise.Source of which nothing has been read
 function compressed.unpack(source)
-  if not is_compressed(source:peek(SIGNATURE_BYTES)) then return end
-  if not io.type(source.stream) then fail("compressed input must be a path or an open file") end
-  local library, head = optional.zip(), source:read(SIGNATURE_BYTES)
-  local pointer = library.bw_zip_open_stream(source.stream, head, #head)
-  if pointer == nil then fail("out of memory") end
-  local zip = handle.own(pointer, library.bw_zip_close)
-
-  local function checked(result)
-    if result >= 0 then return handle.keep(zip, tonumber(result)) end
-    fail("it is compressed, and truncated or damaged: %s", compressed.problem_of(pointer))
-  end
-  local is_empty = checked(
-    library.bw_zip_next(pointer, ffi.new("const char *[1]"), ffi.new("int64_t[1]"))
-  ) == 0
-  source.unpacker = zip
-  source.unpack_into = function(into, bytes)
-    handle.check_is_open(zip)
-    return is_empty and 0 or checked(library.bw_zip_read(pointer, into, bytes))
+  local layers = 0
+  for compression in compression_of, source do
+    if not io.type(source.stream) then fail("compressed input must be a path or an open file") end
+    layers = layers + 1
+    if layers > MOST_LAYERS then
+      fail("it is compressed again and again, past the limit of %d times", MOST_LAYERS)
+    end
+    add_layer(source, compression)
   end
 end
 

@@ -17,19 +17,31 @@ local function open_path(path)
   return file
 end
 
+local function new_source(name, stream)
+  return setmetatable({ name = name, stream = stream, ahead = "", bytes_read = 0 }, Source)
+end
+
 ---@param path any a path, or a binwise.Reader, which is left open
----@param size? integer a reader's length in bytes
 ---@return binwise.Source
-function files.open(path, size)
+function files.open(path)
   if getmetatable(path) == Source then return path end
-  local source =
-    setmetatable({ name = "the input", stream = path, ahead = "", bytes_read = 0 }, Source)
+  if io.type(path) == "file" then return new_source("the input", path) end
   if type(path) == "table" and type(path.read) == "function" then
-    source.name, source.known_size = tostring(path.name or source.name), size
-  elseif io.type(path) ~= "file" then
-    local file = open_path(path)
-    source.name, source.stream, source.file = path, file, file
+    return new_source(tostring(path.name or "the input"), path)
   end
+  local source = new_source(path, open_path(path))
+  source.file = source.stream
+  return source
+end
+
+---A source that has no file of its own, such as a member of an archive.
+---@param name string
+---@param size integer
+---@param unpack_into fun(into: any, bytes: integer): integer gives fewer bytes only at the end
+---@return binwise.Source
+function files.open_unpacked(name, size, unpack_into)
+  local source = new_source(name, nil)
+  source.known_size, source.unpack_into = size, unpack_into
   return source
 end
 

@@ -1,32 +1,48 @@
 -- NumPy's .npz files: zip archives of .npy files.
-local ffi = require("ffi")
-local compressed = require("binwise.io.compressed")
+local check = require("binwise.check")
 local elements = require("binwise.io.elements")
 local errors = require("binwise.errors")
 local files = require("binwise.io.files")
-local memory = require("binwise.memory")
 local npy_format = require("binwise.io.npy_format")
 local optional = require("binwise.optional")
+local zip = require("binwise.io.zip")
 
 local fail, show = errors.fail, errors.show
 
 ---@class binwise.npz
 local bw = {}
 
--- All that an archive of no files has, which libarchive does not recognise.
-local EMPTY_ARCHIVE = "PK\5\6" .. ("\0"):rep(18)
+-- Deflate cannot expand by more than this ratio, so whatever NumPy has written is within it.
+local GREATEST_RATIO, BYTES_AT_ANY_RATIO = 1032, 2 ^ 30
 
--- The archive's present file, as a source.
-local function member(zip, name, size)
-  return files.open({
-    name = show(name),
-    read = function(_, bytes)
-      local buffer = ffi.new("char[?]", bytes)
-      local got = optional.zip().bw_zip_read(zip, buffer, bytes)
-      if got < 0 then return nil, compressed.problem_of(zip) end
-      return ffi.string(buffer, got)
-    end,
-  }, size)
+local load_options = check.options("names")
+
+local function key_of(member) return (member.name:gsub("%.npy$", "")) end
+
+-- The Finder adds the folder __MACOSX to the archives that it makes.
+local function is_array(member)
+  local is_folder = member.name:sub(-1) == "/" and member.size == 0
+  return not (is_folder or member.name:find("^__MACOSX/"))
+end
+
+local function choose_members(members, chosen, archive_bytes)
+  local wanted, is_found, bytes = {}, {}, 0
+  for _, member in ipairs(members) do
+    local key = key_of(member)
+    if is_array(member) and (not chosen or chosen[key]) then
+      if is_found[key] then fail("it has two arrays named %s", show(key)) end
+      wanted[#wanted + 1], is_found[key], bytes = member, true, bytes + member.size
+    end
+  end
+  elements.check_found(chosen, is_found)
+  if bytes > math.max(BYTES_AT_ANY_RATIO, GREATEST_RATIO * archive_bytes) then
+    fail(
+      "its arrays unpack to %s bytes, past the limit of 1 GiB or %d times the archive's size",
+      errors.plain(bytes),
+      GREATEST_RATIO
+    )
+  end
+  return wanted
 end
 
 local function read_array(source)
@@ -37,50 +53,25 @@ local function read_array(source)
   return npy_format.shaped(flat, header)
 end
 
-local function read_arrays(zip, chosen)
-  local tensors, name, size = {}, ffi.new("const char *[1]"), ffi.new("int64_t[1]")
-  while true do
-    local found = optional.zip().bw_zip_next(zip, name, size)
-    if found == 0 then return tensors end
-    if found < 0 then
-      fail("the archive is truncated or damaged: %s", compressed.problem_of(zip))
-    end
-    local path = ffi.string(name[0])
-    local key = path:gsub("%.npy$", "")
-    -- The Finder adds that folder to the archives that it makes.
-    if (not chosen or chosen[key]) and not path:find("^__MACOSX/") then
-      if tensors[key] then fail("it has two arrays named %s", show(key)) end
-      tensors[key] = member(zip, path, tonumber(size[0])):guarded(read_array)
-    end
-  end
-end
-
-local function read_archive(bytes, chosen)
-  if #bytes == #EMPTY_ARCHIVE and bytes:bytes() == EMPTY_ARCHIVE then return {} end
-  local zip = optional.zip().bw_zip_open(bytes:data(), #bytes)
-  if zip == nil then fail("out of memory") end
-  local succeeded, result = pcall(read_arrays, zip, chosen)
-  optional.zip().bw_zip_close(zip)
-  memory.keep_until_here(bytes)
-  if not succeeded then error(result, 0) end
-  return result
-end
-
 ---The arrays of a stored or compressed archive, by name.
 ---@param path string|binwise.Reader
 ---@param options? { names?: string[] } those to load; all by default
 ---@return table<string, binwise.Tensor>
 function bw.load_npz(path, options)
-  local chosen = elements.chosen_names(options)
+  local chosen = elements.chosen_names(load_options(options).names)
   optional.zip()
-  return files.reading(path, function(source)
-    local start = source:read(2)
-    if start ~= "PK" then fail("this is no .npz file: it does not start as a zip archive does") end
-    local bytes = elements.all_bytes(source, start)
-    local tensors = read_archive(bytes, chosen)
-    bytes:release()
-    elements.check_found(chosen, tensors)
+  local function read_arrays(members, archive_bytes)
+    local tensors = {}
+    for _, member in ipairs(choose_members(members, chosen, archive_bytes)) do
+      tensors[key_of(member)] = member.open():guarded(read_array)
+    end
     return tensors
+  end
+  return files.reading(path, function(source)
+    if source:peek(2) ~= "PK" then
+      fail("this is no .npz file: it does not start as a zip archive does")
+    end
+    return zip.reading(source, read_arrays)
   end)
 end
 

@@ -1,12 +1,14 @@
 -- .safetensors files: the length of a JSON header, the header, and the bytes that it describes.
 local ffi = require("ffi")
 local check = require("binwise.check")
+local core = require("binwise.tensor.core")
 local dtypes = require("binwise.dtypes")
 local elements = require("binwise.io.elements")
 local errors = require("binwise.errors")
 local files = require("binwise.io.files")
 local json = require("binwise.io.json")
 local keys = require("binwise.keys")
+local make = require("binwise.tensor.make")
 local native = require("binwise.native")
 
 local fail, show = errors.fail, errors.show
@@ -49,18 +51,23 @@ local function header_length(start)
   )
 end
 
--- Returns the header, and the bytes after it.
-local function split(source)
-  local start = source:read(LENGTH_BYTES)
-  local length = header_length(start)
-  local file = elements.all_bytes(source, start)
-  local data_start = LENGTH_BYTES + length
-  if data_start > #file then
-    fail("the file is truncated: its header calls for %d bytes, got %d", data_start, #file)
-  end
-  local header = json.decode(ffi.string(file:data() + LENGTH_BYTES, length))
+local function check_header_fits(length, file_bytes)
+  if LENGTH_BYTES + length <= file_bytes then return end
+  fail(
+    "the file is truncated: its header calls for %d bytes, got %d",
+    LENGTH_BYTES + length,
+    file_bytes
+  )
+end
+
+local function read_header(source)
+  local length = header_length(source:read(LENGTH_BYTES))
+  check_header_fits(length, source:size() or math.huge)
+  local text = ffi.new("char[?]", length)
+  check_header_fits(length, LENGTH_BYTES + source:read_into(text, length))
+  local header = json.decode(ffi.string(text, length))
   if not json.is_object(header) then fail("the header must be a JSON object") end
-  return header, file:slice(1, data_start + 1, #file)
+  return header
 end
 
 local function take_metadata(header)
@@ -86,16 +93,13 @@ local function sizes(what, value)
   return value
 end
 
--- The header's account of one tensor, once its bytes are seen to be in the file.
-local function read_entry(name, given, data_bytes)
+-- The header's account of one tensor.
+local function read_entry(name, given)
   local what = "the tensor " .. show(name)
   if not json.is_object(given) then fail("%s must be described by a JSON object", what) end
   local offsets = sizes("the data_offsets of " .. what, given.data_offsets)
   if #offsets ~= 2 or offsets[1] > offsets[2] then
     fail("the data_offsets of %s must be a start and an end, in order", what)
-  end
-  if offsets[2] > data_bytes then
-    fail("the file is truncated: %s ends at byte %d of %d of data", what, offsets[2], data_bytes)
   end
   return {
     name = name,
@@ -107,25 +111,49 @@ local function read_entry(name, given, data_bytes)
   }
 end
 
+local function refuse_gap(offset) fail("byte %d of the data belongs to no tensor", offset) end
+
 -- The format gives each byte to one tensor. A gap is the only sign of some lies, such as a header's
 -- length that is off by its padding, or a name that stands twice.
-local function check_cover(entries, data_bytes)
-  table.sort(entries, function(a, b)
-    if a.start ~= b.start then return a.start < b.start end
-    return a.name < b.name
-  end)
+local function check_cover(entries)
   local covered, previous = 0, nil
   for _, entry in ipairs(entries) do
-    if entry.start > covered then break end
+    if entry.start > covered then refuse_gap(covered) end
     if entry.stop > entry.start then
       if entry.start < covered then fail("%s overlaps %s", entry.what, previous) end
       covered, previous = entry.stop, entry.what
     end
   end
-  if covered < data_bytes then fail("byte %d of the data belongs to no tensor", covered) end
+  return covered
 end
 
-local function tensor_of(entry, data)
+local function check_fits(entry, data_bytes)
+  if entry.stop <= data_bytes then return end
+  fail(
+    "the file is truncated: %s ends at byte %d of %d of data",
+    entry.what,
+    entry.stop,
+    data_bytes
+  )
+end
+
+-- They come in the order of their bytes. The length of a pipe's data is not known yet.
+local function read_entries(header, data_bytes)
+  local entries = {}
+  for i, name in ipairs(keys.names(header)) do
+    entries[i] = read_entry(name, header[name])
+    check_fits(entries[i], data_bytes or math.huge)
+  end
+  table.sort(entries, function(a, b)
+    if a.start ~= b.start then return a.start < b.start end
+    return a.name < b.name
+  end)
+  local covered = check_cover(entries)
+  if covered < (data_bytes or 0) then refuse_gap(covered) end
+  return entries
+end
+
+local function check_loadable(entry)
   local dtype = dtypes[DTYPES[entry.dtype]]
   if not dtype then
     fail(
@@ -144,30 +172,71 @@ local function tensor_of(entry, data)
   if needed ~= given then
     fail("the shape of %s calls for %s bytes, but it has %d", entry.what, show(needed), given)
   end
-  return elements.of_bytes(data:slice(1, entry.start + 1, entry.stop), dtype):reshape(entry.shape)
 end
 
----The tensors of a file, by name. It is mapped copy-on-write, and must not shrink while any is in use.
+local function tensor_of(entry, bytes)
+  return elements.of_bytes(bytes, dtypes[DTYPES[entry.dtype]]):reshape(entry.shape)
+end
+
+-- Each tensor is read straight into memory of its own.
+local function read_tensors(source, entries)
+  local tensors, position = {}, 0
+  for _, entry in ipairs(entries) do
+    local size = entry.stop - entry.start
+    if entry.is_chosen then
+      local bytes = make.zeros(size, "uint8")
+      position = position + source:read_into(bytes:data(), size)
+      tensors[entry.name] = tensor_of(entry, bytes)
+    else
+      position = position + source:skip(size)
+    end
+    check_fits(entry, position)
+  end
+  if source:read(1) ~= "" then refuse_gap(position) end
+  return tensors
+end
+
+local function map_tensors(source, entries)
+  local size = source:size() --[[@as integer]]
+  if not size then fail("a pipe cannot be mapped; leave out mmap") end
+  local file, tensors = core.make(native.C.bw_map_file, source.name, 0, size), {}
+  local data = file:slice(1, source.bytes_read + 1, size)
+  for _, entry in ipairs(entries) do
+    if entry.is_chosen then
+      tensors[entry.name] = tensor_of(entry, data:slice(1, entry.start + 1, entry.stop))
+    end
+  end
+  return tensors
+end
+
+local load_options = check.options("names", "mmap")
+
+---@class binwise.SafetensorsOptions
+---@field names? string[] those to load; all by default
+---@field mmap? boolean a mapped file is copy-on-write, and must not change while a tensor is in use
+
+---The tensors of a file, by name.
 ---@param path string|binwise.Reader
----@param options? { names?: string[] } those to load; all by default
+---@param options? binwise.SafetensorsOptions
 ---@return table<string, binwise.Tensor> tensors
 ---@return table<string, string> metadata
 function bw.load_safetensors(path, options)
-  local chosen, tensors = elements.chosen_names(options), {}
-  return tensors,
-    files.reading(path, function(source)
-      local header, data = split(source)
-      local metadata, entries = take_metadata(header), {}
-      for i, name in ipairs(keys.names(header)) do
-        entries[i] = read_entry(name, header[name], #data)
-      end
-      check_cover(entries, #data)
-      for _, entry in ipairs(entries) do
-        if not chosen or chosen[entry.name] then tensors[entry.name] = tensor_of(entry, data) end
-      end
-      elements.check_found(chosen, tensors)
-      return metadata
-    end)
+  options = load_options(options)
+  local chosen, mapped = elements.chosen_names(options.names), check.boolean("mmap", options.mmap)
+  if mapped then check.c_string("path", path) end
+  local metadata
+  local tensors = files.reading(path, function(source)
+    local header, size = read_header(source), source:size()
+    metadata = take_metadata(header)
+    local entries = read_entries(header, size and size - source.bytes_read)
+    for _, entry in ipairs(entries) do
+      entry.is_chosen = not chosen or chosen[entry.name]
+      if entry.is_chosen then check_loadable(entry) end
+    end
+    elements.check_found(chosen, header)
+    return (mapped and map_tensors or read_tensors)(source, entries)
+  end)
+  return tensors, metadata
 end
 
 return bw

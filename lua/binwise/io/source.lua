@@ -16,6 +16,12 @@ local fail = errors.fail
 
 -- LuaJIT maps a string of 128 KiB or more afresh, which costs more than reading it.
 local LONGEST_QUICK_STRING = 130000
+-- The first is LuaJIT's own limit, so any text that has been saved can be read again. Input of
+-- unknown length may never end, and is stopped sooner.
+local LONGEST_STRING, LONGEST_UNSIZED_TEXT = 2 ^ 31 - 257, 2 ^ 30
+
+---@class binwise.Unpacker: binwise.Handle
+---@field outer? binwise.Unpacker that it reads from, if the file was compressed twice
 
 ---@class binwise.Source
 ---@field name string
@@ -24,7 +30,7 @@ local LONGEST_QUICK_STRING = 130000
 ---@field known_size? integer
 ---@field ahead string what has been taken from the stream, and is still to be read
 ---@field bytes_read number
----@field unpacker? binwise.Handle of a compressed file
+---@field unpacker? binwise.Unpacker of a compressed file
 ---@field unpack_into? fun(into: any, bytes: integer): integer
 local Source = {}
 Source.__index = Source
@@ -36,7 +42,7 @@ local function call(stream, name, ...)
 end
 
 local function take_from_file(source, into, bytes)
-  if io.type(source.stream) ~= "file" then fail("the file has been closed") end
+  if io.type(source.stream) == "closed file" then fail("the file has been closed") end
   if source.unpack_into then return source.unpack_into(into, bytes) end
   local got = tonumber(fread(into, 1, bytes, source.stream))
   local error_number = ffi.errno()
@@ -94,31 +100,58 @@ end
 function Source:read_into(into, bytes)
   local size = math.min(#self.ahead, bytes)
   if size > 0 then ffi.copy(into, self:read(size), size) end
-  local got = (io.type(self.stream) and take_from_file or take_from_reader)(
-    self,
-    into + size,
-    bytes - size
-  )
+  local take = (self.unpack_into or io.type(self.stream)) and take_from_file or take_from_reader
+  local got = take(self, into + size, bytes - size)
   self.bytes_read = self.bytes_read + got
   return size + got
 end
 
+---Passes over the next bytes.
+---@param bytes integer
+---@return integer # fewer only at the end
+function Source:skip(bytes)
+  local size = self:size()
+  if size then
+    bytes = math.min(bytes, size - self.bytes_read)
+    if self:seek(self.bytes_read + bytes) then return bytes end
+  end
+  local left = bytes
+  while left > 0 do
+    local got = #self:read(math.min(left, LONGEST_QUICK_STRING))
+    if got == 0 then break end
+    left = left - got
+  end
+  return bytes - left
+end
+
+local function refuse_long_text(size)
+  if size then fail("its text is past the limit of 2 GiB") end
+  fail(
+    "its text is past the limit of 1 GiB for a pipe, an open file or a compressed one; a plain file that is given by its path may have 2 GiB"
+  )
+end
+
+---The rest of a text, such as a saved histogram.
 ---@return string
 function Source:read_rest()
-  local pieces = {}
-  repeat
-    pieces[#pieces + 1] = self:read(2 ^ 20)
-  until #pieces[#pieces] < 2 ^ 20 or pieces[#pieces]:find("%z") -- no text, and perhaps no end
-  return table.concat(pieces)
+  local size = self:size()
+  local limit, pieces, length = size and LONGEST_STRING or LONGEST_UNSIZED_TEXT, {}, 0
+  while true do
+    local piece = self:read(LONGEST_QUICK_STRING)
+    pieces[#pieces + 1], length = piece, length + #piece
+    -- A zero byte shows that this is no text, and the rest of it would be of no use.
+    if piece == "" or piece:find("\0", 1, true) then return table.concat(pieces) end
+    if math.max(length, size or 0) > limit then refuse_long_text(size) end
+  end
 end
 
 ---@param offset integer
 ---@return boolean # false for a pipe or a compressed file
 function Source:seek(offset)
-  if self.unpacker or not (self.stream.seek and call(self.stream, "seek", "set", offset)) then
+  if self.unpack_into or not (self.stream.seek and call(self.stream, "seek", "set", offset)) then
     return false
   end
-  self.ahead = ""
+  self.ahead, self.bytes_read = "", offset
   return true
 end
 
@@ -134,9 +167,12 @@ function Source:size()
 end
 
 function Source:close()
-  if self.unpacker then self.unpacker._owner:release() end
+  while self.unpacker do
+    self.unpacker._owner:release()
+    self.unpacker = self.unpacker.outer
+  end
   if self.file then self.file:close() end
-  self.file, self.unpacker = nil, nil
+  self.file = nil
 end
 
 ---Runs `body`. A failure closes the file, and unless it is the user's own is told with its name.
