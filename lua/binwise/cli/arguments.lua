@@ -98,14 +98,26 @@ local function protect_values(words)
   return protected
 end
 
+-- argparse loops with `pairs`, which must never be compiled: see keys.lua.
+local function without_compiling(body)
+  local was_compiling = jit.status()
+  jit.off()
+  local succeeded, first, second = pcall(body)
+  if was_compiling then jit.on() end
+  if not succeeded then error(first, 0) end
+  return first, second
+end
+
 ---@param words string[]
 ---@return table<string, any>
 function arguments.parse(words)
   if words[1] == "--version" then return { command = "version" } end
-  local was_compiling = jit.status()
-  jit.off() -- argparse loops with `pairs`: see keys.lua
-  local parsed, given = make_parser():pparse(protect_values(words))
-  if was_compiling then jit.on() end
+  local help
+  local function on_help(text) help = help or text end
+  local parsed, given = without_compiling(
+    function() return make_parser(on_help):pparse(protect_values(words)) end
+  )
+  if help then return { command = "help", help = help } end
   if not parsed then fail("%s; see binwise --help", given:gsub("\n", "; ")) end
   if given.command == "info" then return given end
 

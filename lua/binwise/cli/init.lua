@@ -52,6 +52,8 @@ function commands.info()
   )
 end
 
+function commands.help(given) console.print(given.help) end
+
 function commands.version() console.print(("binwise %s\n"):format(bw.version())) end
 
 local function run(given)

@@ -225,8 +225,9 @@ local function describe_metrics(metrics)
   add_output_options(metrics)
 end
 
+---@param on_help fun(help: string) is called for --help, after which parsing goes on
 ---@return any # argparse's parser
-return function()
+return function(on_help)
   local found, argparse = pcall(require, "argparse")
   if not found then
     fail("the command needs argparse: install lua-argparse with apt, or argparse with luarocks")
@@ -236,9 +237,15 @@ return function()
     "Exact, fast histograms of files.",
     examples("hist", "count", "stats", "merge", "show", "metrics")
   )
-  parser:command_target("command")
+  -- argparse's own action would print the help and exit, without looking whether it was written.
+  local function with_help(described)
+    return described:add_help({ action = function() on_help(described:get_help() .. "\n") end })
+  end
+  with_help(parser):command_target("command")
   parser:flag("--version", "Print the version.")
-  local function command(name, summary) return parser:command(name, summary, examples(name)) end
+  local function command(name, summary)
+    return with_help(parser:command(name, summary, examples(name)))
+  end
 
   describe_hist(command("hist", "Count numbers or times in bins."))
   describe_count(command("count", "Count each text value, or integer id."))

@@ -3,6 +3,7 @@ local buffer = require("string.buffer")
 local ffi = require("ffi")
 local bw = require("binwise")
 local files = require("binwise.io.files")
+local process = require("binwise.cli.process")
 
 local spool = {}
 
@@ -43,7 +44,7 @@ function spool.write(chunk, limit)
   if limit and size + #record > limit then return false, "it is full" end
   local problem
   if not file then
-    file, problem = io.tmpfile()
+    file, problem = process.temporary_file()
     if not file then return false, problem end
     file:setvbuf("no") -- so that a full disk shows at the write that meets it
   end
