@@ -79,4 +79,16 @@ describe(".npy files", function()
     refuses("not a .npy", bw.load_npy, h.path("a.npy", "1,2"))
     refuses("No such file", bw.load_npy, h.path("none.npy"))
   end)
+
+  it("give columns of very long rows without holding a row", function()
+    local path, width = h.path("wide.npy"), 2 ^ 20 + 1
+    bw.save_npy(path, bw.arange(0, 2 * width):reshape({ 2, width }))
+    local rows, before = {}, h.settled_bytes()
+    for chunk in bw.npy_chunks(path, { columns = { width, 1, 2 ^ 19, 2 ^ 19 + 1 } }) do
+      assert.is_true(h.settled_bytes() - before < 2 ^ 16)
+      rows[#rows + 1] = (bw.concat(chunk) - #rows * width):totable()
+    end
+    local offsets = { width - 1, 0, 2 ^ 19 - 1, 2 ^ 19 }
+    assert.same({ offsets, offsets }, rows)
+  end)
 end)

@@ -1,9 +1,21 @@
 -- A command's columns from a .npy file.
 local columns = require("binwise.cli.columns")
+local errors = require("binwise.errors")
 local npy_chunks = require("binwise.io.npy_chunks")
 local npy_format = require("binwise.io.npy_format")
 
+-- A header can claim any width at no cost, and each column has tables of its own here.
+local MOST_COLUMNS = 2 ^ 20
+
 local function add_other_columns(input, width)
+  if width == 0 then errors.fail("it has no columns") end
+  if width > MOST_COLUMNS then
+    errors.fail(
+      "it has %d columns, past the limit of %d; choose some with --column",
+      width,
+      MOST_COLUMNS
+    )
+  end
   local is_chosen = {}
   for _, column in ipairs(input.columns) do
     is_chosen[column.key] = true

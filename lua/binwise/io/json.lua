@@ -1,20 +1,22 @@
--- JSON through dkjson, with what it lacks: exact numbers, Python's Infinity and NaN, and a limit on nesting.
+-- JSON through dkjson, with what it lacks: exact numbers, Python's Infinity and NaN, and limits.
 local ffi = require("ffi")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
+local json_scan = require("binwise.io.json_scan")
 local keys = require("binwise.keys")
 local valid_utf8 = require("binwise.text").valid_utf8
 
 local fail = errors.fail
 local json = {}
 
-local DEEPEST = 64
+local NUMBER_MARK, BYTE_ORDER_MARK = json_scan.NUMBER_MARK, "\239\187\191"
 
 -- No string, number or table, so that nothing in a file can pass for it.
 local NULL = ffi.metatype("struct {}", { __tostring = function() return "null" end })()
 
 json.NULL = NULL
 
+-- Only its `decode` and `quotestring` are called, which use neither `pairs` nor `next`: see keys.lua.
 local function dkjson()
   local found, module = pcall(require, "dkjson")
   if not found then
@@ -49,7 +51,7 @@ local function quoted(text) return dkjson().quotestring(valid_utf8(text)) end
 function json.is_object(value)
   return type(value) == "table"
     and #value == 0
-    and (next(value) ~= nil or (getmetatable(value) or {}).__jsontype == "object")
+    and ((getmetatable(value) or {}).__jsontype == "object" or #keys.of(value) > 0)
 end
 
 ---@param value any
@@ -90,51 +92,7 @@ function json.encode(value, first_keys)
   return encode(value, rank_of, "")
 end
 
--- No escape decodes to this byte and no UTF-8 holds it, so no string in a file can pass for a number.
-local NUMBER_MARK = "\255"
-
--- Numbers that dkjson would refuse or round are handed through it as strings.
-local function protect(token)
-  if token == "Infinity" or token == "-Infinity" then
-    return token == "Infinity" and "1e999" or "-1e999"
-  end
-  local is_long = #token >= 16
-    and token:find("^%-?%d+$")
-    and math.abs(tonumber(token) --[[@as number]]) >= 2 ^ 53
-  if token == "NaN" or is_long then return '"' .. NUMBER_MARK .. token .. '"' end
-end
-
-local function end_of_string(text, position)
-  repeat
-    position = text:find('["\\]', position + 1)
-    if not position then fail("the JSON ends inside a string; the file may be truncated") end
-    local escaped = text:sub(position, position) == "\\"
-    if escaped then position = position + 1 end
-  until not escaped
-  return position
-end
-
--- Checks the nesting and protects numbers, in the text between the strings.
-local function prepare(text)
-  local parts, position, depth = {}, 1, 0
-  while position <= #text do
-    local quote = text:find('"', position, true) or #text + 1
-    local between = text:sub(position, quote - 1)
-    if between:find("/", 1, true) then
-      fail("this is not valid JSON: it has a / outside a string")
-    end
-    for bracket in between:gmatch("[%[%]{}]") do
-      depth = depth + ((bracket == "[" or bracket == "{") and 1 or -1)
-      if depth > DEEPEST then fail("the JSON is nested past the limit of %d levels", DEEPEST) end
-    end
-    position = quote <= #text and end_of_string(text, quote) + 1 or quote
-    parts[#parts + 1] = between:gsub("[%w.+-]+", protect) .. text:sub(quote, position - 1)
-  end
-  if depth > 0 then fail("the JSON ends before its brackets close; the file may be truncated") end
-  return table.concat(parts)
-end
-
-local function unprotect(token)
+local function undisguise(token)
   local sign, digits = token:match("(%-?)(%d+)")
   if not digits then return 0 / 0 end
   if #digits > 19 or (#digits == 19 and digits > "9223372036854775807") then
@@ -144,9 +102,9 @@ local function unprotect(token)
   return sign == "-" and -integer or integer
 end
 
--- Restores, in place, the numbers that had to be protected.
+-- Restores, in place, the numbers that json_scan.lua has disguised.
 local function revive(value)
-  if type(value) == "string" and value:sub(1, 1) == NUMBER_MARK then return unprotect(value) end
+  if type(value) == "string" and value:sub(1, 1) == NUMBER_MARK then return undisguise(value) end
   if type(value) ~= "table" then return value end
   for i = 1, #value do
     value[i] = revive(value[i])
@@ -161,8 +119,11 @@ end
 ---@param text string
 ---@return any
 function json.decode(text)
-  if text:find("%z") then fail("this is not UTF-8 JSON: it may be UTF-16 or binary") end
-  text = prepare(text:gsub("^\239\187\191", ""):gsub(NUMBER_MARK, valid_utf8))
+  if text:find("\0", 1, true) then fail("this is not UTF-8 JSON: it may be UTF-16 or binary") end
+  -- The text may be very long, so it is copied only if it has to change.
+  if text:sub(1, #BYTE_ORDER_MARK) == BYTE_ORDER_MARK then text = text:sub(#BYTE_ORDER_MARK + 1) end
+  if text:find(NUMBER_MARK, 1, true) then text = text:gsub(NUMBER_MARK, valid_utf8(NUMBER_MARK)) end
+  text = json_scan.prepare(text, json_scan.LIMITS)
   local value, position, problem = dkjson().decode(text, 1, NULL)
   if problem then fail("this is not valid JSON: %s", problem) end
   if text:find("%S", position) then fail("this is not valid JSON: more text follows the value") end

@@ -22,6 +22,21 @@ local function seek_element(source, header, offset)
   end
 end
 
+-- A row can be longer than memory, so only its chosen elements are kept.
+local function read_long_row(source, header, width, offsets)
+  local chunk, piece_length = {}, PIECE_BYTES / header.dtype.size
+  for first = 0, width - 1, piece_length do
+    local piece = read_elements(source, header, math.min(piece_length, width - first))
+    for i, offset in ipairs(offsets) do
+      local position = offset - first + 1
+      if position >= 1 and position <= #piece then
+        chunk[i] = piece:slice(1, position, position):clone()
+      end
+    end
+  end
+  return chunk
+end
+
 local function column_chunks(source, header, columns)
   if #header.shape < 1 or #header.shape > 2 then
     fail("columns need one or two dimensions, got shape {%s}", table.concat(header.shape, ","))
@@ -38,6 +53,10 @@ local function column_chunks(source, header, columns)
   end
   return function()
     if done == rows then return nil end
+    if not by_column and width * size > PIECE_BYTES then
+      done = done + 1
+      return read_long_row(source, header, width, offsets)
+    end
     local count, chunk =
       math.min(rows - done, math.ceil(PIECE_BYTES / (size * math.max(width, 1)))), {}
     local block = not by_column

@@ -65,7 +65,7 @@ local function as_column(slots, column)
   if column.type ~= "category" then return slots:clone() end
   if column.dictionary:is_full() then
     errors.fail(
-      "column %s has more than %d distinct values",
+      "column %s has more than %d distinct values, which is the limit",
       errors.show(column.key),
       most_categories()
     )

@@ -136,7 +136,7 @@ function csv_layout.find(source, request)
   if not request.delimiter then sample.refuse_json(start) end
   local rows, delimiter = split_at_delimiter(start, request.delimiter or named_delimiter, request)
   if #rows == 0 then
-    if not start.is_whole then fail("no row ends within the first 2 MiB") end
+    if not start.is_whole then fail("no row ends within the first 2 MiB, which is the limit") end
     for _, column in ipairs(request.columns) do
       if type(column.key) == "string" then
         fail("there is no column %s: the file has no rows", show(column.key))
