@@ -22,6 +22,22 @@ describe("plot.text", function()
     assert.equal(bw.plot.text(a), tostring(a))
   end)
 
+  it("says what lay outside and was missing, beside a huge or infinite total too", function()
+    local function summary(a) return bw.plot.text(a):match("[^\n]*$") end
+    for _, case in ipairs({ { 1e300, "1e+300" }, { math.huge, "inf" } }) do
+      local a = bw.accumulator(axis.regular(2, 0, 1)):add(0.5, case[1])
+      assert.equal(case[2] .. " counted, 0 outside, 0 missing (by weight)", summary(a))
+      a:add(-1, 0.25):add(2, 1):add(0 / 0, 3)
+      assert.equal(case[2] .. " counted, 1.25 outside, 3 missing (by weight)", summary(a))
+    end
+    local counts = bw.tensor({ 1, 2 ^ 60, 2 }, "int64")
+    local many = bw.accumulator(axis.integer(0, 1)):set_counts(counts, { flow = true })
+    assert.matches(" 3 outside", summary(many))
+    local grid = bw.accumulator(axis.integer(0, 1), axis.integer(0, 1))
+    grid:add(0, 0):add(5, 5):add(0, -5):add(5, 0 / 0)
+    assert.equal("1 counted, 2 outside, 1 missing", summary(grid))
+  end)
+
   it("tells close edges apart, and joins bins when there are too many", function()
     assert.matches("1000000.25", bw.plot.text({ 1, 1 }, { 1e6, 1e6 + 0.25, 1e6 + 0.5 }), 1, true)
     assert.matches("5000 bins drawn 5 at a time", bw.plot.text(bw.ones(5000), bw.arange(0, 5001)))

@@ -134,6 +134,29 @@ describe("the command #process", function()
     fails("damaged: incorrect data check", "binwise count " .. h.path("a.gz", damaged))
   end)
 
+  it("refuses a .npy of no columns, or of more than its limit", function()
+    local npy = h.path("a.npy")
+    bw.save_npy(npy, bw.zeros({ 5, 0 }))
+    fails("it has no columns", "binwise stats " .. npy)
+    bw.save_npy(npy, bw.zeros({ 0, 1e9 }))
+    fails("1000000000 columns, past the limit of 1048576", "binwise stats " .. npy)
+  end)
+
+  it("says what a table leaves out, whatever the weights", function()
+    local gives, words = command.gives, "hist -c x -w w -b 1 -r 0 1"
+    gives("lo,hi,count 0,1,inf", "x,w\n0,inf\n", words)
+    gives("lo,hi,count 0,1,inf", "x,w\n0,inf\n2,3\n", words, "inf counted, 3 outside")
+    gives("lo,hi,count 0,1,1e+20", "x,w\n0,1e20\n2,1\n", words, "1 outside")
+    gives("lo,hi,count 0,1,1e+20", "x,w\n0,1e20\nNA,1\n", words, "1 missing")
+    gives("lo,hi,count 0,1,1", "x,w\n0,1\n-1,2\n2,-2\n", words, "2 below, -2 above")
+  end)
+
+  it("gives each group its own density, and an empty cell where there is none", function()
+    local gives, words = command.gives, "hist -c x -w w -b 1 -r 0 2 --density"
+    gives("group,lo,hi,density a,0,2, b,0,2,0.5", "g,x,w\na,1,inf\nb,1,3\n", words .. " --by g")
+    gives("lo,hi,density 0,2,", "x,w\n1,0\n", words)
+  end)
+
   it("writes, merges and shows", function()
     local json, svg, other = h.path("a.json"), h.path("a.svg"), h.path("b.json")
     run(

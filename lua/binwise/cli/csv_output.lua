@@ -60,12 +60,17 @@ local function bin_columns(h, groups)
   return headings, cells
 end
 
--- Each group's density is its own.
+-- Each group's density is its own, so that one group's infinite weight does not spoil the others'.
 local function densities(h, groups)
-  local density = h:density():to("cpu")
-  if groups == 0 or density:numel() == 0 then return density end
-  local totals = h:counts():to("cpu"):reshape({ #density, -1 }):sum(2, { keepdim = true })
-  return density:reshape({ #density, -1 }) * (h:total() / totals)
+  local counts = h:counts():to("cpu"):cast("float64")
+  if groups == 0 or counts:numel() == 0 then return h:density() end
+  local sizes = h:widths(2):to("cpu")
+  for k = 3, counts:ndim() do
+    sizes = (sizes:reshape({ -1, 1 }) * h:widths(k):to("cpu")):reshape(-1)
+  end
+  counts = counts:reshape({ #counts, -1 })
+  local totals = counts:sum(2, { keepdim = true })
+  return counts / bw.where(totals:eq(0), 0 / 0, totals) / sizes
 end
 
 local function amount_columns(h, given, groups)
@@ -118,15 +123,13 @@ function csv_output.histogram(h, given)
   for i, amount in ipairs(amounts) do
     amounts[i] = amount:to("cpu"):take(chosen):totable()
   end
-  -- Without groups, a density that does not exist is written as nan, which programs may expect.
-  local number = given.density and groups == 0 and errors.plain or csv_output.number
   local rows, row = { table.concat(headings, ",") .. "," .. last_headings }, {}
   for i, offset in ipairs(chosen:totable()) do
     for k = #axes, 1, -1 do
       row[k], offset = bins[k][offset % #bins[k] + 1], math.floor(offset / #bins[k])
     end
     for j, amount in ipairs(amounts) do
-      row[#axes + j] = number(amount[i])
+      row[#axes + j] = csv_output.number(amount[i])
     end
     rows[i + 1] = table.concat(row, ",")
   end

@@ -5,6 +5,7 @@ local console = require("binwise.cli.console")
 local csv_output = require("binwise.cli.csv_output")
 local errors = require("binwise.errors")
 local figure = require("binwise.plot.figure")
+local flow = require("binwise.plot.flow")
 local keys = require("binwise.keys")
 local metrics = require("binwise.metrics")
 local output = require("binwise.cli.output")
@@ -126,7 +127,7 @@ end
 
 local function add_remarks(remarks, result, given)
   local h, dropped = result.snapshot, result.histogram:dropped()
-  if given.format == "csv" and h:total({ flow = true }) ~= h:total() then
+  if given.format == "csv" and flow.is_filled(h) then
     remarks[#remarks + 1] = figure.summary({ h }) -- the table has no row for them
   end
   for _, reason in ipairs(keys.names(dropped)) do

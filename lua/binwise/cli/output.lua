@@ -4,6 +4,7 @@ local csv_output = require("binwise.cli.csv_output")
 local errors = require("binwise.errors")
 local figure = require("binwise.plot.figure")
 local files = require("binwise.io.files")
+local flow = require("binwise.plot.flow")
 local pictures = require("binwise.cli.pictures")
 local spelling = require("binwise.cli.spelling")
 
@@ -37,8 +38,8 @@ function output.deliver_histogram(h, given, remarks)
     errors.fail("--top needs counts of values, not bins")
   end
   local is_table = given.format == "csv" and not given.quiet
-  local has_left_out = h:total({ flow = true }) ~= h:total() or given.mean and h:missing() > 0
-  if is_table and has_left_out then -- the table has no row for them
+  -- The table has no row for what is outside or missing.
+  if is_table and (flow.is_filled(h) or given.mean and h:missing() > 0) then
     table.insert(remarks, 1, table.concat({ figure.summary({ h }), pictures.outside(h) }, "; "))
   end
   for k, axis in ipairs(axes) do

@@ -3,6 +3,7 @@ local bw = require("binwise")
 local categories = require("binwise.cli.categories")
 local console = require("binwise.cli.console")
 local figure = require("binwise.plot.figure")
+local flow = require("binwise.plot.flow")
 local series = require("binwise.plot.series")
 
 local pictures = {}
@@ -13,16 +14,13 @@ local MOST_PANELS, PANEL_WIDTH, PANEL_HEIGHT = 10, 720, 440
 ---@param h binwise.Accumulator
 ---@return string? # nil if nothing did
 function pictures.outside(h)
-  local axes, counts, parts = h:axes(), h:slots().counts:to("cpu"), {}
+  local axes, sides, parts = h:axes(), flow.sides(h), {}
   local groups = categories.count_group_axes(axes)
-  for k = 1, #axes do
-    counts = counts:slice(k, 1, -2) -- a point with a NaN is missing, wherever else it lies
-  end
   for k, axis in ipairs(axes) do
     local where = #axes - groups > 1 and " in " .. (axis.label or ("axis %d"):format(k - groups))
       or ""
-    for side, word in ipairs(axis.kind == "category" and {} or { "below", "above" }) do
-      local amount = counts:slice(k, side == 1 and 1 or -1, side == 1 and 1 or -1):sum()
+    for _, word in ipairs(axis.kind == "category" and {} or { "below", "above" }) do
+      local amount = sides[k][word]
       if amount ~= 0 then
         parts[#parts + 1] = ("%s %s%s"):format(figure.show(amount), word, where)
       end

@@ -1,5 +1,6 @@
 -- What a picture shows, whichever way it is drawn.
 local errors = require("binwise.errors")
+local flow = require("binwise.plot.flow")
 local series = require("binwise.plot.series")
 
 local fail = errors.fail
@@ -49,15 +50,13 @@ function figure.group_name(name) return name == "" and "(missing)" or name end
 ---@param accumulators binwise.Accumulator[]
 ---@return string
 function figure.summary(accumulators)
-  local total, nans, all, left_out, is_weighted = 0, 0, 0, 0, false
+  local total, outside, nans, left_out, is_weighted = 0, 0, 0, 0, false
   for _, h in ipairs(accumulators) do
     total, nans = total + tonumber(h:total()), nans + tonumber(h:nans())
-    all = all + tonumber(h:total({ flow = true }))
+    outside = outside + flow.outside(h)
     left_out = left_out + (h:kind() == "profile" and h:missing() or 0)
     is_weighted = is_weighted or h:counts():dtype() == "float64"
   end
-  local outside = all - total - nans
-  if is_weighted and math.abs(outside) < 1e-12 * math.abs(all) then outside = 0 end -- rounding
   return ("%s counted, %s outside, %s missing%s%s"):format(
     figure.show(total),
     figure.show(outside),
