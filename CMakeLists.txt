@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.24)
 # lua/binwise/native.lua has the version too, and refuses libraries of any other.
-project(binwise VERSION 0.4.0 LANGUAGES C DESCRIPTION "Exact, fast histograms for LuaJIT and C")
+project(binwise VERSION 0.5.0 LANGUAGES C DESCRIPTION "Exact, fast histograms for LuaJIT and C")
 
 set(BINWISE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set_property(CACHE BINWISE_CUDA PROPERTY STRINGS AUTO ON OFF)

@@ -4,7 +4,7 @@ local bw = require("binwise")
 
 local PERCENTILE = 0.999
 local path = assert(arg[1], "give the path of a .safetensors file")
-local tensors = bw.load_safetensors(path)
+local tensors = bw.load_safetensors(path, { mmap = true })
 
 local names = {}
 for name, weights in pairs(tensors) do

@@ -111,7 +111,7 @@ local function attack(name, call, good_arguments)
   assert.is_true(successes > 0, name .. " never succeeded")
 end
 
-describe("hostile arguments #hostile", function()
+describe("hostile arguments", function()
   local before
   setup(function()
     lfs.chdir(calls.make_folder())

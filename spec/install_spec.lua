@@ -46,7 +46,7 @@ local function check_works(tree)
   )
 end
 
-describe("installing #process #install", function()
+describe("installing #process", function()
   it("works by luarocks make, and by pack and install", function()
     local checkout, made, packed, installed =
       copy_of_checkout(), h.path("made"), h.path(""), h.path("installed")

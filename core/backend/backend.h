@@ -48,19 +48,22 @@ typedef struct {
   /* `type` is the dtype that a and b are promoted to. A unary op gets its operand twice. */
   bw_status (*map)(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
                    const bw_tensor *b);
+  /* The same in int64, for an op that can grow. It says whether no result has wrapped. */
+  bw_status (*map_if_fits)(bool *fits, const bw_tensor *out, bw_op op, const bw_tensor *a,
+                           const bw_tensor *b);
   bw_status (*choose)(const bw_tensor *out, const bw_tensor *mask, const bw_tensor *a,
                       const bw_tensor *b);
   /* Writes the edges into a contiguous float32 or float64 tensor. */
   bw_status (*space)(const bw_tensor *out, const bw_spacing *spacing);
   bw_status (*extremes)(bw_extremes *found, const bw_tensor *x);
   /* Reduces the dimensions of x that follow those of the contiguous `out`, in int64 or float64 as
-   * `type` says. It is a sum, an extreme or the position of one. */
+   * `type` says. It is a sum, a mean, an extreme or the position of one. */
   bw_status (*reduce)(const bw_tensor *out, bw_reduction reduction, bw_dtype type,
                       const bw_tensor *x);
   /* Along the last dimension. */
   bw_status (*cumsum)(const bw_tensor *out, const bw_tensor *x);
   /* `lines` has index's shape and is the start of each element's line; an index steps by `stride`.
-   * `values` has the dtype of `lines`. */
+   * `values` has the dtype of `lines`, unless they are added. Floats are added only to float64. */
   bw_status (*scatter)(const bw_tensor *lines, int dim, int64_t length, int64_t stride,
                        const bw_tensor *index, const bw_tensor *values, bw_put put);
   bw_status (*gather)(const bw_tensor *out, const bw_tensor *lines, int64_t stride,

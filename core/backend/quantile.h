@@ -7,8 +7,8 @@
 #include "base/inline.h"
 #include "binwise.h"
 
-/* The least k whose share k / n reaches q. Rounding up n * q would not do: the float nearest to 0.07
- * is above it, and would pass rank 7 of 100. */
+/* The least k whose share k / n reaches q. Rounding up n * q would not do: the float nearest to
+ * 0.07 is above it, and would pass rank 7 of 100. */
 BW_INLINE double bw_rank_reaching(double q, double n) {
   double nearest = rint(n * q);
   return nearest / n >= q ? nearest : nearest + 1;

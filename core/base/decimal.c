@@ -31,9 +31,9 @@ static double round_text(const char *text, bw_dtype dtype) {
 
 /* float64 holds these powers of ten exactly. */
 enum { MOST_TENS = 22 };
-static const double POWERS_OF_TEN[MOST_TENS + 1] = {
-    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+static const double POWERS_OF_TEN[MOST_TENS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 static double times_ten_to(double value, int tens) {
   return tens < 0 ? value / POWERS_OF_TEN[-tens] : value * POWERS_OF_TEN[tens];

@@ -53,8 +53,7 @@ bw_status bw_histogram_each(bw_tensor *counts, bw_tensor *edges, const bw_tensor
   BW_TRY(bw_check_counted(x, weights, dim));
   BW_TRY(bw_check_bin_count(bins));
   BW_TRY(bw_check_table("the given bins", x, dim, (double)bins));
-  job work = {
-      .has_weights = weights, .density = density, .bins = bins, .rule = rule};
+  job work = {.has_weights = weights, .density = density, .bins = bins, .rule = rule};
   bw_view_lines(&work.x, &work.weights, x, weights, dim);
 
   bw_dtype dtype = density ? BW_FLOAT64 : bw_counts_dtype(weights);

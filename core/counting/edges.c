@@ -106,12 +106,3 @@ static bw_status equal_bins(bw_binning *out, const bw_tensor *x, const bw_bins *
 bw_status bw_make_binning(bw_binning *out, const bw_tensor *x, const bw_bins *bins) {
   return bins->edges ? given_edges(out, x, bins->edges) : equal_bins(out, x, bins);
 }
-
-bw_status bw_decimal_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins) {
-  BW_REQUIRE(!bins->edges, "bins must be a count, not edges");
-  bw_bins decimal = *bins;
-  decimal.rule = BW_DECIMAL_EDGES;
-  BW_LOCAL(made);
-  BW_TRY(bw_histogram_bin_edges(&made, x, &decimal));
-  return bw_to_device(edges, &made, BW_CPU);
-}

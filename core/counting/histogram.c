@@ -57,6 +57,15 @@ bw_status bw_histogram_bin_edges(bw_tensor *edges, const bw_tensor *x, const bw_
   return bw_give(edges, &made.edges);
 }
 
+bw_status bw_decimal_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins) {
+  BW_REQUIRE(!bins->edges, "bins must be a count, not edges");
+  bw_bins decimal = *bins;
+  decimal.rule = BW_DECIMAL_EDGES;
+  BW_LOCAL(made);
+  BW_TRY(bw_histogram_bin_edges(&made, x, &decimal));
+  return bw_to_device(edges, &made, BW_CPU);
+}
+
 bw_status bw_histogramdd(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x,
                          const bw_bins *bins, const bw_tensor *weights, bool density) {
   int last = x->ndim - 1;

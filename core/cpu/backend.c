@@ -6,6 +6,7 @@ const bw_backend bw_cpu_backend = {
     .convert = bw_cpu_convert,
     .convert_if_fits = bw_cpu_convert_if_fits,
     .map = bw_cpu_map,
+    .map_if_fits = bw_cpu_map_if_fits,
     .choose = bw_cpu_choose,
     .space = bw_cpu_space,
     .extremes = bw_cpu_extremes,

@@ -14,6 +14,8 @@ bw_status bw_cpu_convert(const bw_tensor *out, const bw_tensor *x);
 bw_status bw_cpu_convert_if_fits(bool *fits, const bw_tensor *out, const bw_tensor *x);
 bw_status bw_cpu_map(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
                      const bw_tensor *b);
+bw_status bw_cpu_map_if_fits(bool *fits, const bw_tensor *out, bw_op op, const bw_tensor *a,
+                             const bw_tensor *b);
 bw_status bw_cpu_choose(const bw_tensor *out, const bw_tensor *mask, const bw_tensor *a,
                         const bw_tensor *b);
 bw_status bw_cpu_space(const bw_tensor *out, const bw_spacing *spacing);

@@ -51,6 +51,19 @@ bw_status bw_cpu_convert_if_fits(bool *fits, const bw_tensor *out, const bw_tens
              &(job){.out = bw_merged(out), .a = bw_merged(x), .fits = fits});
 }
 
+static double largest_size(const int64_t *values, int n) {
+  bw_extremes found = bw_cpu_kernels()->extremes(BW_INT64, values, n);
+  return fmax(-(double)found.least.integer, (double)found.greatest.integer);
+}
+
+/* The extremes clear nearly every block, and are much faster to find. */
+static bool any_wrapped(bw_op op, const int64_t *a, const int64_t *b, const int64_t *out, int n) {
+  if (!bw_could_pass_int64(op, largest_size(a, n), largest_size(b, n))) return false;
+  for (int i = 0; i < n; i++)
+    if (bw_has_wrapped(op, a[i], b[i], out[i])) return true;
+  return false;
+}
+
 static void map_piece(const void *context, int64_t start, int64_t end, int worker) {
   const job *work = context;
   bw_dtype type = work->type, result = bw_is_predicate(work->op) ? BW_BOOL : type;
@@ -61,6 +74,8 @@ static void map_piece(const void *context, int64_t start, int64_t end, int worke
     const void *right = bw_is_unary(work->op) ? left : bw_read(&work->b, start, n, type, &b);
     void *values = bw_destination(&work->out, start, result, &out);
     bw_cpu_kernels()->map(work->op, type, values, left, right, n);
+    if (work->fits && any_wrapped(work->op, left, right, values, n))
+      __atomic_store_n(work->fits, false, __ATOMIC_RELAXED);
     bw_write(&work->out, start, n, result, values);
   }
 }
@@ -69,6 +84,13 @@ bw_status bw_cpu_map(const bw_tensor *out, bw_op op, bw_dtype type, const bw_ten
                      const bw_tensor *b) {
   job work = {.out = bw_merged(out), .a = bw_merged(a), .b = bw_merged(b), .op = op};
   work.type = bw_loop_type(type);
+  return run(map_piece, out, &work);
+}
+
+bw_status bw_cpu_map_if_fits(bool *fits, const bw_tensor *out, bw_op op, const bw_tensor *a,
+                             const bw_tensor *b) {
+  *fits = true;
+  job work = {bw_merged(out), bw_merged(a), bw_merged(b), .op = op, .type = BW_INT64, .fits = fits};
   return run(map_piece, out, &work);
 }
 

@@ -32,7 +32,6 @@ static void put_block(bw_put put, bw_dtype dtype, void *data, const targets *to,
   switch (put == BW_PUT_ADD ? dtype : BW_BOOL) { /* counting and summing get loops of their own */
   case BW_INT32: put_values(BW_PUT_ADD, BW_INT32, data, to, values, n); break;
   case BW_INT64: put_values(BW_PUT_ADD, BW_INT64, data, to, values, n); break;
-  case BW_FLOAT32: put_values(BW_PUT_ADD, BW_FLOAT32, data, to, values, n); break;
   case BW_FLOAT64: put_values(BW_PUT_ADD, BW_FLOAT64, data, to, values, n); break;
   default: put_values(put, dtype, data, to, values, n);
   }

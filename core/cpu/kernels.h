@@ -9,6 +9,11 @@
 
 enum { BW_SUM_LANES = 16, BW_FEW_KEYS = 16 };
 
+typedef struct {
+  bw_wide values[BW_SUM_LANES];
+  double errors[BW_SUM_LANES];
+} bw_sum_lanes;
+
 /* Memory delivers several sequential streams at once faster than one, because the hardware
  * prefetches each on its own. So where order does not matter, input is read as this many parts. */
 enum { BW_PARTS = 4 };
@@ -79,7 +84,9 @@ typedef struct {
   /* `dtype` is neither bool nor a 16-bit float. */
   bw_extremes (*extremes)(bw_dtype dtype, const void *x, int64_t n);
   /* Floats go to the lanes in turn; integers all go to the first. `type` is a loop type. */
-  void (*sum)(bw_wide lanes[BW_SUM_LANES], bw_dtype type, const void *x, int64_t n);
+  void (*sum)(bw_sum_lanes *lanes, bw_dtype type, const void *x, int64_t n);
+  /* Adds each term to a compensated sum of its own. */
+  void (*add_terms)(double *values, double *errors, const double *terms, int n);
   /* Joins the survey of these values to `found`, and meanwhile prefetches the `next`. */
   void (*survey)(bw_survey *found, const double *x, int n, double zero, bw_lookahead next);
   /* For up to a block of float32 or float64. The first writes e^(x - greatest) times some constant,

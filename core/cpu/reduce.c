@@ -53,17 +53,19 @@ typedef struct {
   bw_partial *partials; /* [lines][slices], if there are several slices */
 } job;
 
-static bw_wide sum_of_span(const bw_tensor *x, bw_dtype type, int64_t start, int64_t end) {
+static bw_partial sum_of_span(const bw_tensor *x, bw_dtype type, int64_t start, int64_t end) {
   bw_dtype as = bw_is_float(x->dtype) == bw_is_float(type) ? bw_loop_type(x->dtype) : type;
-  bw_wide lanes[BW_SUM_LANES] = {{0}};
+  bw_sum_lanes lanes = {0};
   bw_block buffer;
   for (int64_t n; start < end; start += n) {
     n = bw_is_direct(x, as) ? end - start : bw_block_length(start, end);
-    bw_cpu_kernels()->sum(lanes, as, bw_read(x, start, n, as, &buffer), n);
+    bw_cpu_kernels()->sum(&lanes, as, bw_read(x, start, n, as, &buffer), n);
   }
-  for (int width = BW_SUM_LANES / 2; width > 0 && bw_is_float(type); width /= 2)
-    for (int j = 0; j < width; j++) lanes[j].real += lanes[j + width].real;
-  return lanes[0];
+  if (!bw_is_float(type)) return (bw_partial){.value = lanes.values[0]};
+  bw_sum total = {0, 0};
+  for (int j = 0; j < BW_SUM_LANES; j++)
+    total = bw_add_sums(total, (bw_sum){lanes.values[j].real, lanes.errors[j]});
+  return bw_partial_sum(total);
 }
 
 static bw_wide extreme_of_span(const bw_tensor *x, bw_reduction reduction, int64_t start,
@@ -79,7 +81,7 @@ static bw_partial position_in_span(const bw_tensor *x, bw_reduction reduction, b
   bw_partial best = bw_empty_partial(reduction, type);
   for (; start < end; start += BW_BLOCK) {
     bw_wide extreme = extreme_of_span(x, reduction, start, start + bw_block_length(start, end));
-    best = bw_join(reduction, type, best, (bw_partial){extreme, start});
+    best = bw_join(reduction, type, best, (bw_partial){extreme, {start}});
   }
   bw_block buffer;
   const bw_wide *value =
@@ -89,10 +91,8 @@ static bw_partial position_in_span(const bw_tensor *x, bw_reduction reduction, b
 }
 
 static void store_result(const job *work, int64_t line, bw_partial result) {
-  if (bw_finds_position(work->reduction))
-    bw_store_integer(work->out->dtype, work->out->data, line, result.position);
-  else
-    bw_store(work->out->dtype, work->out->data, line, work->type, result.value);
+  bw_store_reduction(work->out->dtype, work->out->data, line, work->reduction, work->type, result,
+                     work->length);
 }
 
 static void deliver(const job *work, int64_t line, int64_t slice, bw_partial partial) {
@@ -107,8 +107,8 @@ static bw_partial reduce_along(const job *work, int64_t line, int64_t start, int
   x.data = bw_address(&x, bw_offset_at(&work->starts, line));
   if (bw_finds_position(work->reduction))
     return position_in_span(&x, work->reduction, work->type, start, end);
-  if (work->reduction == BW_SUM) return (bw_partial){sum_of_span(&x, work->type, start, end), 0};
-  return (bw_partial){extreme_of_span(&x, work->reduction, start, end), 0};
+  if (bw_adds(work->reduction)) return sum_of_span(&x, work->type, start, end);
+  return (bw_partial){.value = extreme_of_span(&x, work->reduction, start, end)};
 }
 
 static void reduce_side_by_side(const job *work, int64_t first, int64_t slice, int64_t start,
@@ -116,9 +116,12 @@ static void reduce_side_by_side(const job *work, int64_t first, int64_t slice, i
   int n = (int)bw_min(work->group, work->lines - first);
   bw_wide totals[BW_BLOCK];
   int64_t positions[BW_BLOCK];
+  double errors[BW_BLOCK];
+  bool adds_floats = bw_adds(work->reduction) && bw_is_float(work->type);
   for (int i = 0; i < n; i++) {
     totals[i] = bw_empty_partial(work->reduction, work->type).value;
     positions[i] = start;
+    errors[i] = 0;
   }
   bw_tensor row = work->starts;
   bw_block buffer;
@@ -128,10 +131,15 @@ static void reduce_side_by_side(const job *work, int64_t first, int64_t slice, i
     for (int i = 0; bw_finds_position(work->reduction) && i < n; i++)
       positions[i] =
           bw_beats(work->reduction, work->type, values[i], totals[i]) ? position : positions[i];
-    bw_cpu_kernels()->map(bw_reducing_op(work->reduction), work->type, totals, totals, values, n);
+    if (adds_floats)
+      bw_cpu_kernels()->add_terms(&totals->real, errors, &values->real, n);
+    else
+      bw_cpu_kernels()->map(bw_reducing_op(work->reduction), work->type, totals, totals, values, n);
   }
   for (int i = 0; i < n; i++)
-    deliver(work, first + i, slice, (bw_partial){totals[i], positions[i]});
+    deliver(work, first + i, slice,
+            adds_floats ? (bw_partial){totals[i], .error = errors[i]}
+                        : (bw_partial){totals[i], .position = positions[i]});
 }
 
 static void reduce_piece(const void *context, int64_t task, int64_t end_task, int worker) {

@@ -12,6 +12,8 @@ bw_status convert(const bw_tensor *out, const bw_tensor *x);
 bw_status convert_if_fits(bool *fits, const bw_tensor *out, const bw_tensor *x);
 bw_status map(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
               const bw_tensor *b);
+bw_status map_if_fits(bool *fits, const bw_tensor *out, bw_op op, const bw_tensor *a,
+                      const bw_tensor *b);
 bw_status choose(const bw_tensor *out, const bw_tensor *mask, const bw_tensor *a,
                  const bw_tensor *b);
 bw_status space(const bw_tensor *out, const bw_spacing *spacing);

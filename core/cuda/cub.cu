@@ -30,7 +30,7 @@ struct is_true {
 
 struct join {
   __host__ __device__ both_sums operator()(both_sums a, both_sums b) const {
-    return {a.integer + b.integer, a.real + b.real};
+    return {a.integer + b.integer, bw_add_sums(a.real, b.real)};
   }
   __host__ __device__ extreme_keys operator()(extreme_keys a, extreme_keys b) const {
     return {bw_min(a.least, b.least), bw_max(a.greatest, b.greatest), a.has_nan | b.has_nan};
@@ -52,7 +52,7 @@ __device__ __noinline__ both_sums reduce_run(run x, both_sums total) {
 #pragma unroll 1
   for (int i = 0; i < x.length; i++) {
     if (bw_is_float(x.type))
-      total.real += x[i].real;
+      total.real = bw_add_term(total.real, x[i].real);
     else
       total.integer += (uint64_t)x[i].integer;
   }
@@ -130,7 +130,7 @@ bw_status select_positions(int64_t *positions, const bw_tensor *mask) {
 }
 
 bw_status find_sum(both_sums *sums, const bw_tensor *x, bw_dtype type) {
-  return reduce_runs(sums, both_sums{0, 0}, x, type);
+  return reduce_runs(sums, both_sums{}, x, type);
 }
 
 bw_status find_extremes(extreme_keys *keys, const bw_tensor *x) {

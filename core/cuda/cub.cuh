@@ -22,7 +22,7 @@ bw_status select_positions(int64_t *positions, const bw_tensor *mask);
 
 struct both_sums {
   uint64_t integer;
-  double real;
+  bw_sum real;
 };
 
 /* An integer is its own key. A float64's is its bits, made to order as the floats do. */

@@ -32,6 +32,23 @@ bw_status map(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
   });
 }
 
+bw_status map_if_fits(bool *fits, const bw_tensor *out, bw_op op, const bw_tensor *a,
+                      const bw_tensor *b) {
+  bw_tensor to = bw_merged(out), left = bw_merged(a), right = bw_merged(b);
+  scratch owner;
+  unsigned *has_wrapped = nullptr, found = 0;
+  BW_TRY(owner.allocate(&has_wrapped, out->device, 1, true));
+  BW_TRY(for_each(out->device, bw_numel(out), [=] __device__(int64_t i) {
+    int64_t x = read(left, i, BW_INT64).integer, y = read(right, i, BW_INT64).integer;
+    int64_t result = bw_apply_integer(op, x, y);
+    write(to, i, BW_INT64, {result});
+    if (bw_has_wrapped(op, x, y, result)) atomicCAS(has_wrapped, 0u, 1u);
+  }));
+  BW_TRY(bw_gpu.transfer(&found, BW_CPU, has_wrapped, out->device, sizeof found));
+  *fits = found == 0;
+  return BW_OK;
+}
+
 bw_status choose(const bw_tensor *out, const bw_tensor *mask, const bw_tensor *a,
                  const bw_tensor *b) {
   bw_tensor to = bw_merged(out), marks = bw_merged(mask), left = bw_merged(a), right = bw_merged(b);

@@ -16,7 +16,7 @@ struct reduction_fold {
 
   __device__ partial empty() const { return bw_empty_partial(reduction, type); }
   __device__ partial element(int64_t offset, int64_t position) const {
-    return {bw_load_as(type, dtype, data, offset), position};
+    return {bw_load_as(type, dtype, data, offset), {bw_adds(reduction) ? 0 : position}};
   }
   __device__ partial join(partial a, partial b) const { return bw_join(reduction, type, a, b); }
 };
@@ -87,13 +87,11 @@ template <typename Partial> struct keep_in {
 struct store_reduction {
   void *out;
   bw_dtype dtype, type;
-  bool is_position;
+  bw_reduction reduction;
+  int64_t length;
 
   __device__ void operator()(int64_t line, const bw_partial &total) const {
-    if (is_position)
-      bw_store_integer(dtype, out, line, total.position);
-    else
-      bw_store(dtype, out, line, type, total.value);
+    bw_store_reduction(dtype, out, line, reduction, type, total, length);
   }
 };
 
@@ -123,9 +121,8 @@ bw_status store_sum(const store_reduction &store, const bw_tensor *x) {
   BW_TRY(owner.allocate(&sums, x->device, 1));
   BW_TRY(find_sum(sums, x, store.type));
   return for_each(x->device, 1, [=] __device__(int64_t) {
-    bw_wide sum = {(int64_t)sums->integer};
-    if (bw_is_float(store.type)) sum.real = sums->real;
-    store(0, {sum, 0});
+    bw_partial of_integers = {{(int64_t)sums->integer}, {0}};
+    store(0, bw_is_float(store.type) ? bw_partial_sum(sums->real) : of_integers);
   });
 }
 
@@ -137,19 +134,19 @@ bw_status store_extreme(const store_reduction &store, const bw_tensor *x, bool i
   return for_each(x->device, 1, [=] __device__(int64_t) {
     bw_extremes found = keys->as_values(store.type);
     if (found.has_nan) found.least.real = found.greatest.real = NAN;
-    store(0, {is_least ? found.least : found.greatest, 0});
+    store(0, {is_least ? found.least : found.greatest, {0}});
   });
 }
 
 } // namespace
 
 bw_status reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type, const bw_tensor *x) {
-  store_reduction store = {out->data, out->dtype, type, bw_finds_position(reduction)};
+  store_reduction store = {out->data, out->dtype, type, reduction, bw_numel(x) / bw_numel(out)};
   bw_tensor merged = bw_merged(x);
-  if (bw_numel(out) > 1 || merged.ndim > 1 || store.is_position)
+  if (bw_numel(out) > 1 || merged.ndim > 1 || bw_finds_position(reduction))
     return fold_lines(x, out->ndim, reduction_fold{x->data, x->dtype, type, reduction}, store);
-  return reduction == BW_SUM ? store_sum(store, &merged)
-                             : store_extreme(store, &merged, reduction == BW_MIN);
+  return bw_adds(reduction) ? store_sum(store, &merged)
+                            : store_extreme(store, &merged, reduction == BW_MIN);
 }
 
 bw_status extremes(bw_extremes *found, const bw_tensor *x) {

@@ -1,9 +1,4 @@
 /* Scatter: a thread for each value, and atomics where values meet. */
-#include <cuda_fp16.h>
-#if __CUDA_ARCH__ >= 900
-#include <cuda_bf16.h>
-#endif
-
 #include "cuda/in_order.cuh"
 
 namespace binwise {
@@ -21,47 +16,21 @@ struct targets {
 };
 
 /* Compare-and-swap, which is not tried where the element would stay as it is. */
-template <typename Bits, typename Update>
-__device__ void update_atomically(Bits *element, const Update &update) {
-  for (Bits seen = atomicCAS(element, Bits{0}, Bits{0}), next; (next = update(seen)) != seen;) {
-    Bits expected = seen;
+template <typename Update> __device__ void update_atomically(word *element, const Update &update) {
+  for (word seen = atomicCAS(element, word{0}, word{0}), next; (next = update(seen)) != seen;) {
+    word expected = seen;
     if ((seen = atomicCAS(element, expected, next)) == expected) break;
   }
 }
 
-/* The native add takes subnormal floats as zero. Beside a value this large they do not show. */
-static __device__ void add_float32(float *element, float value) {
-  if (!(fabsf(value) < 0x1p-100f))
-    atomicAdd(element, value);
-  else
-    update_atomically(reinterpret_cast<uint32_t *>(element),
-                      [&](uint32_t old) { return bw_float_bits(bw_float_from_bits(old) + value); });
-}
-
-static __device__ void add_bfloat16(uint16_t *element, uint16_t value) {
-#if __CUDA_ARCH__ >= 900
-  atomicAdd(reinterpret_cast<__nv_bfloat16 *>(element), __ushort_as_bfloat16(value));
-#else /* no instruction does it */
-  update_atomically(element, [&](uint16_t old) {
-    return bw_to_bfloat16((double)bw_from_bfloat16(old) + bw_from_bfloat16(value));
-  });
-#endif
-}
-
-/* The elements are floats, or integers of 32 bits or more. */
+/* The elements are float64, or integers of 32 bits or more. */
 static bw_status add_natively(const targets &to, const bw_tensor &values) {
   return for_each(values.device, bw_numel(&values), [=] __device__(int64_t i) {
     void *data = to.lines.data;
-    int64_t target = to[i], source = bw_offset_at(&values, i);
-    bw_wide value = bw_load(values.dtype, values.data, source);
-    const uint16_t *halves = static_cast<const uint16_t *>(values.data);
+    int64_t target = to[i];
+    bw_wide value = read(values, i, bw_widest(to.lines.dtype));
     switch (to.lines.dtype) {
     case BW_FLOAT64: atomicAdd(static_cast<double *>(data) + target, value.real); break;
-    case BW_FLOAT32: add_float32(static_cast<float *>(data) + target, (float)value.real); break;
-    case BW_FLOAT16:
-      atomicAdd(static_cast<__half *>(data) + target, __ushort_as_half(halves[source]));
-      break;
-    case BW_BFLOAT16: add_bfloat16(static_cast<uint16_t *>(data) + target, halves[source]); break;
     case BW_INT64: atomicAdd(static_cast<word *>(data) + target, (word)value.integer); break;
     default: atomicAdd(static_cast<unsigned *>(data) + target, (unsigned)value.integer);
     }
@@ -106,7 +75,7 @@ static bw_status keep_extreme(const targets &wide, const bw_tensor &values, bw_p
 static bw_status combine(const targets &wide, int64_t elements, const bw_tensor &values,
                          bw_put put) {
   if (put != BW_PUT_ADD) return keep_extreme(wide, values, put);
-  if (!bw_is_float(values.dtype)) return add_natively(wide, values);
+  if (!bw_is_float(wide.lines.dtype)) return add_natively(wide, values);
   BW_REQUIRE(elements <= UINT32_MAX,
              "a deterministic scatter needs a destination of fewer than 2^32 elements, got %s",
              bw_show_integer(elements).text);

@@ -128,10 +128,11 @@ int64_t bw_numel(const bw_tensor *t);
 
 /* Takes over a DLManagedTensor on success, and calls its deleter when the last view is released. */
 bw_status bw_from_dlpack(bw_tensor *out, void *managed);
-/* Makes a DLManagedTensor, whose deleter the consumer calls once. */
+/* Makes a DLManagedTensor, whose deleter the consumer calls once. It refuses a flipped view, whose
+ * negative stride PyTorch cannot take. */
 bw_status bw_to_dlpack(void **managed, const bw_tensor *t);
-/* The same with a DLManagedTensorVersioned, which can be read-only. A view with a negative stride,
- * which PyTorch cannot take, goes as a copy and is flagged as one. */
+/* The same with a DLManagedTensorVersioned, which can be read-only. A flipped view goes as a copy,
+ * and is flagged as one. */
 bw_status bw_from_versioned_dlpack(bw_tensor *out, void *managed);
 bw_status bw_to_versioned_dlpack(void **managed, const bw_tensor *t);
 
@@ -171,13 +172,16 @@ bw_status bw_cast(bw_tensor *out, const bw_tensor *t, bw_dtype dtype);
 bw_status bw_contiguous(bw_tensor *out, const bw_tensor *t);
 bw_status bw_to_device(bw_tensor *out, const bw_tensor *t, int device);
 
-/* ---- Elementwise operations, with NumPy's broadcasting and promotion ---- */
+/* ---- Elementwise operations, with NumPy's broadcasting and promotion. But sums, differences,
+ * products, powers, negatives and absolute values of integers are int64, and never wrap. Quotients,
+ * roots, exponentials and logarithms of integers are float64. ---- */
 
 typedef enum {
   BW_ADD,
   BW_SUBTRACT,
   BW_MULTIPLY,
   BW_DIVIDE,
+  BW_FLOOR_DIVIDE, /* an integer divided by 0 gives 0 */
   BW_REMAINDER,
   BW_POWER,
   BW_MINIMUM,
@@ -202,8 +206,6 @@ typedef enum {
   BW_CEIL,
   BW_ROUND, /* to the nearest whole number, and from halfway to the even one */
   BW_IS_FINITE,
-  /* This takes two. An integer divided by 0 gives 0. */
-  BW_FLOOR_DIVIDE,
 } bw_op;
 
 bw_dtype bw_promote(bw_dtype a, bw_dtype b);
@@ -227,7 +229,8 @@ typedef enum {
   BW_ALL_TRUE,
 } bw_reduction;
 
-/* With BW_ALL the result has no dimensions, and is int64 or float64, or bool for the last two. */
+/* With BW_ALL the result has no dimensions, and is int64 or float64, or bool for the last two.
+ * Here and in bw_cumsum, a sum of integers that passes int64 is an error. */
 bw_status bw_reduce(bw_tensor *out, bw_reduction reduction, const bw_tensor *t, int dim);
 /* These have a mean's shape and dtype. They divide by the count less `ddof`, and are NaN unless
  * that is positive. */
@@ -241,7 +244,8 @@ bw_status bw_bounds(bw_scalar *least, bw_scalar *greatest, bool *has_nan, const 
 
 typedef enum { BW_PUT_ASSIGN, BW_PUT_ADD, BW_PUT_MIN, BW_PUT_MAX } bw_put;
 
-/* Writes `values` into t at `index` along `dim`, in place. */
+/* Writes `values` into t at `index` along `dim`, in place. Floats add in float64 and round once.
+ * A sum that an integer dtype cannot hold is an error. */
 bw_status bw_scatter(const bw_tensor *t, const bw_tensor *index, const bw_tensor *values, int dim,
                      bw_put put);
 bw_status bw_take_along_axis(bw_tensor *out, const bw_tensor *t, const bw_tensor *index, int dim);
@@ -265,7 +269,8 @@ bw_status bw_unique(bw_tensor *values, bw_tensor *counts, const bw_tensor *x);
 /* t has a float dtype, which the result keeps. */
 bw_status bw_softmax(bw_tensor *out, const bw_tensor *t, int dim);
 
-/* NumPy's methods of these names. In the last, a q that is the float nearest to k / n has rank k. */
+/* NumPy's methods of these names. In the last, a q that is the float nearest to k / n has rank k.
+ */
 typedef enum {
   BW_QUANTILE_LINEAR,
   BW_QUANTILE_LOWER,
@@ -455,6 +460,8 @@ bw_status bw_hist_reset(bw_hist *h);
 
 /* Keeps `count` axes, in the given order, and merges the cells along the others, flow included. */
 bw_status bw_hist_project(bw_hist **out, const bw_hist *h, int count, const int *kept);
+/* The same, but it leaves out the flow of the others. */
+bw_status bw_hist_project_bins(bw_hist **out, const bw_hist *h, int count, const int *kept);
 /* The other axes, at the bin or the flow of axis k that holds the value. With no others, the result
  * has an integer axis whose one bin is that cell. A category must be one of the axis's. */
 bw_status bw_hist_at(bw_hist **out, const bw_hist *h, int k, const bw_value *value);

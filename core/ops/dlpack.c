@@ -96,9 +96,18 @@ typedef struct {
   bw_tensor tensor;
 } exported;
 
+/* PyTorch ends the process when it is given a negative stride. */
+static bool is_flipped(const bw_tensor *t) {
+  for (int d = 0; d < t->ndim; d++)
+    if (t->strides[d] < 0 && t->shape[d] > 1) return bw_numel(t) > 0;
+  return false;
+}
+
+/* t is not flipped, so a negative stride is one that is never taken. */
 static bw_status lend(exported **own, dl_tensor *described, const bw_tensor *t) {
   BW_TRY(bw_allocate((void **)own, sizeof **own, false));
   bw_share(&(*own)->tensor, t);
+  for (int d = 0; d < t->ndim; d++) (*own)->tensor.strides[d] = llabs(t->strides[d]);
   bw_note_export(t);
   *described = (dl_tensor){
       .data = t->data,
@@ -125,6 +134,7 @@ static void delete_versioned(dl_versioned *managed) { take_back(managed->manager
 
 bw_status bw_to_dlpack(void **managed, const bw_tensor *t) {
   BW_REQUIRE(!bw_is_read_only(t), "the tensor is read-only, which only versioned DLPack can say");
+  BW_REQUIRE(!is_flipped(t), "a flipped view cannot be lent; make it contiguous first");
   exported *own;
   dl_tensor described;
   BW_TRY(lend(&own, &described, t));
@@ -133,16 +143,10 @@ bw_status bw_to_dlpack(void **managed, const bw_tensor *t) {
   return BW_OK;
 }
 
-static bool has_negative_stride(const bw_tensor *t) {
-  for (int d = 0; d < t->ndim; d++)
-    if (t->strides[d] < 0) return true;
-  return false;
-}
-
 bw_status bw_to_versioned_dlpack(void **managed, const bw_tensor *t) {
   BW_LOCAL(copy);
   uint64_t flags = bw_is_read_only(t) ? DL_READ_ONLY : 0;
-  if (has_negative_stride(t)) {
+  if (is_flipped(t)) {
     BW_TRY(bw_convert(&copy, t, t->dtype));
     t = &copy;
     flags = DL_IS_COPIED;

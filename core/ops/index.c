@@ -1,4 +1,4 @@
-/* Scatter, gather and search: the operations that pick elements by offsets or by a mask. */
+/* Gather and search: the operations that pick elements by offsets or by a mask. */
 #include "ops/ops.h"
 
 static bw_status check_offsets(const bw_tensor *t, const bw_tensor *index, int dim) {
@@ -16,41 +16,18 @@ static bw_status check_offsets(const bw_tensor *t, const bw_tensor *index, int d
   return BW_OK;
 }
 
-static bw_status check_index(const bw_tensor *t, const bw_tensor *index, int dim) {
+bw_status bw_check_index(const bw_tensor *t, const bw_tensor *index, int dim) {
   BW_TRY(check_offsets(t, index, dim));
   BW_REQUIRE(index->ndim == t->ndim, "index must have the tensor's %d dimensions, got shape %s",
              t->ndim, bw_show_shape(index->ndim, index->shape).text);
   return BW_OK;
 }
 
-/* For each index, the first element of the line along `dim` that it indexes. */
-static bw_tensor line_starts(const bw_tensor *t, const bw_tensor *index, int dim) {
+bw_tensor bw_line_starts(const bw_tensor *t, const bw_tensor *index, int dim) {
   bw_tensor lines = *t;
   lines.shape[dim] = index->shape[dim];
   lines.strides[dim] = 0;
   return lines;
-}
-
-bw_status bw_scatter(const bw_tensor *t, const bw_tensor *index, const bw_tensor *values, int dim,
-                     bw_put put) {
-  BW_REQUIRE((unsigned)put <= BW_PUT_MAX, "put must be a bw_put, got %d", (int)put);
-  BW_TRY(bw_check_writable(t));
-  BW_TRY(bw_check_device("values", values, t->device));
-  BW_TRY(check_index(t, index, dim));
-
-  BW_LOCAL(index_copy);
-  BW_LOCAL(own_values);
-  if (bw_may_overlap(index, t)) {
-    BW_TRY(bw_convert(&index_copy, index, index->dtype));
-    index = &index_copy;
-  }
-  BW_TRY(bw_prepare_source(&own_values, values, t));
-  bw_tensor lines = line_starts(t, index, dim), offsets = *index, source = own_values;
-  BW_TRY(bw_broadcast_to(&offsets, "index", lines.ndim, lines.shape));
-  BW_TRY(bw_broadcast_to(&source, "values", lines.ndim, lines.shape));
-  if (bw_numel(&lines) == 0) return BW_OK;
-  return bw_backend_of(t)->scatter(&lines, dim, t->shape[dim], t->strides[dim], &offsets, &source,
-                                   put);
 }
 
 static bw_status gather(bw_tensor *out, const bw_tensor *lines, int64_t stride,
@@ -62,8 +39,8 @@ static bw_status gather(bw_tensor *out, const bw_tensor *lines, int64_t stride,
 }
 
 bw_status bw_take_along_axis(bw_tensor *out, const bw_tensor *t, const bw_tensor *index, int dim) {
-  BW_TRY(check_index(t, index, dim));
-  bw_tensor views[] = {line_starts(t, index, dim), *index};
+  BW_TRY(bw_check_index(t, index, dim));
+  bw_tensor views[] = {bw_line_starts(t, index, dim), *index};
   BW_REQUIRE(bw_broadcast(views, 2) == BW_OK, "index of shape %s does not broadcast with shape %s",
              bw_show_shape(index->ndim, index->shape).text, bw_show_shape(t->ndim, t->shape).text);
   return gather(out, &views[0], t->strides[dim], &views[1]);

@@ -18,6 +18,36 @@ bw_status bw_constant(bw_tensor *out, bw_scalar value, bw_dtype dtype, int devic
 /* `source` in t's dtype and in memory that writing to t leaves alone. */
 bw_status bw_prepare_source(bw_tensor *out, const bw_tensor *source, const bw_tensor *t);
 
+/* t times a number, in float64. */
+bw_status bw_scale(bw_tensor *out, const bw_tensor *t, double factor);
+
+/* Checks an index that has t's number of dimensions, and offsets along `dim`. */
+bw_status bw_check_index(const bw_tensor *t, const bw_tensor *index, int dim);
+/* For each index, the first element of the line along `dim` that it indexes. */
+bw_tensor bw_line_starts(const bw_tensor *t, const bw_tensor *index, int dim);
+
+/* Sums or means in `type`, which is int64 or float64. An overflow is not noticed. */
+bw_status bw_add_up(bw_tensor *out, bw_reduction reduction, bw_dtype type, const bw_tensor *t,
+                    int dim);
+
+static inline bw_dtype bw_mean_dtype(const bw_tensor *t, int dim) {
+  return dim != BW_ALL && bw_is_float(t->dtype) ? t->dtype : BW_FLOAT64;
+}
+
+/* The greatest absolute value, NaN left out, or 0 if there is none. */
+bw_status bw_largest_size(double *size, const bw_tensor *t);
+/* Whether a sum of `length` of these integers could pass int64. */
+bw_status bw_sums_could_wrap(bool *could_wrap, const bw_tensor *terms, int64_t length);
+/* Refuses int64 sums that are far from the same sums in float64. */
+bw_status bw_check_not_wrapped(const bw_tensor *sums, const bw_tensor *estimates);
+
+/* Gives a float64 for each line along `dim`. */
+typedef bw_status bw_line_statistic(bw_tensor *out, const bw_tensor *t, int dim, double ddof);
+/* Calls `find`, and again on smaller values for any line that has overflowed. Multiplying the
+ * values by c must multiply the statistic by c to the power `degree`. */
+bw_status bw_without_overflow(bw_tensor *out, bw_line_statistic *find, int degree,
+                              const bw_tensor *t, int dim, double ddof);
+
 /* t with `dim` last, or flattened for BW_ALL, contiguous and in `dtype`. */
 bw_status bw_lines_along(bw_tensor *lines, const bw_tensor *t, int dim, bw_dtype dtype);
 /* A tensor with a line of `length` for each of `lines`. */

@@ -1,7 +1,5 @@
-/* Sums, means, spreads, extremes and running sums. */
+/* Sums, means, extremes and running sums. */
 #include "ops/ops.h"
-
-static bw_dtype sum_dtype(bw_dtype dtype) { return bw_is_float(dtype) ? dtype : BW_INT64; }
 
 /* Reduces the dimensions of `lines` after the first `kept`. */
 static bw_status reduce_lines(bw_tensor *out, bw_reduction reduction, bw_dtype type,
@@ -11,22 +9,6 @@ static bw_status reduce_lines(bw_tensor *out, bw_reduction reduction, bw_dtype t
   BW_TRY(bw_empty(&result, kept, lines->shape, dtype, lines->device));
   BW_TRY(bw_backend_of(lines)->reduce(&result, reduction, type, lines));
   return bw_give(out, &result);
-}
-
-/* The float64 sums over `length`, in `dtype`. */
-static bw_status mean(bw_tensor *out, const bw_tensor *lines, int kept, double length,
-                      bw_dtype dtype) {
-  BW_LOCAL(sums);
-  BW_LOCAL(divisor);
-  BW_LOCAL(means);
-  BW_TRY(reduce_lines(&sums, BW_SUM, BW_FLOAT64, lines, kept, BW_FLOAT64));
-  BW_TRY(bw_constant(&divisor, bw_real(length), BW_FLOAT64, lines->device));
-  BW_TRY(bw_binary(&means, BW_DIVIDE, &sums, &divisor));
-  return bw_as_contiguous(out, &means, dtype);
-}
-
-static bw_dtype mean_dtype(const bw_tensor *t, int dim) {
-  return dim != BW_ALL && bw_is_float(t->dtype) ? t->dtype : BW_FLOAT64;
 }
 
 /* A view of t whose first `kept` dimensions are those of the result. */
@@ -48,6 +30,44 @@ static bw_status find_lines(lines_of *lines, const bw_tensor *t, int dim, bool k
   return BW_OK;
 }
 
+bw_status bw_add_up(bw_tensor *out, bw_reduction reduction, bw_dtype type, const bw_tensor *t,
+                    int dim) {
+  lines_of lines;
+  BW_TRY(find_lines(&lines, t, dim, false));
+  BW_LOCAL(result);
+  BW_TRY(reduce_lines(&result, reduction, type, &lines.view, lines.kept, type));
+  if (reduction == BW_MEAN && lines.length == 0)
+    BW_TRY(bw_fill(&result, &(bw_scalar){.real = NAN}));
+  return bw_give(out, &result);
+}
+
+static bw_status float_sums(bw_tensor *out, const bw_tensor *t, int dim, double ddof) {
+  return bw_add_up(out, BW_SUM, BW_FLOAT64, t, dim);
+}
+
+static bw_status means(bw_tensor *out, const bw_tensor *t, int dim, double ddof) {
+  return bw_add_up(out, BW_MEAN, BW_FLOAT64, t, dim);
+}
+
+static bw_status in_floats(bw_tensor *out, bw_line_statistic *find, const bw_tensor *t, int dim) {
+  BW_LOCAL(found);
+  BW_TRY(bw_without_overflow(&found, find, 1, t, dim, 0));
+  return bw_as_contiguous(out, &found, bw_mean_dtype(t, dim));
+}
+
+static bw_status integer_sums(bw_tensor *out, const bw_tensor *t, int dim, int64_t length) {
+  BW_LOCAL(sums);
+  BW_LOCAL(estimates);
+  bool could_wrap;
+  BW_TRY(bw_sums_could_wrap(&could_wrap, t, length));
+  BW_TRY(bw_add_up(&sums, BW_SUM, BW_INT64, t, dim));
+  if (could_wrap) {
+    BW_TRY(bw_add_up(&estimates, BW_SUM, BW_FLOAT64, t, dim));
+    BW_TRY(bw_check_not_wrapped(&sums, &estimates));
+  }
+  return bw_give(out, &sums);
+}
+
 /* Any is the greatest of some bools, and all is the least. */
 static bw_status reduce_truths(bw_tensor *out, bool needs_all, const lines_of *lines) {
   const bw_tensor *view = &lines->view;
@@ -67,12 +87,12 @@ bw_status bw_reduce(bw_tensor *out, bw_reduction reduction, const bw_tensor *t, 
              (int)reduction);
   lines_of lines;
   BW_TRY(find_lines(&lines, t, dim, bw_finds_position(reduction)));
-  bw_dtype type = bw_widest(t->dtype), dtype = dim == BW_ALL ? type : t->dtype;
-  if (reduction == BW_MEAN)
-    return mean(out, &lines.view, lines.kept, (double)lines.length, mean_dtype(t, dim));
+  if (reduction == BW_MEAN) return in_floats(out, means, t, dim);
   if (reduction == BW_SUM)
-    return reduce_lines(out, BW_SUM, type, &lines.view, lines.kept, sum_dtype(dtype));
+    return bw_is_float(t->dtype) ? in_floats(out, float_sums, t, dim)
+                                 : integer_sums(out, t, dim, lines.length);
 
+  bw_dtype type = bw_widest(t->dtype), dtype = dim == BW_ALL ? type : t->dtype;
   if (!bw_finds_position(reduction)) bw_drop_repeats(&lines.view, lines.kept);
   if (reduction == BW_ANY_TRUE || reduction == BW_ALL_TRUE)
     return reduce_truths(out, reduction == BW_ALL_TRUE, &lines);
@@ -82,41 +102,15 @@ bw_status bw_reduce(bw_tensor *out, bw_reduction reduction, const bw_tensor *t, 
                       bw_finds_position(reduction) ? BW_INT64 : dtype);
 }
 
-/* In float64 and in two passes, so that the squares do not cancel. */
-static bw_status variance(bw_tensor *out, const bw_tensor *t, int dim, double ddof) {
-  BW_REQUIRE(isfinite(ddof), "ddof must be finite, got %s", bw_show_real(ddof).text);
-  lines_of lines;
-  BW_TRY(find_lines(&lines, t, dim, false));
-  BW_LOCAL(means);
-  BW_LOCAL(squares);
-  BW_TRY(mean(&means, &lines.view, lines.kept, (double)lines.length, BW_FLOAT64));
-  /* The deviations are taken in t's own order, which is likely to be its memory's. */
-  bw_tensor values = dim == BW_ALL ? lines.view : *t, centers = means;
-  if (dim != BW_ALL) {
-    centers.shape[centers.ndim] = centers.strides[centers.ndim] = 1;
-    centers.ndim++;
-    bw_move_last_dim(&centers, dim);
-  }
-  BW_TRY(bw_binary(&squares, BW_SUBTRACT, &values, &centers));
-  if (bw_numel(t) > 0)
-    BW_TRY(bw_backend_of(t)->map(&squares, BW_MULTIPLY, BW_FLOAT64, &squares, &squares));
-  BW_TRY(find_lines(&lines, &squares, dim, true));
-  double divisor = (double)lines.length - ddof;
-  return mean(out, &lines.view, lines.kept, divisor > 0 ? divisor : NAN, BW_FLOAT64);
-}
-
-bw_status bw_variance(bw_tensor *out, const bw_tensor *t, int dim, double ddof) {
-  BW_LOCAL(variances);
-  BW_TRY(variance(&variances, t, dim, ddof));
-  return bw_as_contiguous(out, &variances, mean_dtype(t, dim));
-}
-
-bw_status bw_standard_deviation(bw_tensor *out, const bw_tensor *t, int dim, double ddof) {
-  BW_LOCAL(variances);
-  BW_LOCAL(roots);
-  BW_TRY(variance(&variances, t, dim, ddof));
-  BW_TRY(bw_unary(&roots, BW_SQRT, &variances));
-  return bw_as_contiguous(out, &roots, mean_dtype(t, dim));
+static bw_status running_sums(bw_tensor *out, const bw_tensor *t, int dim) {
+  BW_LOCAL(result);
+  BW_TRY(
+      bw_empty(&result, t->ndim, t->shape, bw_is_float(t->dtype) ? t->dtype : BW_INT64, t->device));
+  bw_tensor to = result, from = *t;
+  bw_move_dim_last(&to, dim);
+  bw_move_dim_last(&from, dim);
+  if (bw_numel(t) > 0) BW_TRY(bw_backend_of(t)->cumsum(&to, &from));
+  return bw_give(out, &result);
 }
 
 bw_status bw_cumsum(bw_tensor *out, const bw_tensor *t, int dim) {
@@ -126,11 +120,16 @@ bw_status bw_cumsum(bw_tensor *out, const bw_tensor *t, int dim) {
     return bw_cumsum(out, &flat, 0);
   }
   BW_TRY(bw_check_dim(t, dim));
-  BW_LOCAL(result);
-  BW_TRY(bw_empty(&result, t->ndim, t->shape, sum_dtype(t->dtype), t->device));
-  bw_tensor to = result, from = *t;
-  bw_move_dim_last(&to, dim);
-  bw_move_dim_last(&from, dim);
-  if (bw_numel(t) > 0) BW_TRY(bw_backend_of(t)->cumsum(&to, &from));
-  return bw_give(out, &result);
+  BW_LOCAL(sums);
+  bool could_wrap = false;
+  if (!bw_is_float(t->dtype)) BW_TRY(bw_sums_could_wrap(&could_wrap, t, t->shape[dim]));
+  BW_TRY(running_sums(&sums, t, dim));
+  if (could_wrap) {
+    BW_LOCAL(floats);
+    BW_LOCAL(estimates);
+    BW_TRY(bw_convert(&floats, t, BW_FLOAT64));
+    BW_TRY(running_sums(&estimates, &floats, dim));
+    BW_TRY(bw_check_not_wrapped(&sums, &estimates));
+  }
+  return bw_give(out, &sums);
 }

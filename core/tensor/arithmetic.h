@@ -1,8 +1,9 @@
 /* The scalar meaning of each operation, compiled by C and by CUDA. Operands are widened to int64
- * or float64; storing the result in a narrower dtype wraps or rounds it, as NumPy does. */
+ * or float64. An integer result wraps round, which bw_has_wrapped tells. */
 #pragma once
 
 #include "tensor/element.h"
+#include "tensor/sum.h"
 
 BW_INLINE bool bw_is_unary(bw_op op) { return op >= BW_NOT && op <= BW_IS_FINITE; }
 
@@ -94,6 +95,28 @@ BW_INLINE bw_wide bw_apply(bw_op op, bw_dtype type, bw_wide a, bw_wide b) {
   return result;
 }
 
+/* ---- Overflow ---- */
+
+/* Whether the result can be larger in size than the operands' dtype holds. */
+BW_INLINE bool bw_can_grow(bw_op op) {
+  return op <= BW_MULTIPLY || op == BW_POWER || op == BW_NEGATE || op == BW_ABS;
+}
+
+/* For an op that can grow, and operands up to these sizes. It leaves room for their rounding. */
+BW_INLINE bool bw_could_pass_int64(bw_op op, double a_size, double b_size) {
+  return fabs(bw_apply_real(op == BW_SUBTRACT ? BW_ADD : op, a_size, b_size)) >= 0x1.fp62;
+}
+
+/* A result that has wrapped is 2^64 or more from the truth, which float64 finds far more closely.
+ */
+#define BW_WRAPPED_GAP 0x1p62
+
+BW_INLINE bool bw_has_wrapped(bw_op op, int64_t a, int64_t b, int64_t result) {
+  return fabs(bw_apply_real(op, (double)a, (double)b) - (double)result) >= BW_WRAPPED_GAP;
+}
+
+/* ---- Predicates ---- */
+
 BW_INLINE bool bw_test(bw_op op, bw_dtype type, bw_wide a, bw_wide b) {
   bool real = bw_is_float(type);
   bool a_true = real ? a.real != 0 : a.integer != 0, b_true = real ? b.real != 0 : b.integer != 0;
@@ -122,25 +145,42 @@ BW_INLINE bw_wide bw_apply_put(bw_put put, bw_dtype type, bw_wide old, bw_wide v
 
 /* ---- Reductions ---- */
 
-/* The reduction of some of a line's elements. `position` is that of an argmax or argmin. */
+/* The reduction of some of a line's elements. */
 typedef struct {
   bw_wide value;
-  int64_t position;
+  union {
+    int64_t position; /* of an argmax or argmin */
+    double error;     /* of a compensated sum of floats */
+  };
 } bw_partial;
+
+BW_INLINE bool bw_adds(bw_reduction reduction) { return reduction <= BW_MEAN; }
+
+BW_INLINE bw_sum bw_sum_in(bw_partial partial) {
+  bw_sum sum = {partial.value.real, partial.error};
+  return sum;
+}
+
+BW_INLINE bw_partial bw_partial_sum(bw_sum sum) {
+  bw_partial partial;
+  partial.value.real = sum.value;
+  partial.error = sum.error;
+  return partial;
+}
 
 BW_INLINE bool bw_finds_position(bw_reduction reduction) {
   return reduction == BW_ARGMAX || reduction == BW_ARGMIN;
 }
 
 BW_INLINE bw_op bw_reducing_op(bw_reduction reduction) {
-  if (reduction == BW_SUM) return BW_ADD;
+  if (bw_adds(reduction)) return BW_ADD;
   return reduction == BW_MIN || reduction == BW_ARGMIN ? BW_MINIMUM : BW_MAXIMUM;
 }
 
 BW_INLINE bw_partial bw_empty_partial(bw_reduction reduction, bw_dtype type) {
   bw_op op = bw_reducing_op(reduction);
   bw_partial empty;
-  empty.position = INT64_MAX;
+  empty.position = op == BW_ADD ? 0 : INT64_MAX;
   if (bw_is_float(type))
     empty.value.real = op == BW_ADD ? 0 : op == BW_MINIMUM ? HUGE_VAL : -HUGE_VAL;
   else
@@ -156,12 +196,27 @@ BW_INLINE bool bw_beats(bw_reduction reduction, bw_dtype type, bw_wide a, bw_wid
 }
 
 BW_INLINE bw_partial bw_join(bw_reduction reduction, bw_dtype type, bw_partial a, bw_partial b) {
+  if (bw_adds(reduction) && bw_is_float(type))
+    return bw_partial_sum(bw_add_sums(bw_sum_in(a), bw_sum_in(b)));
   if (!bw_finds_position(reduction)) {
     a.value = bw_apply(bw_reducing_op(reduction), type, a.value, b.value);
     return a;
   }
   if (bw_beats(reduction, type, a.value, b.value)) return a;
   return bw_beats(reduction, type, b.value, a.value) || b.position < a.position ? b : a;
+}
+
+/* Writes the result of a whole line of that length. */
+BW_INLINE void bw_store_reduction(bw_dtype dtype, void *out, int64_t line, bw_reduction reduction,
+                                  bw_dtype type, bw_partial total, int64_t length) {
+  if (bw_finds_position(reduction))
+    bw_store_integer(dtype, out, line, total.position);
+  else if (reduction == BW_MEAN)
+    bw_store_real(dtype, out, line, bw_divide_sum(bw_sum_in(total), (double)length));
+  else if (reduction == BW_SUM && bw_is_float(type))
+    bw_store_real(dtype, out, line, bw_round_sum(bw_sum_in(total)));
+  else
+    bw_store(dtype, out, line, type, total.value);
 }
 
 /* The least and greatest of some elements, NaN aside. */

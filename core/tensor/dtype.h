@@ -26,6 +26,11 @@ BW_INLINE int64_t bw_size_of(bw_dtype dtype) {
   }
 }
 
+/* No value of an integer dtype, or bool, is larger than this in size. */
+BW_INLINE double bw_size_limit(bw_dtype dtype) {
+  return dtype == BW_INT64 ? 0x1p63 : (double)((int64_t)1 << 8 * bw_size_of(dtype));
+}
+
 /* The integer dtype of the same size, for moving elements without looking at them. */
 BW_INLINE bw_dtype bw_bits_dtype(bw_dtype dtype) {
   int64_t size = bw_size_of(dtype);

@@ -172,19 +172,23 @@ local function has_holes(array)
   return false
 end
 
+local function refuse_array(name, value)
+  for _, key in ipairs(keys.of(value)) do
+    if type(key) ~= "number" or key < 1 or key > #value or key % 1 ~= 0 then
+      fail("%s must be a plain array with no holes, but has the key %s", name, show(key))
+    end
+  end
+  fail("%s must be an array with no holes, but holds a nil", name)
+end
+
 ---A table with the keys 1 to n and no others.
 ---@param name string
 ---@param value any
 ---@return any[]
 function check.array(name, value)
   if type(value) ~= "table" then fail("%s must be an array, got %s", name, show(value)) end
-  if keys.count(value) == #value and not has_holes(value) then return value end
-  for _, key in ipairs(keys.of(value)) do
-    if type(key) ~= "number" or key < 1 or key > #value or key % 1 ~= 0 then
-      fail("%s must be a plain array with no holes, but has the key %s", name, show(key))
-    end
-  end
-  return fail("%s must be an array with no holes, but holds a nil", name)
+  if keys.count(value) ~= #value or has_holes(value) then refuse_array(name, value) end
+  return value
 end
 
 ---@param name string

@@ -4,7 +4,6 @@ local bw = require("binwise")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
 local optional = require("binwise.optional")
-local overflow = require("binwise.overflow")
 
 local fail = errors.fail
 
@@ -40,14 +39,22 @@ local function require_agreement(what, description)
   if extremes[1] ~= -extremes[2] then fail("%s must be the same on every rank", what) end
 end
 
+-- MPI lets a sum of integers wrap round, which puts it 2^64 away from the same sum in float64.
+local function sum(t)
+  local sums = reduce(t, false)
+  if sums:dtype() ~= "int64" then return sums end
+  if (reduce(t:cast("float64"), false) - sums):abs():gt(2 ^ 62):any() then
+    fail("a sum would pass what int64 holds")
+  end
+  return sums
+end
+
 local function reduce_tensor(x, maximum)
   local t = bw.is_tensor(x) and x or bw.tensor(x)
   require_agreement("the dtype and shape of x", t:dtype() .. table.concat(t:shape(), ","))
-  local result = reduce(t, maximum)
+  local result = maximum and reduce(t, true) or sum(t)
   return (maximum or t:dtype():find("float")) and result:cast(t:dtype()) or result
 end
-
-local function sum(t) return reduce(t, false) end
 
 -- Histograms on the same fixed edges are summed cell by cell.
 local function sum_cells(h)
@@ -63,7 +70,7 @@ local function sum_cells(h)
   require_agreement("the axes", table.concat(described))
   local slots = h:slots()
   if reduce(bw.tensor(bw.is_tensor(slots.variances)), true):item() == 0 then
-    return h:clone():set_slots({ counts = overflow.checked(sum, slots.counts) })
+    return h:clone():set_slots({ counts = sum(slots.counts) })
   end
   local counts = slots.counts:cast("float64")
   return h:clone():set_slots({ counts = sum(counts), variances = sum(slots.variances or counts) })

@@ -2,7 +2,7 @@
 local ffi = require("ffi")
 local declarations = require("binwise.declarations")
 
-local VERSION = "0.4.0"
+local VERSION = "0.5.0"
 
 local native = {}
 
@@ -31,11 +31,6 @@ end
 
 ffi.cdef("const char *bw_version(void); const char *bw_header(void);")
 
-local function version_of(library)
-  local has_one, version = pcall(function() return ffi.string(library.bw_version()) end)
-  return has_one and "version " .. version or "an older version"
-end
-
 ---Loads a library that is installed beside the module.
 ---@param name string
 ---@param remedy string what to do if it is missing
@@ -49,10 +44,10 @@ function native.load(name, remedy, global)
   end
   local loaded, library = pcall(ffi.load, path, global)
   if not loaded then return nil, ("%s (%s)"):format(remedy, library) end
-  local version = version_of(library)
-  if version ~= "version " .. VERSION then
+  local version = ffi.string(library.bw_version())
+  if version ~= VERSION then
     return nil,
-      ("the Lua modules are version %s, but the library loaded from %s is %s; install them together, and restart the process, which keeps a library once it has loaded it"):format(
+      ("the Lua modules are version %s, but the library loaded from %s is version %s; install them together, and restart the process, which keeps a library once it has loaded it"):format(
         VERSION,
         path,
         version

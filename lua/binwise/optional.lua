@@ -22,7 +22,7 @@ end
 optional.csv = on_demand("binwise_csv", "CSV needs libcsv: install libcsv-dev and g++")
 optional.zip = on_demand(
   "binwise_zip",
-  ".npz and compressed files need libarchive and zlib: install libarchive-dev and zlib1g-dev"
+  ".npz and compressed files need libzip, zlib, libbz2, liblzma and libzstd: install libzip-dev, zlib1g-dev, libbz2-dev, liblzma-dev and libzstd-dev"
 )
 optional.metrics = on_demand(
   "binwise_metrics",

@@ -195,7 +195,7 @@ describe("the command #process", function()
     fails("No space left", "echo 1 | binwise hist - >/dev/full")
   end)
 
-  it("shows progress only on a terminal #waits", function()
+  it("shows progress only on a terminal", function()
     local slow = "(seq 500000; sleep 2.1; seq 100000) | binwise hist - -b 1 -f csv"
     assert.matches(
       "\r%d+ MB of standard input",
@@ -216,7 +216,7 @@ describe("show and merge", function()
   end)
 end)
 
-describe("under MPI #process #waits", function()
+describe("under MPI #process", function()
   local shards = {}
   for i = 1, 3 do
     local lines = { "x,w" }
@@ -262,7 +262,7 @@ describe("under MPI #process #waits", function()
       assert(select(2, pcall(mpi.sum, bw.zeros(1 + rank))):find("must be the same on every rank"))
       assert(select(2, pcall(mpi.sum, bw.accumulator(bw.axis.regular(2, 0, 1 + rank)))):find("the axes"))
       local huge = bw.deserialize((bw.accumulator(bw.axis.integer(0, 1)):serialize():gsub("0,0,0", "0,2305843009213693952,0")))
-      assert(select(2, pcall(mpi.sum, huge)):find("a count would pass"))
+      assert(select(2, pcall(mpi.sum, huge)):find("would pass what int64 holds"))
       assert(mpi.sum(rank == 0 and huge:reset() or huge):total() == 3 * 2LL ^ 61)
       local kinds = bw.axis.category({}, { grow = true })
       local p = mpi.sum(bw.profile(kinds, bw.axis.step(1)):add("rank " .. 3 - rank, rank, 1):add("all", 0, rank))

@@ -197,7 +197,7 @@ describe("count #process", function()
     assert.matches("float64 cannot hold", select(2, h.shell("binwise stats " .. npy)))
   end)
 
-  it("refuses more distinct values than its limit, which stats passes over #waits", function()
+  it("refuses more distinct values than its limit, which stats passes over", function()
     fails("more than 1048576 distinct values", "seq 1048577 | binwise count --values")
     assert.matches("1048577 +0 +over 1048576\n", run("seq 1048577 | binwise stats --text 1"))
   end)
@@ -287,7 +287,7 @@ describe("the command #process", function()
     assert.equal("1\n", h.read(path))
   end)
 
-  it("ends at Ctrl-C while it waits #waits", function()
+  it("ends at Ctrl-C while it waits", function()
     local line = "sleep 1 | timeout --foreground --preserve-status -s INT 0.5 binwise hist; echo $?"
     assert.equal("130\n", run(line))
   end)

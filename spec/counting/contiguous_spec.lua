@@ -11,7 +11,7 @@ local function edges_for(dtype, options) return bw.histogram_bin_edges(bw.zeros(
 
 local it_with_avx2 = h.can_run("avx2") and it or pending
 
-describe("long, contiguous input equals the reference #device #kernels", function()
+describe("long, contiguous input equals the reference #device", function()
   it_with_avx2(
     "around the lengths where it is first read in parts",
     properties.by_strategy("fused", function()

@@ -113,7 +113,8 @@ describe("decimal edges #device", function()
       local last = first + some_digits() + bins * 10
       local edges = decimal_edges(bins, first / 10 ^ places, last / 10 ^ places, dtype)
       if dtype == "float64" and (math.abs(first) + math.abs(last)) * bins < 2 ^ 53 then
-        local exact = (bw.arange(0, bins + 1) * (last - first) + first * bins) / (10 ^ places * bins)
+        local exact = (bw.arange(0, bins + 1) * (last - first) + first * bins)
+          / (10 ^ places * bins)
         same(exact:totable(), edges)
       end
       local x = properties.values_around(bw.random(case), edges:to("cpu"), 2000, dtype, 1)

@@ -19,7 +19,7 @@ end
 
 local it = h.can_run("avx512") and it or pending
 
-describe("a small table equals the reference #device #kernels", function()
+describe("a small table equals the reference #device", function()
   it(
     "around whole partitions, tiles and blocks",
     properties.by_strategy("popcount", function()

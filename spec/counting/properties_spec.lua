@@ -46,7 +46,7 @@ local RANGES = {
   { 2 ^ 60, 2 ^ 60 + 2 ^ 22 },
 }
 
-describe("counting equals the reference #device #kernels", function()
+describe("counting equals the reference #device", function()
   it("on regular bins, for every dtype, layout and short length", function()
     local pick, random, checked = h.picker(1), bw.random(1), 0
     for case = 1, 700 do

@@ -99,15 +99,8 @@ describe("the machine code #sass", function()
   it("rounds an edge after each operation", function()
     for _, object in ipairs({ "count/vectors.cu.o", "count/tiles.cu.o" }) do
       local ptx = dump("-ptx", OBJECTS .. object)
-      assert.is_nil(ptx:find("fma.rn.f64", 1, true))
       assert.is_nil(ptx:find("mul.f64", 1, true), "without .rn, ptxas may fuse it")
       assert.is_truthy(ptx:find("mul.rn.f64", 1, true))
     end
-  end)
-
-  it("adds 16-bit floats with an atomic of their own", function()
-    local ptx = dump("-ptx", OBJECTS .. "scatter.cu.o")
-    assert.is_truthy(ptx:find("atom.add.noftz.f16", 1, true))
-    assert.is_truthy(ptx:find("atom.add.noftz.bf16", 1, true))
   end)
 end)

@@ -72,8 +72,8 @@ describe("a small call #cuda", function()
     end)
   end
 
-  it("in the routing example waits only to check its three indexes", function()
-    assert.same({ 3 }, growth("waits", function() route(logits, 8, 5) end))
+  it("in the routing example waits only to check its three indexes, and for overflow", function()
+    assert.same({ 6 }, growth("waits", function() route(logits, 8, 5) end))
   end)
 end)
 

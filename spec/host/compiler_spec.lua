@@ -46,7 +46,8 @@ describe("compiled code #process", function()
       print(sum)]]
     )
     local runs = tonumber(os.getenv("BINWISE_HOT_RUNS")) or 200
-    local output = h.shell(("for run in $(seq %d); do luajit %s $run 2>&1; done"):format(runs, script))
+    local output =
+      h.shell(("for run in $(seq %d); do luajit %s $run 2>&1; done"):format(runs, script))
     assert.equal(("%d\n"):format(125 * (17 + 5 + 3)):rep(runs), output)
   end)
 

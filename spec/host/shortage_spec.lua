@@ -3,7 +3,7 @@ local h = require("spec.support.helpers")
 
 describe("a shortage #process", function()
   it(
-    "at each allocation and thread in turn gives the result, or an error that changes nothing #allocations",
+    "at each allocation and thread in turn gives the result, or an error that changes nothing",
     function()
       local failing = h.path("failing.so")
       h.output_of("cc -D_GNU_SOURCE -shared -fPIC spec/support/c/failing.c -o " .. failing)

@@ -216,13 +216,11 @@ describe("observing in a host #process", function()
     assert.equal("3\n", output)
   end)
 
-  it(
-    "counts or drops each value when an allocation fails, and then recovers #allocations",
-    function()
-      local failing = h.path("failing.so")
-      h.output_of("cc -D_GNU_SOURCE -shared -fPIC spec/support/c/failing.c -o " .. failing)
-      local output = output_of(
-        [[
+  it("counts or drops each value when an allocation fails, and then recovers", function()
+    local failing = h.path("failing.so")
+    h.output_of("cc -D_GNU_SOURCE -shared -fPIC spec/support/c/failing.c -o " .. failing)
+    local output = output_of(
+      [[
       local ffi = require("ffi")
       ffi.cdef("void fail_after(long, long); bool stop_failing(void);")
       local function use()
@@ -250,9 +248,8 @@ describe("observing in a host #process", function()
         if ended[0] == 1 then break end
       end
       print(errors[0] > 10)]],
-        "LD_PRELOAD=" .. failing
-      )
-      assert.equal("true\n", output)
-    end
-  )
+      "LD_PRELOAD=" .. failing
+    )
+    assert.equal("true\n", output)
+  end)
 end)

@@ -140,7 +140,10 @@ local function in_child(name, ...)
   return status[0] / 256
 end
 
-jit.off() -- compiled code would keep tensors alive
+-- Compiled code would keep tensors alive. It would also go on compiling from where it ends, and
+-- libgcc crashes if it has no memory to register the result.
+jit.off()
+jit.flush()
 for _, listed in ipairs(CALLS) do
   local name, call, original = listed[1], listed[2], listed[3] or stored
   local expected = contents((call(original:clone())))

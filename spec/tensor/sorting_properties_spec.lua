@@ -117,7 +117,7 @@ local function checker(pick, line)
   end
 end
 
-describe("sorting and selecting #kernels", function()
+describe("sorting and selecting", function()
   for number, kind in ipairs(KINDS) do
     local name, make, own_dtype = unpack(kind)
 
@@ -189,7 +189,7 @@ describe("sorting and selecting #kernels", function()
   end)
 end)
 
-describe("grouping #kernels", function()
+describe("grouping", function()
   it("equals a naive sort of the ids, with those outside last", function()
     local random, pick = bw.random(22), h.picker(22)
     for case, dtype in ipairs({ "bool", "int64", "int64", unpack(h.INTEGERS) }) do
@@ -211,7 +211,7 @@ describe("grouping #kernels", function()
   end)
 end)
 
-describe("softmax #kernels", function()
+describe("softmax", function()
   it("equals the formula in float64, with the same bits on any kernels and threads", function()
     local random = bw.random(23)
     for _, case in ipairs({ { "float32", 6e-7, 2 ^ -149 }, { "float64", 4e-15, 2 ^ -1074 } }) do

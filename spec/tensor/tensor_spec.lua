@@ -126,16 +126,14 @@ describe("operations #device", function()
       { "uint8", "bfloat16", "bfloat16" },
       { "float16", "bfloat16", "float32" },
     }) do
-      assert.equal(case[3], (T({ 1 }, case[1]) + T({ 1 }, case[2])):dtype())
+      assert.equal(case[3], T({ 1 }, case[1]):maximum(T({ 1 }, case[2])):dtype())
     end
-    same({ 44 }, T({ 200 }, "uint8") + 100, "uint8")
     same({ 0.5 }, 1 / T({ 2 }, "int8"), "float64")
     same({ 2.5 }, T({ 2 }, "float32") + 0.5, "float32")
     same({ true }, T({ 200 }, "uint8"):lt(300))
-    same({ 3 }, T({ 9 }, "uint8"):sqrt(), "float16")
     refuses(
-      "binwise.add: uint8 cannot hold the value 300",
-      function() return T({ 1 }, "uint8") + 300 end
+      "binwise.mod: uint8 cannot hold the value 300",
+      function() return T({ 1 }, "uint8") % 300 end
     )
     refuses("exponent", function() return T({ 2 }, "int32") ^ -1 end)
     refuses("t:lt(u)", function() return T({ 1 }) < T({ 2 }) end)
@@ -320,16 +318,23 @@ describe("exchange", function()
   it("passes views through DLPack, and frees them with the last one #device", function()
     local before = h.settled_bytes()
     for _, dtype in ipairs(h.DTYPES) do
-      local managed = T({ { 0, 1 }, { 1, 1 } }, dtype):flip(1):to_dlpack()
+      local managed = T({ { 1, 0 }, { 1, 1 } }, dtype):transpose():to_dlpack()
       h.settled_bytes()
       local back = bw.from_dlpack(managed)
       assert.same(
-        { dtype, T({}):device(), { -2, 1 } },
+        { dtype, T({}):device(), { 1, 2 } },
         { back:dtype(), back:device(), back:strides() }
       )
       same({ { 1, 1 }, { 0, 1 } }, back:cast("int8"))
     end
     assert.equal(before, h.settled_bytes())
+  end)
+
+  it("lends no negative stride #device", function()
+    local flipped = T({ 1, 2 }):flip(1)
+    refuses("contiguous", flipped.to_dlpack, flipped)
+    same({ 2, 1 }, bw.from_dlpack(flipped:contiguous():to_dlpack()))
+    assert.same({ 2, 1 }, bw.from_dlpack(T({ { 1, 2 } }):flip(1):to_dlpack()):strides())
   end)
 
   describe("through versioned DLPack #device", function()

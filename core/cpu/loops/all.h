@@ -24,6 +24,7 @@ static const bw_kernels plain_loops = {
     .space = space,
     .extremes = extremes,
     .sum = sum,
+    .add_terms = add_terms,
     .survey = survey,
     .exponentials = exponentials,
     .softmax = softmax,

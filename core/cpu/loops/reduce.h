@@ -62,16 +62,38 @@ static bw_extremes extremes(bw_dtype dtype, const void *x, int64_t n) {
   }
 }
 
-BW_INLINE void sum_reals(bw_wide lanes[BW_SUM_LANES], bw_dtype type, const void *x, int64_t n) {
-  double sums[BW_SUM_LANES];
-  memcpy(sums, lanes, sizeof sums);
+BW_INLINE void add_term(double *value, double *error, double term) {
+  bw_sum sum = bw_add_term((bw_sum){*value, *error}, term);
+  *value = sum.value;
+  *error = sum.error;
+}
+
+static void add_terms(double *values, double *errors, const double *terms, int n) {
+#pragma omp simd
+  for (int i = 0; i < n; i++) add_term(&values[i], &errors[i], terms[i]);
+}
+
+/* A float32 term leaves 29 bits to spare, so those need no compensation. */
+BW_INLINE void add_real(double *value, double *error, bw_dtype type, const void *x, int64_t i) {
+  if (type == BW_FLOAT32)
+    *value += bw_load_real(type, x, i);
+  else
+    add_term(value, error, bw_load_real(type, x, i));
+}
+
+BW_INLINE void sum_reals(bw_sum_lanes *lanes, bw_dtype type, const void *x, int64_t n) {
+  double values[BW_SUM_LANES], errors[BW_SUM_LANES];
+  memcpy(values, lanes->values, sizeof values);
+  memcpy(errors, lanes->errors, sizeof errors);
   int64_t i = 0;
   for (; i + BW_SUM_LANES <= n; i += BW_SUM_LANES) {
 #pragma omp simd
-    for (int j = 0; j < BW_SUM_LANES; j++) sums[j] += bw_load_real(type, x, i + j);
+    for (int j = 0; j < BW_SUM_LANES; j++) add_real(&values[j], &errors[j], type, x, i + j);
   }
-  memcpy(lanes, sums, sizeof sums);
-  for (; i < n; i++) lanes[i % BW_SUM_LANES].real += bw_load_real(type, x, i);
+  memcpy(lanes->values, values, sizeof values);
+  memcpy(lanes->errors, errors, sizeof errors);
+  for (int j = 0; i + j < n; j++)
+    add_real(&lanes->values[j].real, &lanes->errors[j], type, x, i + j);
 }
 
 BW_INLINE void sum_integers(bw_wide *total, bw_dtype type, const void *x, int64_t n) {
@@ -83,12 +105,12 @@ BW_INLINE void sum_integers(bw_wide *total, bw_dtype type, const void *x, int64_
   total->integer = (int64_t)sum;
 }
 
-static void sum(bw_wide lanes[BW_SUM_LANES], bw_dtype type, const void *x, int64_t n) {
+static void sum(bw_sum_lanes *lanes, bw_dtype type, const void *x, int64_t n) {
   switch (type) {
-  case BW_BOOL: sum_integers(lanes, BW_BOOL, x, n); break;
-  case BW_UINT8: sum_integers(lanes, BW_UINT8, x, n); break;
-  case BW_INT32: sum_integers(lanes, BW_INT32, x, n); break;
-  case BW_INT64: sum_integers(lanes, BW_INT64, x, n); break;
+  case BW_BOOL: sum_integers(lanes->values, BW_BOOL, x, n); break;
+  case BW_UINT8: sum_integers(lanes->values, BW_UINT8, x, n); break;
+  case BW_INT32: sum_integers(lanes->values, BW_INT32, x, n); break;
+  case BW_INT64: sum_integers(lanes->values, BW_INT64, x, n); break;
   case BW_FLOAT32: sum_reals(lanes, BW_FLOAT32, x, n); break;
   default: sum_reals(lanes, BW_FLOAT64, x, n);
   }

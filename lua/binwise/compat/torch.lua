@@ -18,10 +18,11 @@ function torch.histc(x, options)
   options = histc_options(options)
   local values = common.tensor(x)
   if values:dtype() == "bool" then fail("x must not have the dtype bool") end
-  local counts = bw.histogram(
-    values,
-    { bins = common.count(options), range = common.histc_range(values, options), decimal_edges = false }
-  )
+  local counts = bw.histogram(values, {
+    bins = common.count(options),
+    range = common.histc_range(values, options),
+    decimal_edges = false,
+  })
   local result = counts:cast(values:dtype())
   if values:dtype() == "float16" and result:max() == math.huge then
     fail("float16 cannot hold the count %d", counts:max())

@@ -23,13 +23,17 @@ local OP = {
   round = C.BW_ROUND, isfinite = C.BW_IS_FINITE, floor_divide = C.BW_FLOOR_DIVIDE,
 }
 
+local KEEPS_DTYPE = { [OP.mod] = true, [OP.floor_divide] = true, [OP.min] = true, [OP.max] = true }
+
 -- A Lua number takes its partner's dtype, as a Python number does in NumPy. Where the result is
--- not of that dtype anyway (`widens`), a number that does not fit is no error.
+-- not of that dtype anyway (`widens`), a number that does not fit is no error. It is int32 if it
+-- can be, from which C can tell that most results fit int64 without checking each.
 local function weak_dtype(number, partner, widens)
   local dtype = partner and core.dtype_of(partner)
   if dtype and dtype.is_float then return dtype end
   if not check.is_whole(number) then return dtypes.float64 end
-  return dtype and dtype.least and not widens and dtype or dtypes.int64
+  if not widens then return dtype and dtype.least and dtype or dtypes.int64 end
+  return number > -2 ^ 31 and number < 2 ^ 31 and dtypes.int32 or dtypes.int64
 end
 
 local function operand(name, value, partner, device, widens)
@@ -47,7 +51,7 @@ local function operands(a, b, device, widens)
 end
 
 local function binary(op, a, b)
-  local widens = op == OP.div or op >= OP.eq and op <= OP["or"]
+  local widens = not KEEPS_DTYPE[op]
   return core.make(C.bw_binary, op, operands(a, b, from_lua.device_among(a, b), widens))
 end
 

@@ -42,7 +42,7 @@ function Tensor:put_along_axis(index, values, dim, reduce)
   return scatter(self:clone(), index, values, dim, put)
 end
 
----Adds `values` at `index` along a dimension, in place.
+---Adds `values` at `index` along a dimension, in place. Floats add in float64 and round once.
 ---@param index binwise.TensorLike
 ---@param values binwise.TensorLike
 ---@param dim integer

@@ -69,7 +69,7 @@ end
 local SUM, MEAN, MIN, MAX = C.BW_SUM, C.BW_MEAN, C.BW_MIN, C.BW_MAX
 local ARGMAX, ARGMIN, ANY, ALL = C.BW_ARGMAX, C.BW_ARGMIN, C.BW_ANY_TRUE, C.BW_ALL_TRUE
 
----Integers and bools add in int64, floats in float64.
+---Integers and bools add in int64, and passing that is an error. Floats add in float64.
 ---@param dim? integer|binwise.ReduceOptions
 ---@param options? binwise.ReduceOptions
 ---@return any

@@ -20,6 +20,7 @@ static bw_fused_kernel *fused_kernel(const bw_prepared_axis *axes, int axis_coun
 void bw_add_avx512_kernels(bw_kernels *kernels) {
   kernels->extremes = extremes;
   kernels->sum = sum;
+  kernels->add_terms = add_terms;
   kernels->count_nans = count_nans;
   kernels->regular_slots = regular_slots;
   kernels->id_slots = id_slots;

@@ -1,0 +1,83 @@
+/* Variances and standard deviations. They take two passes, so that the squares do not cancel. */
+#include "ops/ops.h"
+
+/* A view of one result for each line along `dim`, which broadcasts against the lines. */
+static bw_tensor beside_lines(const bw_tensor *results, int dim) {
+  bw_tensor view = *results;
+  if (dim == BW_ALL) return view;
+  view.shape[view.ndim] = view.strides[view.ndim] = 1;
+  view.ndim++;
+  bw_move_last_dim(&view, dim);
+  return view;
+}
+
+/* t, or t less the least of each line where float64 would round its integers. */
+static bw_status near_zero(bw_tensor *out, const bw_tensor *t, int dim) {
+  double size = 0;
+  if (t->dtype == BW_INT64) BW_TRY(bw_largest_size(&size, t));
+  if (size >= 0x1p53) {
+    BW_LOCAL(least);
+    BW_TRY(bw_reduce(&least, BW_MIN, t, dim));
+    bw_tensor origins = beside_lines(&least, dim);
+    /* A line that is too wide for this loses nothing that shows in its spread. */
+    bw_status status = bw_binary(out, BW_SUBTRACT, t, &origins);
+    if (status != BW_INVALID) return status;
+  }
+  bw_share(out, t);
+  return BW_OK;
+}
+
+static bw_status square_in_place(const bw_tensor *t) {
+  return bw_numel(t) == 0 ? BW_OK : bw_backend_of(t)->map(t, BW_MULTIPLY, BW_FLOAT64, t, t);
+}
+
+/* The mean square of the deviations from the true mean. The mean that is subtracted has been
+ * rounded, and the deviations' own mean tells by how much. */
+static bw_status mean_square(bw_tensor *out, const bw_tensor *t, int dim) {
+  BW_LOCAL(means);
+  BW_LOCAL(deviations);
+  BW_LOCAL(roundings);
+  BW_LOCAL(squares);
+  BW_TRY(bw_add_up(&means, BW_MEAN, BW_FLOAT64, t, dim));
+  bw_tensor centers = beside_lines(&means, dim);
+  BW_TRY(bw_binary(&deviations, BW_SUBTRACT, t, &centers));
+  BW_TRY(bw_add_up(&roundings, BW_MEAN, BW_FLOAT64, &deviations, dim));
+  BW_TRY(square_in_place(&deviations));
+  BW_TRY(square_in_place(&roundings));
+  BW_TRY(bw_add_up(&squares, BW_MEAN, BW_FLOAT64, &deviations, dim));
+  return bw_binary(out, BW_SUBTRACT, &squares, &roundings);
+}
+
+static bw_status variance(bw_tensor *out, const bw_tensor *t, int dim, double ddof) {
+  BW_LOCAL(values);
+  BW_LOCAL(squares);
+  bw_tensor ordered = *t;
+  if (dim == BW_ALL) bw_follow_memory(&ordered);
+  BW_TRY(near_zero(&values, &ordered, dim));
+  BW_TRY(mean_square(&squares, &values, dim));
+  double length = (double)(dim == BW_ALL ? bw_numel(t) : t->shape[dim]);
+  return bw_scale(out, &squares, length > ddof ? length / (length - ddof) : NAN);
+}
+
+static bw_status standard_deviation(bw_tensor *out, const bw_tensor *t, int dim, double ddof) {
+  BW_LOCAL(variances);
+  BW_TRY(variance(&variances, t, dim, ddof));
+  return bw_unary(out, BW_SQRT, &variances);
+}
+
+static bw_status spread(bw_tensor *out, bw_line_statistic *find, int degree, const bw_tensor *t,
+                        int dim, double ddof) {
+  BW_REQUIRE(isfinite(ddof), "ddof must be finite, got %s", bw_show_real(ddof).text);
+  if (dim != BW_ALL) BW_TRY(bw_check_dim(t, dim));
+  BW_LOCAL(found);
+  BW_TRY(bw_without_overflow(&found, find, degree, t, dim, ddof));
+  return bw_as_contiguous(out, &found, bw_mean_dtype(t, dim));
+}
+
+bw_status bw_variance(bw_tensor *out, const bw_tensor *t, int dim, double ddof) {
+  return spread(out, variance, 2, t, dim, ddof);
+}
+
+bw_status bw_standard_deviation(bw_tensor *out, const bw_tensor *t, int dim, double ddof) {
+  return spread(out, standard_deviation, 1, t, dim, ddof);
+}
