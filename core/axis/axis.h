@@ -77,6 +77,12 @@ static inline void bw_release_local_axis(const bw_axis **axis) { bw_axis_release
   __attribute__((cleanup(bw_release_local_axis))) const bw_axis *name = NULL
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* Releases a reference, and takes over another in its place. */
+static inline void bw_replace_axis(const bw_axis **axis, const bw_axis *other) {
+  bw_axis_release(*axis);
+  *axis = other;
+}
+
 /* Gives another reference as a result. */
 static inline bw_status bw_give_axis(const bw_axis **out, const bw_axis *axis) {
   *out = bw_axis_share(axis);

@@ -26,8 +26,8 @@ bool bw_decimal_steps(bw_edge_formula *formula, bw_decimal origin, bw_decimal wi
                       int64_t count) {
   fractions whole = over_common_denominator(origin, width);
   double largest = fabs(whole.a) + (fabs((double)first) + (double)count) * fabs(whole.b);
-  *formula =
-      bw_quotient_formula(whole.a + (double)first * whole.b, whole.b, whole.denominator, BW_FLOAT64);
+  *formula = bw_quotient_formula(whole.a + (double)first * whole.b, whole.b, whole.denominator,
+                                 BW_FLOAT64);
   return largest < 0x1p53 && whole.denominator < BW_DIVISOR_LIMIT;
 }
 

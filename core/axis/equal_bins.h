@@ -1,5 +1,6 @@
 /* The edges of equal bins over a range: NumPy's, or decimal edges. Decimal edge i is the float
- * nearest to the exact lo + i*(hi-lo)/bins, so a typed 0.3 equals the edge that is printed as 0.3. */
+ * nearest to the exact lo + i*(hi-lo)/bins, so a typed 0.3 equals the edge that is printed as 0.3.
+ */
 #pragma once
 
 #include "axis/spacing.h"

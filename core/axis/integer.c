@@ -12,7 +12,7 @@ static bw_status prepare(bw_prepared_axis *prepared, const bw_axis *axis, const 
     bw_prepare_ids(prepared, low_of(axis), axis->bins, load->dtype);
     return BW_OK;
   }
-  bw_edge_formula formula = {.start = (double)low_of(axis), .step = 1, .dtype = BW_FLOAT64};
+  bw_edge_formula formula = bw_linear_formula((double)low_of(axis), 1, BW_FLOAT64);
   return bw_prepare_by_formula(prepared, axis, &formula, load);
 }
 

@@ -71,6 +71,7 @@ typedef struct {
   const bw_cell_kind *cell;
   bw_tensor first; /* the first field; its storage holds them all */
   int64_t field_gap;
+  bool has_room; /* it lies among empty cells, for a histogram to grow into */
 } bw_table;
 
 /* A borrowed view of one field. */
@@ -84,6 +85,13 @@ static inline bw_tensor bw_field(const bw_table *table, int field) {
 BW_INLINE bw_cells bw_cells_of(const bw_table *table) {
   bw_cells cells = {(bw_wide *)table->first.data, table->field_gap};
   return cells;
+}
+
+/* The cell at a slot along each dimension. */
+static inline bw_cells bw_cell_in_slots(const bw_table *table, const uint32_t *slots) {
+  int64_t offset = 0;
+  for (int d = 0; d < table->first.ndim; d++) offset += slots[d] * table->first.strides[d];
+  return bw_cells_from(bw_cells_of(table), offset);
 }
 
 /* The cell that comes `position`th in row-major order. */

@@ -23,7 +23,7 @@ static void update(bw_cells table, const bw_points *given) {
     double sample = points.samples[i];
     if (!bw_admit_sample(cell, sample)) continue;
     int64_t count = ++cell.first->integer;
-    bw_add_sample(cell, sample, 1);
+    bw_add_sample(cell, (double)(count - 1), sample, 1);
     if (__builtin_expect(count % POINTS_PER_DRIFT_CHECK == 0, 0))
       bw_follow_mean(cell, (double)count);
   }
@@ -39,7 +39,7 @@ static void update_weighted(bw_cells table, const bw_points *given) {
     if (fabs(weight) > fabs(before)) bw_move_shift(cell, before, sample);
     BW_MOMENT(cell, COUNT) += weight;
     BW_MOMENT(cell, SQUARED_WEIGHTS) += weight * weight;
-    bw_add_sample(cell, sample, weight);
+    bw_add_sample(cell, before, sample, weight);
     follow_mean(cell, before + weight);
   }
 }

@@ -60,7 +60,7 @@ struct point_moments : moments_fold {
     if ((weight == 0 && !isnan(sample)) || !bw_admit_sample(cell, sample)) return one;
     bw_store_real(is_weighted ? BW_FLOAT64 : BW_INT64, cell.first, 0, weight);
     BW_MOMENT(cell, SQUARED_WEIGHTS) = weight * weight;
-    bw_add_sample(cell, sample, weight);
+    bw_add_sample(cell, 0, sample, weight);
     return one;
   }
 

@@ -33,8 +33,8 @@ BW_INLINE bw_status find_slot(uint32_t *slot, const bw_hist *h, int k, const bw_
   return BW_OK;
 }
 
-static bw_status grow_by_value(bw_hist *h, int k, const bw_value *value) {
-  const bw_axis *axis = h->axes[k], *grown;
+static bw_status grow_by_value(const bw_axis **reference, const bw_value *value) {
+  const bw_axis *axis = *reference, *grown;
   if (axis->kind->is_unordered) {
     bw_value category;
     BW_TRY(bw_as_category(&category, value));
@@ -43,29 +43,29 @@ static bw_status grow_by_value(bw_hist *h, int k, const bw_value *value) {
     bw_wide number = bw_wide_of(&value->number);
     BW_TRY(axis->kind->grow(&grown, axis, bw_type_of(&value->number), &number, 1));
   }
-  return bw_grow_axis(h, k, grown);
+  bw_replace_axis(reference, grown);
+  return BW_OK;
 }
 
-/* The table is on the host, and its cells take any weight. */
+/* The table is on the host, and its cells take any weight. It can fail only at a cell that is full,
+ * which a new bin's is not. */
 BW_INLINE bw_status update_cell(bw_hist *h, const uint32_t *slots, const bw_value *point,
                                 const double *weight) {
   const bw_cell_kind *kind = h->table.cell;
-  uint32_t cell = 0;
-  for (int k = 0; k < h->axis_count; k++)
-    cell = cell * (uint32_t)h->table.first.shape[k] + slots[k];
+  bw_cells cell = bw_cell_in_slots(&h->table, slots);
   uint64_t entries = bw_more_entries(h->entries, 1);
-  if (bw_could_overflow(kind, entries) && bw_cells_of(&h->table).first[cell].integer == INT64_MAX)
+  if (bw_could_overflow(kind, entries) && cell.first->integer == INT64_MAX)
     return bw_refuse_overflow();
 
-  double amount = weight ? *weight : 1, sample = 0;
-  if (kind->takes_samples) {
-    const bw_value *given = &point[h->axis_count];
-    BW_REQUIRE(!given->text, "the sample must be a number, got %s", bw_show_value(given).text);
-    sample = bw_nearest_real(&given->number);
-  }
-  kind->update(bw_cells_of(&h->table), &(bw_points){1, &cell, &amount, &sample});
+  double amount = weight ? *weight : 1;
+  double sample = kind->takes_samples ? bw_nearest_real(&point[h->axis_count].number) : 0;
+  kind->update(cell, &(bw_points){1, &(uint32_t){0}, &amount, &sample});
   h->entries = entries;
-  if (h->is_sketch) bw_summarize(&h->summary, bw_nearest_real(&point->number), amount);
+  if (h->is_sketch) {
+    bw_summary one = bw_empty_summary();
+    bw_summarize(&one, bw_nearest_real(&point->number), amount);
+    bw_add_to_summary(h, one);
+  }
   return BW_OK;
 }
 
@@ -77,13 +77,15 @@ __attribute__((cold)) static bw_status change_and_add(bw_hist *h, const bw_value
   BW_LOCAL_HIST(changed);
   bw_share_hist(&changed, h);
   BW_TRY(bw_convert_hist(&changed, cell, BW_CPU));
+  BW_LOCAL_AXES(grown, h);
   uint32_t slots[BW_MAX_DIMS] = {0};
   for (int k = 0; k < h->axis_count; k++) {
     BW_TRY(bw_slot_of_value(&slots[k], h->axes[k], &point[k]));
     if (!bw_must_grow(h->axes[k], slots[k], &point[k])) continue;
-    BW_TRY(grow_by_value(&changed, k, &point[k]));
-    BW_TRY(bw_slot_of_value(&slots[k], changed.axes[k], &point[k]));
+    BW_TRY(grow_by_value(&grown.axes[k], &point[k]));
+    BW_TRY(bw_slot_of_value(&slots[k], grown.axes[k], &point[k]));
   }
+  BW_TRY(bw_resize(&changed, &grown, BW_WITH_ROOM));
   BW_TRY(update_cell(&changed, slots, point, weight));
   bw_replace_hist(h, &changed);
   return BW_OK;
@@ -91,6 +93,9 @@ __attribute__((cold)) static bw_status change_and_add(bw_hist *h, const bw_value
 
 __attribute__((noinline)) static bw_status add_any_point(bw_hist *h, const bw_value *point,
                                                          const double *weight) {
+  const bw_value *sample = &point[h->axis_count];
+  BW_REQUIRE(!h->table.cell->takes_samples || !sample->text, "the sample must be a number, got %s",
+             bw_show_value(sample).text);
   if (h->table.first.device != BW_CPU || (weight && !h->table.cell->takes_weights))
     return change_and_add(h, point, weight);
   uint32_t slots[BW_MAX_DIMS];
@@ -109,7 +114,7 @@ BW_INLINE bool add_to_only_axis(bw_hist *h, const bw_scalar *value) {
   if (h->axes[0]->kind->grow) {
     double real = bw_nearest_real(value);
     if (!bw_bin_holds(h->axes[0], slot, real)) return false;
-    if (h->is_sketch) bw_join_summaries(&h->summary, (bw_summary){real, real, real});
+    if (h->is_sketch) bw_add_to_summary(h, (bw_summary){real, real, real});
   }
   bw_cells_of(&h->table).first[slot].integer++;
   h->entries++;

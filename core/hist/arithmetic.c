@@ -63,7 +63,9 @@ static bw_status divide_in_place(const bw_table *a, const bw_table *b) {
 
 /* h is a local copy. A sum of ratios means nothing, so slots that are read as one join first. */
 static bw_status divide(bw_hist *h, const bw_hist *other) {
-  BW_TRY(bw_match_axes(h, other));
+  BW_LOCAL_AXES(matched, h);
+  BW_TRY(bw_match_axes(&matched, other));
+  BW_TRY(bw_resize(h, &matched, BW_EXACTLY));
   BW_LOCAL_HIST(divisor);
   bw_share_hist(&divisor, h);
   BW_TRY(bw_renew_table(&divisor, h->table.cell, h->table.first.device));

@@ -35,7 +35,7 @@ static bool find_slots(uint32_t *slots, const bw_axis *axis, const bw_axis *dict
   return has_all;
 }
 
-static bw_status grow_by_codes(bw_hist *h, int k, const bw_tensor *codes,
+static bw_status grow_by_codes(const bw_axis **axis, const bw_tensor *codes,
                                const bw_axis *dictionary) {
   BW_LOCAL_AXIS(seen); /* the missing code, and then the others in order of first appearance */
   BW_TRY(bw_category_axis(&seen, &(bw_value){.number = bw_integer(-1)}, 1, true));
@@ -46,19 +46,20 @@ static bw_status grow_by_codes(bw_hist *h, int k, const bw_tensor *codes,
     ((bw_value *)categories)[i - 1] =
         bw_category_at(dictionary, bw_category_at(seen, i).number.integer);
   const bw_axis *grown;
-  BW_TRY(bw_append_categories(&grown, h->axes[k], categories, seen->bins - 1));
-  return bw_grow_axis(h, k, grown);
+  BW_TRY(bw_append_categories(&grown, *axis, categories, seen->bins - 1));
+  bw_replace_axis(axis, grown);
+  return BW_OK;
 }
 
-bw_status bw_decode_axis(bw_coded_axis *coded, bw_hist *h, int k, const bw_tensor *codes,
+bw_status bw_decode_axis(bw_coded_axis *coded, const bw_axis **axis, const bw_tensor *codes,
                          const bw_axis *dictionary) {
   BW_TRY(check_codes(codes, dictionary));
   BW_TRY(bw_allocate((void **)&coded->slots, (size_t)dictionary->bins * sizeof(uint32_t), false));
-  if (!find_slots(coded->slots, h->axes[k], dictionary) && h->axes[k]->kind->grow) {
-    BW_TRY(grow_by_codes(h, k, codes, dictionary));
-    find_slots(coded->slots, h->axes[k], dictionary);
+  if (!find_slots(coded->slots, *axis, dictionary) && (*axis)->kind->grow) {
+    BW_TRY(grow_by_codes(axis, codes, dictionary));
+    find_slots(coded->slots, *axis, dictionary);
   }
-  coded->axis = (bw_axis){.kind = &kind, .bins = h->axes[k]->bins};
+  coded->axis = (bw_axis){.kind = &kind, .bins = (*axis)->bins};
   coded->codes = dictionary->bins;
   return BW_OK;
 }

@@ -11,6 +11,6 @@ typedef struct {
   uint32_t *slots; /* of each code */
 } bw_coded_axis;
 
-/* Checks the codes, grows axis k of h by the categories that occur, and makes its stand-in. */
-bw_status bw_decode_axis(bw_coded_axis *coded, bw_hist *h, int k, const bw_tensor *codes,
+/* Checks the codes, grows the axis by the categories that occur, and makes its stand-in. */
+bw_status bw_decode_axis(bw_coded_axis *coded, const bw_axis **axis, const bw_tensor *codes,
                          const bw_axis *dictionary);

@@ -73,8 +73,32 @@ static const bw_tensor *in_best_order(bw_tensor *view, const bw_hist *h, const b
   return view;
 }
 
+static bw_wide element_at(const bw_tensor *t, int64_t position, bw_dtype as) {
+  return bw_load_as(as, t->dtype, t->data, bw_offset_at(t, position));
+}
+
+/* For a table on the host that is not contiguous, which the back end does not take. */
+static void count_one_by_one(const bw_hist *h, const bw_tensor *x, const bw_tensor *weights,
+                             const bw_tensor *samples) {
+  for (int64_t i = 0, points = bw_numel(x); i < points; i++) {
+    uint32_t slots[BW_MAX_DIMS] = {0};
+    for (int k = 0; k < h->axis_count; k++) {
+      bw_scalar value = bw_scalar_of(x[k].dtype, element_at(&x[k], i, bw_widest(x[k].dtype)));
+      slots[k] = bw_flow_slot_of(h->axes[k], &value);
+    }
+    double weight = weights ? element_at(weights, i, BW_FLOAT64).real : 1;
+    double sample = samples ? element_at(samples, i, BW_FLOAT64).real : 0;
+    h->table.cell->update(bw_cell_in_slots(&h->table, slots),
+                          &(bw_points){1, &(uint32_t){0}, &weight, &sample});
+  }
+}
+
 bw_status bw_count_into(const bw_hist *h, const bw_tensor *x, const bw_tensor *weights) {
   const bw_tensor *samples = h->table.cell->takes_samples ? &x[h->axis_count] : NULL;
+  if (!bw_is_contiguous(&h->table.first)) {
+    count_one_by_one(h, x, weights, samples);
+    return BW_OK;
+  }
   bw_tensor view;
   return count(h,
                &(bw_plan){.x = in_best_order(&view, h, x), .weights = weights, .samples = samples});

@@ -30,15 +30,6 @@ static bw_status check_suits_axis(const bw_axis *axis, const bw_tensor *x,
   return bw_check_category_type(axis, bw_category_at(dictionary, 0).text);
 }
 
-static bw_status count_points(const bw_hist *h, const bw_tensor *x, const bw_tensor *weights) {
-  if (weights || !h->table.cell->takes_weights) return bw_count_into(h, x, weights);
-  BW_LOCAL(one);
-  BW_TRY(bw_constant(&one, bw_real(1), BW_FLOAT64, x->device));
-  bw_tensor ones = one;
-  BW_TRY(bw_broadcast_to(&ones, "weights", x->ndim, x->shape));
-  return bw_count_into(h, x, &ones);
-}
-
 typedef struct {
   bw_tensor axes[BW_MAX_DIMS];
 } slot_tensors;
@@ -63,7 +54,7 @@ static bw_status count_on_gpu(const bw_hist *h, const bw_tensor *x,
     numbered[k] = bw_local_integers(1, axis->bins);
     counted.axes[k] = &numbered[k].axis;
   }
-  return count_points(&counted, points, weights);
+  return bw_count_into(&counted, points, weights);
 }
 
 typedef struct {
@@ -75,29 +66,49 @@ static void free_coded(coded_axes *coded) {
   for (int i = 0; i < coded->count; i++) bw_free(coded->axes[i].slots);
 }
 
-/* h is local, has the right cells and is on the points' device. Counting comes last, because the
- * table may still be shared with the caller's histogram. */
+/* Counting a point into a table with room takes about as long as copying this many cells. */
+enum { CELLS_PER_POINT = 32 };
+
+/* A table keeps its room for a few points, and is made contiguous for many. */
+static bw_status resize_for(bw_hist *h, const bw_axis_list *grown, int64_t points) {
+  if (points < bw_numel(&h->table.first) / CELLS_PER_POINT)
+    return bw_resize(h, grown, BW_WITH_ROOM);
+  BW_TRY(bw_resize(h, grown, BW_EXACTLY));
+  if (bw_is_contiguous(&h->table.first)) return BW_OK;
+  return bw_copy_table(&h->table, &h->table, h->table.cell, h->table.first.device);
+}
+
+/* h is local, has the right cells and is on the points' device. Resizing and counting come last,
+ * because the table may still be shared with the caller's histogram. */
 static bw_status grow_and_count(bw_hist *h, const bw_tensor *x, const bw_axis *const *dictionaries,
                                 const bw_tensor *weights) {
   __attribute__((cleanup(free_coded))) coded_axes coded;
   coded.count = 0;
+  BW_LOCAL_AXES(grown, h);
   bw_survey found = bw_empty_survey();
   for (int k = 0; k < h->axis_count; k++) {
     if (dictionaries[k]) {
       bw_coded_axis *stand_in = &coded.axes[coded.count++];
       stand_in->slots = NULL;
-      BW_TRY(bw_decode_axis(stand_in, h, k, &x[k], dictionaries[k]));
+      BW_TRY(bw_decode_axis(stand_in, &grown.axes[k], &x[k], dictionaries[k]));
     } else if (h->axes[k]->kind->grow) {
-      BW_TRY(bw_grow_to_hold(h, k, &x[k], &found));
+      BW_TRY(bw_grow_to_hold(&grown.axes[k], &x[k], &found));
     }
   }
   if (h->is_sketch && weights) BW_TRY(bw_backend_of(x)->summarize(&found.summary, x, weights));
-  if (h->is_sketch) bw_join_summaries(&h->summary, found.summary);
+  if (h->is_sketch) bw_add_to_summary(h, found.summary);
 
+  BW_LOCAL(ones);
+  if (!weights && h->table.cell->takes_weights) {
+    BW_TRY(bw_constant(&ones, bw_real(1), BW_FLOAT64, x->device));
+    BW_TRY(bw_broadcast_to(&ones, "weights", x->ndim, x->shape));
+    weights = &ones;
+  }
+  BW_TRY(resize_for(h, &grown, bw_numel(x)));
   bw_hist counted = *h;
   for (int k = 0, i = 0; k < h->axis_count; k++)
     if (dictionaries[k]) counted.axes[k] = &coded.axes[i++].axis;
-  return x->device == BW_CPU ? count_points(&counted, x, weights)
+  return x->device == BW_CPU ? bw_count_into(&counted, x, weights)
                              : count_on_gpu(&counted, x, dictionaries, weights);
 }
 
@@ -108,6 +119,7 @@ static bw_status fill_by_merging(bw_hist *h, const bw_tensor *x,
   bw_share_hist(&more, h);
   more.entries = 0;
   more.summary = bw_empty_summary();
+  more.sum_error = 0;
   BW_TRY(bw_renew_table(&more, h->table.cell, x->device));
   BW_TRY(bw_hist_fill_codes(&more, x, dictionaries, NULL));
   return bw_hist_merge(h, &more);

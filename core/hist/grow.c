@@ -7,8 +7,7 @@ enum { FIRST_CHUNK = 1 << 8, LONGEST_CHUNK = 1 << 14 };
 static bw_status grow_in_place(const bw_axis **axis, bw_dtype type, const void *values, int64_t n) {
   const bw_axis *grown;
   BW_TRY((*axis)->kind->grow(&grown, *axis, type, values, n));
-  bw_axis_release(*axis);
-  *axis = grown;
+  bw_replace_axis(axis, grown);
   return BW_OK;
 }
 
@@ -96,10 +95,7 @@ static bw_status grow_by_extremes(const bw_axis **axis, bw_survey *found, const 
   return grow_in_place(axis, BW_FLOAT64, extremes, sizeof extremes / sizeof *extremes);
 }
 
-bw_status bw_grow_to_hold(bw_hist *h, int k, const bw_tensor *x, bw_survey *found) {
-  BW_LOCAL_AXIS(axis);
-  axis = bw_axis_share(h->axes[k]);
-  BW_TRY(axis->kind->grows_by_extremes ? grow_by_extremes(&axis, found, x)
-                                       : bw_grow_by_all(&axis, x));
-  return bw_grow_axis(h, k, bw_axis_share(axis));
+bw_status bw_grow_to_hold(const bw_axis **axis, const bw_tensor *x, bw_survey *found) {
+  return (*axis)->kind->grows_by_extremes ? grow_by_extremes(axis, found, x)
+                                          : bw_grow_by_all(axis, x);
 }

@@ -13,8 +13,19 @@ void bw_release_hist(bw_hist *h) {
 void bw_share_hist(bw_hist *local, const bw_hist *h) {
   *local = *h;
   local->only_axis = NULL; /* it is about to change */
+  local->ranks = NULL;
   for (int k = 0; k < h->axis_count; k++) bw_axis_share(h->axes[k]);
   bw_share(&local->table.first, &h->table.first);
+}
+
+bw_axis_list bw_share_axes(const bw_hist *h) {
+  bw_axis_list list = {.count = h->axis_count};
+  for (int k = 0; k < list.count; k++) list.axes[k] = bw_axis_share(h->axes[k]);
+  return list;
+}
+
+void bw_release_axes(bw_axis_list *list) {
+  for (int k = 0; k < list->count; k++) bw_axis_release(list->axes[k]);
 }
 
 static void move_hist(bw_hist *h, bw_hist *local) {
@@ -24,14 +35,21 @@ static void move_hist(bw_hist *h, bw_hist *local) {
 }
 
 void bw_replace_hist(bw_hist *h, bw_hist *local) {
+  local->ranks = h->ranks;
   bw_release_hist(h);
   move_hist(h, local);
+  if (h->ranks) bw_renew_ranks(h);
 }
 
 bw_status bw_give_hist(bw_hist **out, bw_hist *local) {
-  void *memory;
-  BW_TRY(bw_allocate(&memory, sizeof **out, false));
-  move_hist(*out = memory, local);
+  struct {
+    bw_hist h;
+    bw_ranks ranks;
+  } * given;
+  BW_TRY(bw_allocate((void **)&given, sizeof *given, true));
+  local->ranks = &given->ranks;
+  move_hist(*out = &given->h, local);
+  bw_renew_ranks(*out);
   return BW_OK;
 }
 
@@ -61,11 +79,11 @@ bw_status bw_check_axis_number(const bw_hist *h, int k) {
 }
 
 /* Many short axes are mostly flow, which the limit must not overlook. */
-bw_status bw_check_hist_size(const bw_hist *h) {
+bw_status bw_check_axes_size(int axis_count, const bw_axis *const *axes) {
   double bins = 1, cells = 1, limit = (double)bw_max_bins();
-  for (int k = 0; k < h->axis_count; k++) {
-    bins *= (double)h->axes[k]->bins;
-    cells *= (double)h->axes[k]->bins + BW_FLOW_SLOTS;
+  for (int k = 0; k < axis_count; k++) {
+    bins *= (double)axes[k]->bins;
+    cells *= (double)axes[k]->bins + BW_FLOW_SLOTS;
   }
   double most_cells = fmin(fmax(CELLS_PER_ALLOWED_BIN * limit, CELLS_ALWAYS_ALLOWED), BW_MAX_CELLS);
   BW_REQUIRE(bins <= limit && cells <= most_cells,
@@ -82,7 +100,7 @@ bw_status bw_hist_of_cells(bw_hist **out, int axis_count, const bw_axis *const *
   h = (bw_hist){
       .axis_count = axis_count, .flow = true, .first_cell = cell, .summary = bw_empty_summary()};
   for (int k = 0; k < axis_count; k++) h.axes[k] = bw_axis_share(axes[k]);
-  BW_TRY(bw_check_hist_size(&h));
+  BW_TRY(bw_check_axes_size(axis_count, axes));
   BW_TRY(bw_renew_table(&h, cell, BW_CPU));
   return bw_give_hist(out, &h);
 }
@@ -101,7 +119,9 @@ bw_status bw_hist_clone(bw_hist **out, const bw_hist *h) {
 }
 
 void bw_hist_free(bw_hist *h) {
-  if (h) bw_release_hist(h);
+  if (!h) return;
+  bw_release_hist(h);
+  bw_free_ranks(h->ranks);
   bw_free(h);
 }
 
@@ -120,14 +140,14 @@ bw_status bw_hist_reset(bw_hist *h) {
     const bw_axis *axis = h->axes[k], *first;
     if (!axis->kind->undo_growth) continue;
     BW_TRY(axis->kind->undo_growth(&first, axis));
-    bw_axis_release(axis);
-    emptied.axes[k] = first;
+    bw_replace_axis(&emptied.axes[k], first);
     has_new_axes = true;
   }
   BW_TRY(has_new_axes ? bw_renew_table(&emptied, h->first_cell, h->table.first.device)
                       : empty_in_place(&emptied));
   emptied.entries = 0;
   emptied.summary = bw_empty_summary();
+  emptied.sum_error = 0;
   bw_replace_hist(h, &emptied);
   return BW_OK;
 }

@@ -2,14 +2,21 @@
 #pragma once
 
 #include "cell/moments.h"
+#include "hist/ranks.h"
 #include "hist/table.h"
+
+/* Numbers of slots at the two ends of an axis. */
+typedef struct {
+  int64_t before, after;
+} bw_margins;
 
 struct bw_hist {
   int axis_count;
   const bw_axis *axes[BW_MAX_DIMS];
   /* Whether each axis has slots for underflow, overflow and NaN. bw_count_once does without. */
   bool flow;
-  bw_table table;                 /* contiguous */
+  bw_table table;                 /* contiguous, unless it has room */
+  bw_margins room[BW_MAX_DIMS];   /* around the table, if it has any */
   const bw_cell_kind *first_cell; /* the kind before any weight came */
   /* How many points it has taken, up to UINT64_MAX. No sum of counts is larger. */
   uint64_t entries;
@@ -18,7 +25,14 @@ struct bw_hist {
   const bw_prepared_axis *only_axis;
   bool is_sketch;
   bw_summary summary; /* of a sketch */
+  double sum_error;   /* what rounding has taken from the summary's sum */
+  bw_ranks *ranks;    /* for a histogram that has been handed over; they follow it in memory */
 };
+
+static inline void bw_add_to_summary(bw_hist *h, bw_summary more) {
+  h->sum_error = bw_add_term((bw_sum){h->summary.sum, h->sum_error}, more.sum).error;
+  bw_join_summaries(&h->summary, more);
+}
 
 static inline int bw_values_per_point(const bw_hist *h) {
   return h->axis_count + h->table.cell->takes_samples;
@@ -44,8 +58,8 @@ bw_status bw_give_hist(bw_hist **out, bw_hist *local);
 
 /* Gives h an empty table that fits its axes, in place of any that it has. */
 bw_status bw_renew_table(bw_hist *h, const bw_cell_kind *cell, int device);
-/* Checks the bins of its axes against the limit. */
-bw_status bw_check_hist_size(const bw_hist *h);
+/* Checks the bins of a histogram on these axes against the limit. */
+bw_status bw_check_axes_size(int axis_count, const bw_axis *const *axes);
 /* Gives h a copy of its table, unless that already has these cells and is on this device. */
 bw_status bw_convert_hist(bw_hist *h, const bw_cell_kind *cell, int device);
 /* The kind of cell that h needs for points with or without weights. */
@@ -89,12 +103,38 @@ bw_status bw_write_cells(bw_hist *h, const char *cell, const bw_tensor *fields);
 
 /* ---- Growing a local histogram ---- */
 
-/* Replaces an axis by one that it has grown into, and takes over the reference to that. */
-bw_status bw_grow_axis(bw_hist *h, int k, const bw_axis *grown);
+/* References to a histogram's axes, which are replaced as they grow. Its table follows last. */
+typedef struct {
+  int count;
+  const bw_axis *axes[BW_MAX_DIMS];
+} bw_axis_list;
+
+bw_axis_list bw_share_axes(const bw_hist *h);
+void bw_release_axes(bw_axis_list *list);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them */
+#define BW_LOCAL_AXES(name, h)                                                                     \
+  __attribute__((cleanup(bw_release_axes))) bw_axis_list name = bw_share_axes(h)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+typedef enum {
+  BW_EXACTLY, /* into a new, contiguous table */
+  /* This may move cells of the table that h shares with its original. So after it has succeeded,
+   * nothing may fail before h replaces that. */
+  BW_WITH_ROOM,
+} bw_growth;
+
+/* Gives h the axes that its own have grown into, and a table that fits them. */
+bw_status bw_resize(bw_hist *h, const bw_axis_list *grown, bw_growth growth);
+/* The slot of `grown` that takes over a slot of `axis`, and the length of the run from there that
+ * stay neighbours. */
+int64_t bw_run_after_growth(const bw_axis *axis, int64_t slot, const bw_axis *grown,
+                            int64_t *length);
+
 /* Grows the axes to hold the bins of another histogram, or checks that they do. */
-bw_status bw_match_axes(bw_hist *h, const bw_hist *other);
+bw_status bw_match_axes(bw_axis_list *list, const bw_hist *other);
 /* x is not empty. If the axis grows by extremes, `found` gets the survey of x. */
-bw_status bw_grow_to_hold(bw_hist *h, int k, const bw_tensor *x, bw_survey *found);
+bw_status bw_grow_to_hold(const bw_axis **axis, const bw_tensor *x, bw_survey *found);
 /* Replaces a reference to an axis by one that has seen each value of x, which is not empty. */
 bw_status bw_grow_by_all(const bw_axis **axis, const bw_tensor *x);
 
@@ -111,7 +151,8 @@ void bw_view_lines(bw_tensor *lines, bw_tensor *line_weights, const bw_tensor *x
 /* A shared axis as bw_hist_add prepares it, for float64. NULL if there is no memory for that. */
 BW_EXPORT const bw_prepared_axis *bw_prepared_for_points(const bw_axis *axis);
 
-/* Adds points to the table as it is. x has a tensor for each axis, and then any samples. */
+/* Adds points to the table as it is. x has a tensor for each axis, and then any samples. On
+ * the CPU it cannot fail. */
 bw_status bw_count_into(const bw_hist *h, const bw_tensor *x, const bw_tensor *weights);
 
 /* Counts into a new table without flow. Its `dtype` is int64 or int32, or with weights float64 or

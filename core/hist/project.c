@@ -12,7 +12,7 @@ static void swap_axes(bw_hist *h, int *numbers, int a, int b) {
   numbers[a] = numbers[b], numbers[b] = number;
 }
 
-bw_status bw_hist_project(bw_hist **out, const bw_hist *h, int count, const int *kept) {
+static bw_status project(bw_hist **out, const bw_hist *h, int count, const int *kept, bool flow) {
   BW_REQUIRE(count >= 1, "at least one axis must be kept, got %d", count);
   BW_LOCAL_HIST(projected);
   bw_share_hist(&projected, h);
@@ -28,11 +28,21 @@ bw_status bw_hist_project(bw_hist **out, const bw_hist *h, int count, const int 
 
   bw_table *table = &projected.table;
   if (count == h->axis_count) BW_TRY(bw_copy_table(table, table, table->cell, table->first.device));
+  for (int k = count; k < h->axis_count && !flow; k++)
+    bw_narrow(&table->first, k, 1, projected.axes[k]->bins);
   while (projected.axis_count > count) {
     bw_axis_release(projected.axes[--projected.axis_count]);
     BW_TRY(bw_reduce_cells(table, table, projected.axis_count, bw_merging_of(h)));
   }
   return bw_give_hist(out, &projected);
+}
+
+bw_status bw_hist_project(bw_hist **out, const bw_hist *h, int count, const int *kept) {
+  return project(out, h, count, kept, true);
+}
+
+bw_status bw_hist_project_bins(bw_hist **out, const bw_hist *h, int count, const int *kept) {
+  return project(out, h, count, kept, false);
 }
 
 bw_status bw_hist_at(bw_hist **out, const bw_hist *h, int k, const bw_value *value) {

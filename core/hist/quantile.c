@@ -20,32 +20,18 @@ static double within_summary(const bw_hist *h, double value) {
   return fmax(h->summary.min, fmin(value, h->summary.max));
 }
 
-/* long double holds every count. */
-static long double amount_in(const bw_tensor *slots, int64_t slot) {
-  return bw_exactly(slots->dtype, ((const bw_wide *)slots->data)[slot]);
-}
-
-static long double amount_before(const bw_tensor *slots, int64_t end) {
-  long double sum = 0;
-  for (int64_t slot = 0; slot < end; slot++) sum += amount_in(slots, slot);
-  return sum;
-}
-
-/* Copies the counts to the host. Their total is NaN unless it is positive and finite. */
-static bw_status read_ranks(bw_tensor *slots, long double *total, const bw_hist *h,
-                            const char *what) {
+static bw_status take_ranks(bw_taken_ranks *taken, const bw_hist *h, const char *what) {
   BW_REQUIRE(h->axis_count == 1, "there must be one axis, got %d; project first", h->axis_count);
   BW_TRY(bw_check_has_edges(h->axes[0], what));
-  BW_TRY(bw_to_device(slots, &h->table.first, BW_CPU));
-  *total = amount_before(slots, h->axes[0]->bins + 2);
-  if (!(*total > 0 && (double)*total < INFINITY)) *total = NAN;
-  return BW_OK;
+  return bw_take_ranks(taken, h);
 }
 
 /* ---- From a share to a value ---- */
 
 /* q * total. The float nearest to 0.07 is above it, and would pass rank 7 of 100. */
 static long double rank_of(double q, long double total) {
+  long double whole = rintl(q * total);
+  if (total < 0x1p53L && (double)whole / (double)total == q) return fminl(whole, total);
   bw_decimal decimal = bw_shortest_decimal(q, BW_FLOAT64);
   long double unit = 1;
   for (int places = -decimal.exponent; places > 0; places--) unit *= 10;
@@ -66,26 +52,19 @@ static double sketch_value(const bw_hist *h, reach bin, double q) {
   return within_summary(h, lo == hi ? bin.lo : (double)(2 * lo * hi / (lo + hi)));
 }
 
-static double quantile_of(const bw_hist *h, const bw_tensor *slots, long double total, double q) {
-  long double rank = rank_of(q, total), before = 0;
-  for (int64_t slot = 0; slot <= h->axes[0]->bins + 1; slot++) {
-    long double amount = amount_in(slots, slot);
-    if (amount > 0 && before + amount >= rank) {
-      reach bin = reach_of(h->axes[0], slot);
-      return h->is_sketch ? sketch_value(h, bin, q)
-                          : interpolate(bin, (double)((rank - before) / amount));
-    }
-    before += amount;
-  }
-  return INFINITY; /* not reached: the last positive amount takes the sum to the total or more */
+static double quantile_of(const bw_hist *h, const bw_ranks *ranks, double q) {
+  long double rank = rank_of(q, ranks->total);
+  bw_place place = bw_find_rank(ranks, rank);
+  reach bin = reach_of(h->axes[0], place.slot);
+  if (h->is_sketch) return sketch_value(h, bin, q);
+  return interpolate(bin, (double)((rank - place.before) / bw_amount_in(ranks, place.slot)));
 }
 
 bw_status bw_hist_quantile(double *value, const bw_hist *h, double q) {
-  BW_LOCAL(slots);
-  long double total;
-  BW_TRY(read_ranks(&slots, &total, h, "a quantile"));
+  BW_LOCAL_RANKS(taken);
+  BW_TRY(take_ranks(&taken, h, "a quantile"));
   BW_REQUIRE(q >= 0 && q <= 1, "q must be from 0 to 1, got %s", bw_show_real(q).text);
-  *value = bw_real(isnan(total) ? NAN : quantile_of(h, &slots, total, q)).real;
+  *value = bw_real(isnan(taken.ranks->total) ? NAN : quantile_of(h, taken.ranks, q)).real;
   return BW_OK;
 }
 
@@ -98,9 +77,8 @@ static long double share_up_to(reach bin, long double x) {
 }
 
 bw_status bw_hist_cdf(double *share, const bw_hist *h, double x) {
-  BW_LOCAL(slots);
-  long double total;
-  BW_TRY(read_ranks(&slots, &total, h, "a cdf"));
+  BW_LOCAL_RANKS(taken);
+  BW_TRY(take_ranks(&taken, h, "a cdf"));
   BW_REQUIRE(!isnan(x), "x must not be NaN");
   uint32_t slot;
   bw_search_edges(h->axes[0], BW_FLOAT64, &(bw_wide){.real = x}, 1, &slot);
@@ -108,7 +86,9 @@ bw_status bw_hist_cdf(double *share, const bw_hist *h, double x) {
   reach bin = reach_of(h->axes[0], slot);
   if (h->is_sketch && slot - 1 < h->axes[0]->bins)
     bin = (reach){within_summary(h, bin.lo), within_summary(h, bin.hi)};
-  long double amount = amount_before(&slots, slot) + share_up_to(bin, x) * amount_in(&slots, slot);
-  *share = bw_real((double)(amount / total)).real;
+  const bw_ranks *ranks = taken.ranks;
+  long double amount =
+      bw_amount_before(ranks, slot) + share_up_to(bin, x) * bw_amount_in(ranks, slot);
+  *share = bw_real((double)(amount / ranks->total)).real;
   return BW_OK;
 }

@@ -69,10 +69,13 @@ bw_status bw_hist_slice(bw_hist **out, const bw_hist *h, int k, int64_t start, i
 static bw_status lower_scale(bw_hist **out, const bw_hist *h, int k, int steps) {
   const bw_axis *coarser;
   BW_TRY(bw_coarser_axis(&coarser, h->axes[k], steps));
+  BW_LOCAL_AXES(axes, h);
+  bw_replace_axis(&axes.axes[k], coarser);
+  if (coarser == h->axes[k]) return bw_hist_clone(out, h);
   BW_LOCAL_HIST(rebinned);
   bw_share_hist(&rebinned, h);
-  BW_TRY(bw_grow_axis(&rebinned, k, coarser));
-  return coarser == h->axes[k] ? bw_hist_clone(out, h) : bw_give_hist(out, &rebinned);
+  BW_TRY(bw_resize(&rebinned, &axes, BW_EXACTLY));
+  return bw_give_hist(out, &rebinned);
 }
 
 bw_status bw_hist_rebin(bw_hist **out, const bw_hist *h, int k, int64_t factor) {

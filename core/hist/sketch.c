@@ -38,7 +38,7 @@ static bw_status check_sketch(const bw_hist *h) {
 bw_status bw_sketch_summary(bw_summary *summary, const bw_hist *h) {
   BW_TRY(check_sketch(h));
   *summary = h->summary;
-  summary->sum = bw_real(summary->sum).real;
+  summary->sum = bw_real(bw_round_sum((bw_sum){summary->sum, h->sum_error})).real;
   return BW_OK;
 }
 
@@ -66,5 +66,6 @@ bw_status bw_sketch_write(bw_hist *h, const char *cell, const bw_tensor *fields,
              bw_show_real(summary->min).text, bw_show_real(summary->max).text);
   BW_TRY(bw_write_cells(h, cell, fields));
   h->summary = *summary;
+  h->sum_error = 0;
   return BW_OK;
 }

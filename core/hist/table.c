@@ -13,6 +13,7 @@ static bw_status allocate(bw_table *out, const bw_cell_kind *cell, int ndim, con
   bw_set_row_major(&out->first, ndim, shape);
   out->cell = cell;
   out->field_gap = cells;
+  out->has_room = false;
   return BW_OK;
 }
 

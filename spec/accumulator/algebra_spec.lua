@@ -51,6 +51,23 @@ describe("arithmetic #device", function()
   end)
 end)
 
+describe("a projection #device", function()
+  it("leaves out the flow of the other axes on request, and keeps its own", function()
+    local a = bw.accumulator(axis.integer(0, 2), axis.regular(4, 0, 4), axis.category({ 1 }))
+    a:fill(h.T({ 0, 0, 0, 1, 1, 5, 0 }), { 0, 1, 3, 3, 0 / 0, 1, 1 }, { 1, 1, 1, 1, 1, 1, 2 })
+    local cut = a:between(2, 0, 2)
+    same({ 0, 4, 2, 1 }, cut:project(1):counts({ flow = true }))
+    same({ 0, 4, 2, 1 }, cut:project(1, { flow = true }):counts({ flow = true }))
+    same({ 0, 2, 0, 1 }, cut:project(1, { flow = false }):counts({ flow = true }))
+    same({ { 1, 0 }, { 1, 0 } }, cut:project(2, 1, { flow = false }):counts())
+    same(
+      { 0, 0 },
+      bw.profile(axis.integer(0, 2), axis.step(1)):project(1, { flow = false }):counts()
+    )
+    refuses("unknown option", a.project, a, 1, { flows = false })
+  end)
+end)
+
 describe("fewer bins #device", function()
   it("leave what is cut off in the flow", function()
     local a = filled()

@@ -34,7 +34,11 @@ describe("counts that would pass int64 #device", function()
     end
     assert.equal(HALF, h.show(a:total()))
     h.refuses(OVERFLOW, a.merge, a, a)
-    h.refuses(OVERFLOW, loaded, ('"index":[[0,0]], "values":[%s,%s]'):format(HALF, HALF))
+    h.refuses(
+      "would pass what int64 holds",
+      loaded,
+      ('"index":[[0,0]], "values":[%s,%s]'):format(HALF, HALF)
+    )
   end)
 
   it("are refused wherever cells are added up", function()

@@ -57,7 +57,7 @@ local function check_any_cutting(x, new)
   return whole
 end
 
-describe("any cutting into fills and merges gives the reference's counts #kernels", function()
+describe("any cutting into fills and merges gives the reference's counts", function()
   for _, case in ipairs({ { 10, 0, "float64" }, { 70, -13, "float32" }, { 2500, 500, "int16" } }) do
     local width, origin, dtype = unpack(case)
     it("on a step axis, for " .. dtype, function()
@@ -177,7 +177,7 @@ describe("any cutting into fills and merges gives the reference's counts #kernel
 end)
 
 describe(
-  "a profile equals the reference, in one fill and in pieces, with equal bits everywhere #kernels",
+  "a profile equals the reference, in one fill and in pieces, with equal bits everywhere",
   function()
     local function check(expected, p, tolerances)
       for _, name in ipairs(statistics.OF_A_PROFILE) do

@@ -194,3 +194,33 @@ describe("binned_statistic", function()
     refuses("statistic must be one of", bw.binned_statistic, x, y, { statistic = "mode" })
   end)
 end)
+
+describe("look-ups in many bins #device", function()
+  it("give what a first look-up gives, and follow every change", function()
+    local random = bw.random(9)
+    local a, shares = bw.accumulator(axis.regular(1000, 0, 1)), bw.linspace(0, 1, 41)
+    for _, change in ipairs({
+      function() a:fill(h.T(random:normal(300, 0.5, 0.3))) end,
+      function() a:add(0.25) end,
+      function() a:merge(a:clone():add(2)) end,
+      function() a:fill(random:uniform(900), { weights = random:normal(900, 1, 9) }) end,
+      function() a:add(0.7, -50) end,
+      function() a:reset():add(0.999) end,
+    }) do
+      change()
+      local quantiles, cdfs = a:quantile(shares), a:cdf(shares)
+      for i, q in ipairs(shares:totable()) do
+        assert.same({ a:clone():quantile(q), a:clone():cdf(q) }, { quantiles[i], cdfs[i] })
+      end
+    end
+  end)
+
+  it("give rank k of n for the share k / n, as a tensor's inverted_cdf does", function()
+    for _, n in ipairs({ 6, 100, 700 }) do
+      local x = h.T(bw.arange(1, n + 1))
+      local shares, a = (x / n):to("cpu"), bw.accumulator(axis.integer(1, n + 1)):fill(x)
+      same(x:totable(), a:quantile(shares))
+      same(x:totable(), x:quantile(shares, { method = "inverted_cdf" }))
+    end
+  end)
+end)

@@ -189,6 +189,36 @@ describe("UHI JSON", function()
     )
   end)
 
+  describe("as boost-histogram writes it", function()
+    local TWO = '"lower":0, "upper":1, "bins":2, "underflow":false, "overflow":false'
+    local NONE = '"lower":5, "upper":5, "bins":0, "underflow":false, "overflow":false'
+    local GROWS = ', "writer_info":{"boost-histogram":{"orig_type":"Integer", "growth":true}}'
+    local function loaded(described, values)
+      local text = '{"uhi_schema":1, "axes":[%s], "storage":{"type":"int", "values":%s}}'
+      local axes = described and '{"type":"regular", "circular":false, ' .. described .. "}" or ""
+      return bw.deserialize(text:format(axes, values))
+    end
+
+    it("loads negative counts as sums of weights", function()
+      local a = loaded(TWO, "[-2, 3]")
+      same({ -2, 3 }, a:counts(), "float64")
+      same({ -1, 3 }, bw.deserialize(a:add(0):serialize()):counts())
+      refuses("within 2^53", loaded, TWO, "[-2, 9007199254740993]")
+    end)
+
+    it("loads an axis that has yet to grow, which then does", function()
+      local a = bw.deserialize(loaded(NONE .. GROWS, "[]"):serialize())
+      same({ 1, 0, 1 }, a:fill({ 7, 9 }):counts())
+      same({ 7, 8, 9, 10 }, bw.deserialize(a:serialize()):edges())
+    end)
+
+    it("refuses by name what an accumulator cannot be", function()
+      refuses("a reversed axis", loaded, TWO:gsub('"lower":0', '"lower":2'), "[0, 0]")
+      refuses("an axis with no bins", loaded, NONE, "[]")
+      refuses("1 to 16 axes, got 0", loaded, nil, "0")
+    end)
+  end)
+
   it("refuses what is no number, and keeps strings that look like one", function()
     local a = bw.accumulator(axis.edges({ 0, 55 }, { label = "#NaN" })):fill(bw.full(77, 1))
     for _, weighted in ipairs({ a, a:clone():add(0, 0) }) do

@@ -37,6 +37,23 @@ describe("stats #process", function()
     assert.matches("^<svg .*>note</text>.*</svg>\n$", run(on(TABLE, "stats -f svg")))
   end)
 
+  it("puts a typed decimal in the bin that hist would", function()
+    local tenths = "x\n1.0\n1.1\n1.2\n1.3\n1.4\n1.5\n1.6\n1.7\n1.8\n1.9\n2.0\n"
+    assert.matches("  ▄▄▄▄▄▄▄▄▄█\n", run(on(tenths, "stats")), 1, true)
+    assert.matches("  █        █\n", run(on("x\n-inf\n1\n2\ninf\n", "stats")), 1, true)
+  end)
+
+  it("has a mean between the extremes, however large they are", function()
+    local function mean_of(cells)
+      return json.decode(run(on(cells, "stats -f json"))).numeric[1].mean
+    end
+    assert.equal(
+      1700000000000123.5,
+      mean_of("x\n" .. ("1700000000000123\n1700000000000124\n"):rep(5e4))
+    )
+    h.close(5e307, mean_of("x\n1e308\n1.5e308\n-1e308\n"), 1e-15)
+  end)
+
   it("finds the columns of later files by name, and those of .npy by position", function()
     local a, b, npy = h.path("a", "x,y\n1,2\n"), h.path("b", "y,x\n4,3\n"), h.path("a.npy")
     assert.matches(
@@ -88,7 +105,7 @@ describe("stats #process", function()
   end)
 end)
 
-describe("under MPI #process #waits", function()
+describe("under MPI #process", function()
   -- The second file's codes start as numbers, and a rank is left with no file.
   local paths = table.concat({
     h.path("a.csv", "t,code,g,x\n2015-01-31,ok,b,1\n2015-02-01,404,a,2\n"),

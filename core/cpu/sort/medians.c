@@ -21,7 +21,7 @@ static bool find_median(const void *context, int64_t bin) {
 }
 
 static bw_status find_starts(int64_t *starts, const bw_prepared_axis *axis, const bw_tensor *x) {
-  bw_table counts = {&bw_count_cell, bw_host_view(starts, BW_INT64, axis->bins), 0};
+  bw_table counts = {.cell = &bw_count_cell, .first = bw_host_view(starts, BW_INT64, axis->bins)};
   BW_TRY(bw_cpu_count(
       &(bw_plan){.axis_count = 1, .axes = axis, .x = x, .overwrite = true, .table = &counts}));
   for (int64_t bin = 0, start = 0; bin < axis->bins; bin++) {

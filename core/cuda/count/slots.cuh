@@ -39,6 +39,12 @@ template <typename Id> struct id_slots {
   }
 };
 
+/* Tells the compiler the formula's dtype. Dividing by 1 takes less than asking whether to. */
+__device__ inline void fix_formula(bw_edge_formula *formula, bw_dtype dtype) {
+  formula->dtype = dtype;
+  formula->divides = true;
+}
+
 /* The estimate is the slot or the one after, so comparing with one edge settles it. The CPU does
  * that only in the guard band; here some thread of a warp would nearly always be in it. */
 template <bw_dtype EDGE_DTYPE> struct float32_slots {
@@ -51,7 +57,7 @@ template <bw_dtype EDGE_DTYPE> struct float32_slots {
   __device__ explicit float32_slots(const bw_prepared_axis &axis)
       : edges(axis.regular.edges), fraction_bits(axis.regular.fraction_bits),
         nan_slot(bw_nan_slot(axis.bins)) {
-    edges.dtype = EDGE_DTYPE; /* as it is, but now the compiler knows */
+    fix_formula(&edges, EDGE_DTYPE);
     const bw_regular_bins &bins = axis.regular;
     double one = 2 * bins.least_estimate;
     scale = (float)bins.estimate_scale;
@@ -76,7 +82,7 @@ struct float64_slots {
   bw_regular_bins bins;
 
   __device__ explicit float64_slots(const bw_prepared_axis &axis) : bins(axis.regular) {
-    bins.edges.dtype = BW_FLOAT64; /* as it is, but now the compiler knows */
+    fix_formula(&bins.edges, BW_FLOAT64);
   }
   __device__ uint32_t operator()(double x) const {
     uint32_t slot = bw_exact_slot(&bins, x);

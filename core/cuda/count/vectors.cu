@@ -75,9 +75,10 @@ template <bw_dtype DTYPE, typename Slots> struct value_reader : contiguous_lines
   __device__ void add_to(const histogram &counts, const count_layout &, const share &own) const {
     using value = typename Slots::value;
     Slots slot_of(values.axis);
-    /* 32 values that become float64 would not fit in a thread's registers. */
-    constexpr bool WIDENS = sizeof(value) == 8 && (DTYPE == BW_UINT16 || DTYPE == BW_INT16);
-    read<DTYPE, WIDENS ? 2 : 4>(own, [&](bw_wide x) {
+    /* 32 values that are converted to floats would not fit in a thread's registers. */
+    constexpr bool IS_CONVERTED =
+        DTYPE == BW_FLOAT16 || (sizeof(value) == 8 && (DTYPE == BW_UINT16 || DTYPE == BW_INT16));
+    read<DTYPE, IS_CONVERTED ? 2 : 4>(own, [&](bw_wide x) {
       counts.add_to_row(slot_of(bw_is_float(DTYPE) ? (value)x.real : (value)x.integer), 1);
     });
   }

@@ -39,7 +39,10 @@ local function ends_of(lo, hi)
   if not (check.number("lo", lo) < check.number("hi", hi)) then
     fail("lo must be below hi, got %s and %s", show(lo), show(hi))
   end
-  local ends = histogram.histogram_bin_edges({}, { bins = 1, range = { lo, hi }, decimal_edges = false })
+  local ends = histogram.histogram_bin_edges(
+    {},
+    { bins = 1, range = { lo, hi }, decimal_edges = false }
+  )
   return ends[1], ends[2]
 end
 

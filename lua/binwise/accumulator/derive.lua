@@ -22,17 +22,24 @@ function Accumulator:clone() return state.derive(self, self._axes, C.bw_hist_clo
 
 -- Fewer axes
 
----Keeps the given axes, in that order, and sums over the others and their flow.
----@param ... binwise.AxisKey
+local project_options = check.options("flow")
+
+---Keeps the given axes, in that order, and sums over the others. Their flow is included, unless
+---the last argument is `{ flow = false }`.
+---@param ... binwise.AxisKey|binwise.FlowOptions
 ---@return binwise.Accumulator
 function Accumulator:project(...)
-  local count = math.max(select("#", ...), 1)
+  local count, flow = math.max(select("#", ...), 1), true
+  if count > 1 and type((select(count, ...))) == "table" then
+    flow = check.boolean("flow", project_options((select(count, ...))).flow, true)
+    count = count - 1
+  end
   local kept, axes = Numbers(count), {}
   for i = 1, count do
     local k = state.axis_number(self, (select(i, ...)))
     kept[i - 1], axes[i] = k - 1, self._axes[k]
   end
-  return state.derive(self, axes, C.bw_hist_project, count, kept)
+  return state.derive(self, axes, flow and C.bw_hist_project or C.bw_hist_project_bins, count, kept)
 end
 
 ---The other axes, at the bin or category that holds the value. With no other axis it is that bin's

@@ -95,16 +95,23 @@ function document.numbers(name, value, dtype)
   return from_lua.convert(name, check_numbers(name, value), check.dtype(dtype))
 end
 
----Whether two tensors differ at most by what another machine's rounding could do.
+---Where two tensors of one shape differ at most by what another machine's rounding could do.
+---@param a binwise.Tensor
+---@param b binwise.Tensor
+---@return binwise.Tensor
+function document.are_close(a, b)
+  a, b = a:cast("float64"), b:cast("float64")
+  local is_close = (a - b):abs():lt(b:abs() * 1e-9)
+  return is_close:logical_or(a:eq(b)):logical_or(a:isnan():logical_and(b:isnan()))
+end
+
+---Whether two tensors have one shape, and are close everywhere.
 ---@param a binwise.Tensor
 ---@param b binwise.Tensor
 ---@return boolean
 function document.agree(a, b)
-  if table.concat(a:shape(), ",") ~= table.concat(b:shape(), ",") then return false end
-  a, b = a:cast("float64"), b:cast("float64")
-  local is_close = (a - b):abs():lt(b:abs() * 1e-9)
-  return a:numel() == 0
-    or is_close:logical_or(a:eq(b)):logical_or(a:isnan():logical_and(b:isnan())):min() == true
+  local is_one_shape = table.concat(a:shape(), ",") == table.concat(b:shape(), ",")
+  return is_one_shape and document.are_close(a, b):all()
 end
 
 return document

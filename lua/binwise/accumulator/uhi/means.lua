@@ -1,4 +1,5 @@
 -- Between the cells of a profile and UHI's "mean" and "weighted_mean" storages.
+local document = require("binwise.accumulator.uhi.document")
 local elementwise = require("binwise.tensor.elementwise")
 local native = require("binwise.native")
 local state = require("binwise.accumulator.state")
@@ -32,6 +33,18 @@ function means.to_storage(p)
   end
   fields.sum_of_weights, fields.sum_of_weights_squared = weights, squared
   return "weighted_mean", fields
+end
+
+---Whether a file's means belong to this profile. The format lets them come from its plain sums,
+---which lose digits to an offset, and those that are not finite prove nothing.
+---@param p binwise.Accumulator
+---@param saved binwise.Tensor with flow
+---@return boolean
+function means.could_be_saved_as(p, saved)
+  local plain = state.read(p, "sums", C.BW_WITH_FLOW) / p:counts({ flow = true })
+  local is_own = document.are_close(p:means({ flow = true }), saved)
+  local is_plain = document.are_close(plain, saved)
+  return is_own:logical_or(is_plain):logical_or(saved:isfinite():logical_not()):all()
 end
 
 local function are_whole(counts)

@@ -7,7 +7,6 @@ local json = require("binwise.io.json")
 local keys = require("binwise.keys")
 local make = require("binwise.tensor.make")
 local means = require("binwise.accumulator.uhi.means")
-local overflow = require("binwise.overflow")
 local read_axis = require("binwise.accumulator.uhi.read_axis")
 local state = require("binwise.accumulator.state")
 local write = require("binwise.accumulator.uhi.write")
@@ -45,21 +44,8 @@ local function from_sparse(index, values, shape)
     end
     offsets = offsets * length + index[k]
   end
-  local function add_up(listed)
-    return make
-      .zeros(shape, listed:dtype())
-      :reshape(-1)
-      :scatter_add(offsets, listed, 1)
-      :reshape(shape)
-  end
-  return values:dtype() == "int64" and overflow.checked(add_up, values) or add_up(values)
-end
-
-local function check_counts(field, values)
-  if values:dtype() == "int64" and values:numel() > 0 and values:min() < 0 then
-    fail("%s must not hold a negative count, got %s", field, show(values:min()))
-  end
-  return values
+  local dense = make.zeros(shape, values:dtype())
+  return dense:reshape(-1):scatter_add(offsets, values, 1):reshape(shape)
 end
 
 -- Nil where the storage has only its type, which is UHI's way to write an empty histogram.
@@ -74,7 +60,7 @@ local function read_stored(storage, field, dtype, shape)
   if not storage.index and found ~= wanted then
     fail("%s must have the axes' shape {%s}, got {%s}", field, wanted, found)
   end
-  return check_counts(field, values)
+  return values
 end
 
 -- An axis that has yet to grow is stored with one empty bin.
@@ -121,7 +107,7 @@ end
 -- What writer_info adds to it
 
 local function listed_numbers(info, key, dtype)
-  return check_counts(key, numbers(key, json.decode(check.string(key, info[key])), dtype))
+  return numbers(key, json.decode(check.string(key, info[key])), dtype)
 end
 
 -- Nil if it has the wrong length.
@@ -142,7 +128,20 @@ local function restore_nans(h, slots, name, info, key)
   end
 end
 
+-- Only sums of weights can be negative in an accumulator, and those are float64.
+local function as_weights(counts)
+  if counts:min() < -2 ^ 53 or counts:max() > 2 ^ 53 then
+    fail("values has a negative count, so all must be within 2^53 of 0 to be read as weights")
+  end
+  return counts:cast("float64")
+end
+
 local function read_counts(axes, fields, info)
+  local is_negative = fields.values:dtype() == "int64" and fields.values:min() < 0
+  if is_negative and info.version then
+    fail("values has a negative count, which binwise never writes")
+  end
+  if is_negative then fields.values = as_weights(fields.values) end
   local is_sketch = type(info.sketch_sum or info.sketch_min or info.sketch_max) ~= "nil"
   if is_sketch and #axes > 1 then fail("a sketch must have one axis, got %d", #axes) end
   local h = state.new(axes, is_sketch and "sketch" or "histogram")
@@ -183,7 +182,7 @@ local function read_profile(axes, fields, info)
     slots[name] = slots[name]:reshape(fields.values:shape())
   end
   p:set_slots(slots)
-  if not (document.agree(p:counts(FLOW), counts) and document.agree(p:means(FLOW), centres)) then
+  if not (document.agree(p:counts(FLOW), counts) and means.could_be_saved_as(p, centres)) then
     fail("the profile in writer_info does not match the storage")
   end
   p._lacks_variances = fields.counts ~= nil and is_weighted
@@ -203,7 +202,7 @@ local function read_histogram(whole)
   local layout = check.choice("the storage type", storage.type, STORAGES)
   document.check_keys("storage", storage, "type index " .. table.concat(layout, " "))
   if #described < 1 or #described > 16 then
-    fail("there must be 1 to 16 axes, got %d", #described)
+    fail("a histogram must have 1 to 16 axes, got %d", #described)
   end
   local axes, fields = read_table(described, storage, layout)
   local h = (layout.is_profile and read_profile or read_counts)(axes, fields, info)

@@ -104,6 +104,10 @@ local function read_fixed_edges(described, info, boost, names)
   end
   options.decimal_edges = check.default(info.decimal_edges, false) -- other libraries have NumPy's
   local lo, hi = described.lower, described.upper
+  if check.number("lower", lo) > check.number("upper", hi) then
+    fail("a reversed axis is not supported, got one from %s down to %s", show(lo), show(hi))
+  end
+  if described.bins == 0 then fail("an axis with no bins is not supported unless it grows") end
   local is_outward = options.closed == "outward" -- which bw.axis does not offer
   if is_outward then options.closed = nil end
   local regular = new.regular(described.bins, lo, hi, options)
@@ -131,6 +135,7 @@ local function read_bins(described, info, boost, names)
   if kind == "exponential" and described.type == "variable" then
     return read_buckets(described, info, names)
   end
+  if described.bins == 0 and boost.growth == true then return new.step(1, names) end
   if type(kind) ~= "nil" and not FIXED_EDGES[kind] then
     fail("kind cannot be %s for a %s axis", show(kind), described.type)
   end
@@ -154,6 +159,9 @@ function read_axis.read(described)
   local made = read_bins(described, info, boost, { name = name, label = label })
   foreign.type, foreign.underflow, foreign.overflow =
     described.type, select(2, read_axis.layout(described))
+  if made.kind == "step" then -- which is saved with both flow bins, and is no longer boost's own kind
+    foreign.underflow, foreign.overflow, foreign.writer_info["boost-histogram"] = true, true, nil
+  end
   made._foreign, made.time = foreign, metadata.time == true and made.kind ~= "category"
   return made
 end

@@ -32,12 +32,28 @@ local function where_present(matrix, first, second)
   return first:masked_select(has_value), second:masked_select(has_value)
 end
 
-local function finite_or(values, other) return bw.where(values:isfinite(), values, other) end
+local function new_profile(count) return bw.profile(bw.axis.integer(0, count)) end
+
+-- The least and greatest finite value of each series. They take another pass if any is infinite.
+local function finite_extremes(pass, series)
+  local mins, maxs = series.mins, series.maxs
+  if mins:eq(-math.huge):logical_or(maxs:eq(math.huge)):any() then
+    local finite = new_profile(#mins)
+    pass(
+      function(values, number)
+        finite:fill(number, { sample = bw.where(values:isfinite(), values, 0 / 0) })
+      end
+    )
+    finite = ranks.sum(finite)
+    mins, maxs = finite:mins(), finite:maxs()
+  end
+  return bw.where(mins:isnan(), math.huge, mins), bw.where(maxs:isnan(), -math.huge, maxs)
+end
 
 -- For each column, the edges between the bins that `binwise hist` would give it.
-local function inner_edges(series, width)
-  local lo = finite_or(series.mins, math.huge):reshape({ -1, width }):min(1)
-  local hi = finite_or(series.maxs, -math.huge):reshape({ -1, width }):max(1)
+local function inner_edges(pass, series, width)
+  local mins, maxs = finite_extremes(pass, series)
+  local lo, hi = mins:reshape({ -1, width }):min(1), maxs:reshape({ -1, width }):max(1)
   local edges = bw.zeros({ width, HISTOGRAM_BINS + 1 })
   for column = 1, width do
     edges[column]:copy(bins.equal_edges(HISTOGRAM_BINS, lo[column], hi[column]))
@@ -46,8 +62,7 @@ local function inner_edges(series, width)
 end
 
 -- An infinity goes in the bin at its end.
-local function small_histograms(chunks, series, width)
-  local edges, count = inner_edges(series, width), #series.counts
+local function small_histograms(chunks, edges, count)
   local counts = bw.accumulator(bw.axis.integer(0, count * HISTOGRAM_BINS))
   chunks(function(matrix, number, columns)
     local bin = bw.zeros(matrix:shape(), "int64")
@@ -70,12 +85,12 @@ function numbers.summarize(chunks, groups, names, rows, shares)
   local function pass(visit)
     chunks(function(matrix, series) visit(where_present(matrix, matrix, series)) end)
   end
-  local profile = bw.profile(bw.axis.integer(0, #groups * #names))
+  local profile = new_profile(#groups * #names)
   pass(function(values, series) profile:fill(series, { sample = values }) end)
   profile = ranks.sum(profile)
   local series = { counts = profile:counts(), mins = profile:mins(), maxs = profile:maxs() }
-  local found, histograms =
-    quantiles.find(pass, series, shares):totable(), small_histograms(chunks, series, #names)
+  local found = quantiles.find(pass, series, shares):totable()
+  local histograms = small_histograms(chunks, inner_edges(pass, series, #names), #series.counts)
   local means, stds, summaries = profile:means(), profile:stds(), {}
   for i, count in ipairs(series.counts:totable()) do
     local group = math.floor((i - 1) / #names) + 1
