@@ -23,7 +23,7 @@ def workloads() -> Iterator[tuple]:
     yield "float32", REGULAR, lambda: table.regular(table.uniform("float32"), 256)
     yield "float64", REGULAR, lambda: table.regular(table.uniform("float64"), 256)
     yield "float64, 1% below the axis", REGULAR, with_underflow
-    yield "decimal edges", "bw.axis.regular(500, -10, 40, {decimal_edges = true})", table.decimal
+    yield "decimal edges", "bw.axis.regular(500, -10, 40)", table.decimal
     for dtype in ("uint8", "int32", "int64"):
         set_up = partial(table.ids, call="bw.int_bincount(x, 0, 256)")
         yield f"{dtype} ids", "bw.axis.integer(0, 256)", lambda d=dtype, s=set_up: s(integers(d))

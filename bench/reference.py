@@ -1,10 +1,20 @@
 """Exact counts by searching the edges, to check every timed result against."""
 
+from fractions import Fraction
+
 import numpy as np
+
+TYPED_DIGITS = 11
 
 
 def regular_edges(x: np.ndarray, bins: int, limits: tuple) -> np.ndarray:
-    return np.linspace(*limits, bins + 1).astype(x.dtype)
+    """Decimal edges between ends that were typed, and otherwise NumPy's."""
+    if any(float(f"{end:.{TYPED_DIGITS}g}") != end for end in limits):
+        return np.linspace(*limits, bins + 1).astype(x.dtype)
+    lo, hi = (Fraction(repr(float(end))) for end in limits)
+    unit = lo.denominator * hi.denominator
+    first, span = int(lo * unit), int((hi - lo) * unit)
+    return np.array([(first * bins + i * span) / (unit * bins) for i in range(bins + 1)], x.dtype)
 
 
 def bins_of(x: np.ndarray, edges: np.ndarray) -> np.ndarray:

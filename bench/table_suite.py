@@ -44,7 +44,7 @@ def decimal() -> tuple:
     """Values that were written with two decimals, so that one in ten is on an edge."""
     hundredths = random.integers(-1000, 4000, N)
     x, exact = hundredths / 100, np.bincount((hundredths + 1000) // 10)
-    call = "bw.histogram(x, {bins = 500, range = {-10, 40}, decimal_edges = true})"
+    call = "bw.histogram(x, {bins = 500, range = {-10, 40}})"
     return {"x": x}, call, peers.regular(x, 500, (-10, 40)), exact
 
 
@@ -133,9 +133,9 @@ def workloads() -> Iterator[tuple]:
 
 
 def plain_read(lua: Lua, arrays: dict) -> float:
-    """The best time to sum the same bytes as int64, on the same threads."""
+    """The best time to sum the same bytes as int32, on the same threads."""
     for name, array in arrays.items():
-        lua.lend(name, array.reshape(-1).view("int64"))
+        lua.lend(name, array.reshape(-1).view("int32"))
     return min(lua.seconds(" + ".join(f"{name}:sum()" for name in arrays), 1) for _ in range(15))
 
 

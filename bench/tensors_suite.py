@@ -22,7 +22,8 @@ CAST_TO = {
 def operations(x: np.ndarray, y: np.ndarray) -> Iterator[tuple]:
     """The name, the Lua expression, NumPy's call and the exact result."""
     to = CAST_TO[x.dtype.name]
-    yield "+", "x + y", lambda: x + y, x + y
+    add = partial(np.add, x, y, dtype=x.dtype if x.dtype.kind == "f" else "int64")
+    yield "+", "x + y", add, add()
     yield "sum", "x:sum()", x.sum, x.sum(dtype="float64")
     yield "min", "x:min()", x.min, x.min()
     yield f"cast to {to}", f'x:cast("{to}")', lambda: x.astype(to), x.astype(to)
