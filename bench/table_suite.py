@@ -44,7 +44,7 @@ def decimal() -> tuple:
     """Values that were written with two decimals, so that one in ten is on an edge."""
     hundredths = random.integers(-1000, 4000, N)
     x, exact = hundredths / 100, np.bincount((hundredths + 1000) // 10)
-    call = "bw.histogram(x, {bins = 500, range = {-10, 40}})"
+    call = "bw.histogram(x, {bins = 500, range = {-10, 40}, decimal_edges = true})"
     return {"x": x}, call, peers.regular(x, 500, (-10, 40)), exact
 
 

@@ -136,7 +136,7 @@ template <typename T> peer in_cub(const input &x, int bins, double lo, double hi
 }
 
 bw_bins equal_bins(int bins, double lo, double hi) {
-  return {bins, nullptr, true, {{0, lo, false}, {0, hi, false}}};
+  return {bins, nullptr, true, {{0, lo, false}, {0, hi, false}}, BW_DEFAULT_EDGES};
 }
 
 /* With a `line_length`, the values are rows of that length, and are counted along `dim`. */

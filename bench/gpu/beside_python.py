@@ -41,6 +41,7 @@ class Bins(ctypes.Structure):
         ("edges", ctypes.c_void_p),
         ("has_range", ctypes.c_bool),
         ("range", Scalar * 2),
+        ("rule", ctypes.c_int),
     ]
 
 

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/inline.h"
+
 /* Places from the last digit of the least float64 to the first of the greatest, and carries. */
 enum { MOST_PLACES = 700 };
 /* A point halfway between two floats has at most 768 significant digits. */
@@ -45,7 +47,7 @@ static uint64_t bits_of(double value) {
   return bits;
 }
 
-double bw_round_decimal(bw_decimal number, bw_dtype dtype) {
+BW_INLINE double round_decimal(bw_decimal number, bw_dtype dtype) {
   if (llabs(number.digits) < 1LL << DBL_MANT_DIG && abs(number.exponent) <= MOST_TENS) {
     double nearest = times_ten_to((double)number.digits, number.exponent);
     if (dtype != BW_FLOAT32) return nearest;
@@ -55,6 +57,8 @@ double bw_round_decimal(bw_decimal number, bw_dtype dtype) {
   }
   return round_text(text_of(number).text, dtype);
 }
+
+double bw_round_decimal(bw_decimal number, bw_dtype dtype) { return round_decimal(number, dtype); }
 
 static bw_decimal printed_decimal(double size, int digits) {
   char text[48];
@@ -82,17 +86,32 @@ static bw_decimal nearest_decimal(double size, int leading, int digits) {
   return (bw_decimal){(int64_t)rint(times_ten_to(size, -exponent)), exponent};
 }
 
+/* No two decimals of up to this many digits round to one normal float. So trying that many finds any
+ * shorter decimal too, with zeros after it. */
+static int digits_to_try_first(int leading, bw_dtype dtype, int most_digits) {
+  if (leading > MOST_TENS) return 1;
+  int digits = (int)bw_min(dtype == BW_FLOAT32 ? FLT_DIG : DBL_DIG, most_digits);
+  return (int)bw_min(digits, leading + MOST_TENS + 1);
+}
+
+static bw_decimal without_trailing_zeros(bw_decimal number) {
+  for (; number.digits % 10000 == 0; number.exponent += 4) number.digits /= 10000;
+  for (; number.digits % 10 == 0; number.exponent++) number.digits /= 10;
+  return number;
+}
+
 bool bw_find_decimal(bw_decimal *found, double value, bw_dtype dtype, int most_digits) {
   *found = (bw_decimal){0, 0};
   if (value == 0) return true;
   double size = fabs(value);
   int leading = leading_exponent(size);
   bool is_power_of_two = bits_of(size) % (1ULL << (DBL_MANT_DIG - 1)) == 0;
-  for (int digits = 1; digits <= most_digits; digits++) {
-    *found = nearest_decimal(size, leading, digits);
+  for (int digits = digits_to_try_first(leading, dtype, most_digits); digits <= most_digits; digits++) {
+    bw_decimal nearest = nearest_decimal(size, leading, digits);
     /* The gap above a power of two is twice that below, so the farther decimal may still do. */
-    if (is_power_of_two && bw_round_decimal(*found, dtype) < size) found->digits++;
-    if (bw_round_decimal(*found, dtype) != size) continue;
+    if (is_power_of_two && round_decimal(nearest, dtype) < size) nearest.digits++;
+    if (round_decimal(nearest, dtype) != size) continue;
+    *found = without_trailing_zeros(nearest);
     if (value < 0) found->digits = -found->digits;
     return true;
   }

@@ -87,13 +87,6 @@ BW_INLINE bw_cells bw_cells_of(const bw_table *table) {
   return cells;
 }
 
-/* The cell at a slot along each dimension. */
-static inline bw_cells bw_cell_in_slots(const bw_table *table, const uint32_t *slots) {
-  int64_t offset = 0;
-  for (int d = 0; d < table->first.ndim; d++) offset += slots[d] * table->first.strides[d];
-  return bw_cells_from(bw_cells_of(table), offset);
-}
-
 /* The cell that comes `position`th in row-major order. */
 BW_INLINE bw_cells bw_cell_at(const bw_table *table, int64_t position) {
   return bw_cells_from(bw_cells_of(table), bw_offset_at(&table->first, position));

@@ -52,7 +52,7 @@ static bw_status grow_by_value(const bw_axis **reference, const bw_value *value)
 BW_INLINE bw_status update_cell(bw_hist *h, const uint32_t *slots, const bw_value *point,
                                 const double *weight) {
   const bw_cell_kind *kind = h->table.cell;
-  bw_cells cell = bw_cell_in_slots(&h->table, slots);
+  bw_cells cell = bw_cell_in_slots(h, slots);
   uint64_t entries = bw_more_entries(h->entries, 1);
   if (bw_could_overflow(kind, entries) && cell.first->integer == INT64_MAX)
     return bw_refuse_overflow();

@@ -88,7 +88,7 @@ static void count_one_by_one(const bw_hist *h, const bw_tensor *x, const bw_tens
     }
     double weight = weights ? element_at(weights, i, BW_FLOAT64).real : 1;
     double sample = samples ? element_at(samples, i, BW_FLOAT64).real : 0;
-    h->table.cell->update(bw_cell_in_slots(&h->table, slots),
+    h->table.cell->update(bw_cell_in_slots(h, slots),
                           &(bw_points){1, &(uint32_t){0}, &weight, &sample});
   }
 }

@@ -69,9 +69,10 @@ static void free_coded(coded_axes *coded) {
 /* Counting a point into a table with room takes about as long as copying this many cells. */
 enum { CELLS_PER_POINT = 32 };
 
-/* A table keeps its room for a few points, and is made contiguous for many. */
+/* A table keeps its room until the points since it last grew would have paid for a copy. */
 static bw_status resize_for(bw_hist *h, const bw_axis_list *grown, int64_t points) {
-  if (points < bw_numel(&h->table.first) / CELLS_PER_POINT)
+  uint64_t since_growth = bw_more_entries(h->entries - h->entries_at_growth, (uint64_t)points);
+  if (since_growth < (uint64_t)bw_numel(&h->table.first) / CELLS_PER_POINT)
     return bw_resize(h, grown, BW_WITH_ROOM);
   BW_TRY(bw_resize(h, grown, BW_EXACTLY));
   if (bw_is_contiguous(&h->table.first)) return BW_OK;
@@ -84,6 +85,7 @@ static bw_status grow_and_count(bw_hist *h, const bw_tensor *x, const bw_axis *c
                                 const bw_tensor *weights) {
   __attribute__((cleanup(free_coded))) coded_axes coded;
   coded.count = 0;
+  const bw_axis *stand_ins[BW_MAX_DIMS] = {0};
   BW_LOCAL_AXES(grown, h);
   bw_survey found = bw_empty_survey();
   for (int k = 0; k < h->axis_count; k++) {
@@ -91,6 +93,7 @@ static bw_status grow_and_count(bw_hist *h, const bw_tensor *x, const bw_axis *c
       bw_coded_axis *stand_in = &coded.axes[coded.count++];
       stand_in->slots = NULL;
       BW_TRY(bw_decode_axis(stand_in, &grown.axes[k], &x[k], dictionaries[k]));
+      stand_ins[k] = &stand_in->axis;
     } else if (h->axes[k]->kind->grow) {
       BW_TRY(bw_grow_to_hold(&grown.axes[k], &x[k], &found));
     }
@@ -106,8 +109,8 @@ static bw_status grow_and_count(bw_hist *h, const bw_tensor *x, const bw_axis *c
   }
   BW_TRY(resize_for(h, &grown, bw_numel(x)));
   bw_hist counted = *h;
-  for (int k = 0, i = 0; k < h->axis_count; k++)
-    if (dictionaries[k]) counted.axes[k] = &coded.axes[i++].axis;
+  for (int k = 0; k < h->axis_count; k++)
+    if (stand_ins[k]) counted.axes[k] = stand_ins[k];
   return x->device == BW_CPU ? bw_count_into(&counted, x, weights)
                              : count_on_gpu(&counted, x, dictionaries, weights);
 }

@@ -145,7 +145,7 @@ bw_status bw_hist_reset(bw_hist *h) {
   }
   BW_TRY(has_new_axes ? bw_renew_table(&emptied, h->first_cell, h->table.first.device)
                       : empty_in_place(&emptied));
-  emptied.entries = 0;
+  emptied.entries = emptied.entries_at_growth = 0;
   emptied.summary = bw_empty_summary();
   emptied.sum_error = 0;
   bw_replace_hist(h, &emptied);

@@ -90,6 +90,13 @@ static inline bw_merging bw_merging_of(const bw_hist *h) {
 
 /* ---- Reading and writing cells ---- */
 
+/* The cell at a slot of each axis. */
+static inline bw_cells bw_cell_in_slots(const bw_hist *h, const uint32_t *slots) {
+  int64_t offset = 0;
+  for (int k = 0; k < h->axis_count; k++) offset += slots[k] * h->table.first.strides[k];
+  return bw_cells_from(bw_cells_of(&h->table), offset);
+}
+
 /* Narrows a view of all slots along dimension k to those of BW_WITH_FLOW. */
 static inline bw_table bw_with_flow(bw_table view, int k, const bw_axis *axis) {
   int64_t first = axis->kind->is_unordered;

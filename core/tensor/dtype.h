@@ -28,7 +28,8 @@ BW_INLINE int64_t bw_size_of(bw_dtype dtype) {
 
 /* No value of an integer dtype, or bool, is larger than this in size. */
 BW_INLINE double bw_size_limit(bw_dtype dtype) {
-  return dtype == BW_INT64 ? 0x1p63 : (double)((int64_t)1 << 8 * bw_size_of(dtype));
+  int64_t bytes = bw_size_of(dtype);
+  return bytes == 8 ? 0x1p63 : (double)((int64_t)1 << 8 * bytes);
 }
 
 /* The integer dtype of the same size, for moving elements without looking at them. */
