@@ -78,17 +78,20 @@ function errors.reason(problem)
   return type(problem) == "string" and problem:match("binwise%.[%w_.]+: (.*)") or tostring(problem)
 end
 
-local function finish(name, succeeded, problem, ...)
+local function finish(name, succeeded, ...)
   if succeeded then return ... end
+  local problem = ...
   if getmetatable(problem) == UsersError then error(problem.raised, 0) end
   if not errors.is_own(problem) then error(problem, 0) end
   error(("binwise.%s: %s"):format(name, errors.reason(problem)), 2)
 end
 
--- LuaJIT cannot compile a function that returns straight to pcall, and after a few tries it gives up
--- on every loop that calls it. This stands between the two. The nil prevents a tail call, and stands
--- where pcall would put an error.
-local function run(body, ...) return nil, body(...) end
+-- LuaJIT compiles a public call only if these two stand between pcall and the body. It cannot compile
+-- a function with `...` that returns straight to pcall, so `run` ends in a tail call. And code that
+-- is compiled from the middle of the body, as it is after a check of keys, can end only where such a
+-- function returns. The nil prevents a tail call there.
+local function call(body, ...) return nil, body(...) end
+local function run(body, ...) return select(2, call(body, ...)) end
 
 ---Makes a function public. When public calls nest, the outermost one's name stands.
 ---@generic F: function
