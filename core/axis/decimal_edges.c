@@ -44,17 +44,20 @@ static bool find_quotient(bw_edge_formula *formula, bw_decimal lo, bw_decimal hi
          divisor < (dtype == BW_FLOAT32 ? FLOAT32_DIVISOR_LIMIT : BW_DIVISOR_LIMIT);
 }
 
-/* A line in float64 has 29 bits to spare for float32 edges. It serves unless its error could change
- * the rounding of one. */
-static bool find_float32_line(bw_edge_formula *formula, double lo, double hi, double bins) {
-  *formula = bw_linear_formula(lo, (hi - lo) / bins, BW_FLOAT32);
-  double error_at_lo = 0x1p-50 * fabs(lo), error_per_bin = 0x1p-50 * (fabs(lo) + fabs(hi)) / bins;
-  bool is_sure = isfinite(formula->step);
-  for (int32_t i = 0; i < (int32_t)bins; i++) {
-    double edge = lo + i * formula->step, error = error_at_lo + i * error_per_bin;
-    is_sure &= (float)(edge - error) == (float)(edge + error);
+/* A line in float64 has 29 bits to spare for float32 edges. The few whose rounding its error could
+ * change are compared with the exact ones. */
+static bool find_float32_line(bw_edge_formula *formula, bw_decimal lo, bw_decimal hi, int64_t bins) {
+  double first = bw_round_decimal(lo, BW_FLOAT64), last = bw_round_decimal(hi, BW_FLOAT64);
+  double step = (last - first) / (double)bins, error_at_first = 0x1p-50 * fabs(first);
+  double error_per_bin = 0x1p-50 * (fabs(first) + fabs(last)) / (double)bins;
+  *formula = bw_linear_formula(first, step, BW_FLOAT32);
+  for (int64_t i = 0; i < bins; i++) {
+    double edge = first + (double)i * step, error = error_at_first + (double)i * error_per_bin;
+    if ((float)(edge - error) != (float)(edge + error) &&
+        (float)edge != bw_round_decimal_sum(lo, bins - i, hi, i, bins, BW_FLOAT32))
+      return false;
   }
-  return is_sure;
+  return true;
 }
 
 bool bw_decimal_spacing(bw_spacing *spacing, bw_decimal lo, bw_decimal hi, int64_t bins,
@@ -62,9 +65,7 @@ bool bw_decimal_spacing(bw_spacing *spacing, bw_decimal lo, bw_decimal hi, int64
   spacing->bins = bins;
   spacing->hi = bw_round_decimal(hi, dtype);
   if (find_quotient(&spacing->formula, lo, hi, (double)bins, dtype)) return true;
-  return dtype == BW_FLOAT32 &&
-         find_float32_line(&spacing->formula, bw_round_decimal(lo, BW_FLOAT64),
-                           bw_round_decimal(hi, BW_FLOAT64), (double)bins);
+  return dtype == BW_FLOAT32 && find_float32_line(&spacing->formula, lo, hi, bins);
 }
 
 /* ---- One by one ---- */

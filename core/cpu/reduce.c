@@ -118,6 +118,7 @@ static void reduce_side_by_side(const job *work, int64_t first, int64_t slice, i
   int64_t positions[BW_BLOCK];
   double errors[BW_BLOCK];
   bool adds_floats = bw_adds(work->reduction) && bw_is_float(work->type);
+  bool compensates = adds_floats && bw_size_of(work->starts.dtype) == sizeof(double);
   for (int i = 0; i < n; i++) {
     totals[i] = bw_empty_partial(work->reduction, work->type).value;
     positions[i] = start;
@@ -131,7 +132,7 @@ static void reduce_side_by_side(const job *work, int64_t first, int64_t slice, i
     for (int i = 0; bw_finds_position(work->reduction) && i < n; i++)
       positions[i] =
           bw_beats(work->reduction, work->type, values[i], totals[i]) ? position : positions[i];
-    if (adds_floats)
+    if (compensates)
       bw_cpu_kernels()->add_terms(&totals->real, errors, &values->real, n);
     else
       bw_cpu_kernels()->map(bw_reducing_op(work->reduction), work->type, totals, totals, values, n);
