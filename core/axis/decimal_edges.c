@@ -46,7 +46,8 @@ static bool find_quotient(bw_edge_formula *formula, bw_decimal lo, bw_decimal hi
 
 /* A line in float64 has 29 bits to spare for float32 edges. The few whose rounding its error could
  * change are compared with the exact ones. */
-static bool find_float32_line(bw_edge_formula *formula, bw_decimal lo, bw_decimal hi, int64_t bins) {
+static bool find_float32_line(bw_edge_formula *formula, bw_decimal lo, bw_decimal hi,
+                              int64_t bins) {
   double first = bw_round_decimal(lo, BW_FLOAT64), last = bw_round_decimal(hi, BW_FLOAT64);
   double step = (last - first) / (double)bins, error_at_first = 0x1p-50 * fabs(first);
   double error_per_bin = 0x1p-50 * (fabs(first) + fabs(last)) / (double)bins;

@@ -86,8 +86,8 @@ static bw_decimal nearest_decimal(double size, int leading, int digits) {
   return (bw_decimal){(int64_t)rint(times_ten_to(size, -exponent)), exponent};
 }
 
-/* No two decimals of up to this many digits round to one normal float. So trying that many finds any
- * shorter decimal too, with zeros after it. */
+/* No two decimals of up to this many digits round to one normal float. So trying that many finds
+ * any shorter decimal too, with zeros after it. */
 static int digits_to_try_first(int leading, bw_dtype dtype, int most_digits) {
   if (leading > MOST_TENS) return 1;
   int digits = (int)bw_min(dtype == BW_FLOAT32 ? FLT_DIG : DBL_DIG, most_digits);
@@ -106,7 +106,8 @@ bool bw_find_decimal(bw_decimal *found, double value, bw_dtype dtype, int most_d
   double size = fabs(value);
   int leading = leading_exponent(size);
   bool is_power_of_two = bits_of(size) % (1ULL << (DBL_MANT_DIG - 1)) == 0;
-  for (int digits = digits_to_try_first(leading, dtype, most_digits); digits <= most_digits; digits++) {
+  for (int digits = digits_to_try_first(leading, dtype, most_digits); digits <= most_digits;
+       digits++) {
     bw_decimal nearest = nearest_decimal(size, leading, digits);
     /* The gap above a power of two is twice that below, so the farther decimal may still do. */
     if (is_power_of_two && round_decimal(nearest, dtype) < size) nearest.digits++;

@@ -10,15 +10,20 @@ static void cumsum_piece(const void *context, int64_t start, int64_t end, int wo
   const job *work = context;
   bw_dtype type = bw_widest(work->x.dtype);
   bw_block buffer, sums;
-  bw_wide total = {0};
+  bw_partial none = bw_empty_partial(BW_SUM, type), total = none;
   for (int64_t left = work->length; start < end; start += BW_BLOCK) {
     int n = bw_block_length(start, end);
     const bw_wide *values = bw_read(&work->x, start, n, type, &buffer);
     for (int i = 0; i < n; i++) {
-      total = sums.values[i] = bw_apply(BW_ADD, type, total, values[i]);
+      if (type == BW_FLOAT64) {
+        total = bw_partial_sum(bw_add_term(bw_sum_in(total), values[i].real));
+        sums.values[i].real = bw_round_sum(bw_sum_in(total));
+      } else {
+        sums.values[i] = total.value = bw_apply(BW_ADD, BW_INT64, total.value, values[i]);
+      }
       if (--left == 0) {
         left = work->length;
-        total.integer = 0;
+        total = none;
       }
     }
     bw_write(&work->out, start, n, type, &sums);

@@ -46,6 +46,22 @@ def check_decimal(dtype: type, least_power: int, greatest_power: int) -> int:
     return len(edges)
 
 
+def check_default(dtype: type) -> int:
+    """A range from the data, in enough bins to come near the limits of each formula."""
+    digits = random.randint(1, 9 if dtype is np.float32 else 11)
+    power = random.randint(-8, 6)
+    ends = sorted(dtype(f"{random.uniform(-9, 9):.{digits - 1}f}e{power}") for _ in "ab")
+    bins, (first, last) = int(10 ** random.uniform(0, 5)), (Fraction(str(end)) for end in ends)
+    if (last - first) / bins < 4 * np.spacing(max(-ends[0], ends[1])):
+        return 0
+    lua.lend("x", np.array(ends))
+    edges = lua.array(f"bw.histogram_bin_edges(x, {{bins = {bins}}})")
+    chosen = random.sample(range(bins + 1), min(bins, 50))
+    for i in chosen:
+        assert edges[i] == nearest(first + (last - first) * i / bins, dtype), (ends, bins, i)
+    return len(chosen)
+
+
 def is_short_decimal(value: Fraction) -> bool:
     return Fraction(f"{float(value):.14e}") == value
 
@@ -67,4 +83,6 @@ def check_log() -> int:
 
 print(sum(check_decimal(np.float64, -322, 307) for _ in range(4000)), "float64 decimal edges agree")
 print(sum(check_decimal(np.float32, -44, 37) for _ in range(4000)), "float32 decimal edges agree")
+for kind in (np.float64, np.float32):
+    print(sum(check_default(kind) for _ in range(4000)), kind.__name__, "default edges agree")
 print(sum(check_log() for _ in range(20000)), "exact log edges agree")

@@ -54,7 +54,7 @@ def check_dlpack() -> None:
         expected, alive = array[::-1, 1::2].copy(), weakref.ref(array)
         send("t", array[::-1, 1::2])
         del array
-        back = np.from_dlpack(Exported("t"))
+        back = np.from_dlpack(Exported("t:flip(1)"))[::-1]
         lua.run("t = nil")
         settle()
         assert alive() is not None and back.dtype == dtype and np.array_equal(back, expected)

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import numpy as np
-from lua_host import Lua, LuaError
+from lua_host import Lua
 
 DTYPES = "bool uint8 int8 uint16 int16 uint32 int32 int64 float16 float32 float64".split()
 random, lua = np.random.default_rng(1), Lua()
@@ -17,9 +17,8 @@ for case in range(200):
     limits = (1, 6) if case % 4 == 0 else None
     lua.lend("x", x)
     for name in ("auto", "doane", "fd", "rice", "scott", "sqrt", "stone", "sturges"):
-        ours = lua.array(
-            f'bw.histogram_bin_edges(x, {{bins = "{name}", range = {"{1, 6}" if limits else "nil"}}})'
-        )
+        options = f'bins = "{name}", range = {"{1, 6}" if limits else "nil"}, decimal_edges = false'
+        ours = lua.array(f"bw.histogram_bin_edges(x, {{{options}}})")
         assert np.array_equal(ours, np.histogram_bin_edges(x, name, limits)), (case, name)
 
 for left, right, operator in itertools.product(DTYPES, DTYPES, "+-*/%^"):
@@ -34,11 +33,11 @@ for left, right, operator in itertools.product(DTYPES, DTYPES, "+-*/%^"):
         "%": np.mod,
         "^": np.power,
     }[operator]
-    try:
-        ours = lua.array(f"a {operator} b")
-    except LuaError:
-        assert (left, operator, right) == ("bool", "-", "bool")
-        continue
+    if operator in "+-*^" and "float" not in left + right:  # which binwise does in int64
+        if np.abs(operate(a.astype("float64"), b)).max() >= 2.0**63:
+            continue
+        a, b = a.astype("int64"), b.astype("int64")
+    ours = lua.array(f"a {operator} b")
     theirs = operate(a, b)
     assert ours.dtype == theirs.dtype, (left, operator, right)
     assert np.allclose(ours, theirs, rtol=1e-6 if operator == "^" else 0, atol=0, equal_nan=True), (

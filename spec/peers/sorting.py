@@ -30,6 +30,8 @@ for dtype, shape in itertools.product(DTYPES, [(7, 1), (30, 11), (3, 40_000)]):
         check(f"x:median({dim})", np.median(x.astype("float64"), axis))
         for method in METHODS:
             theirs = np.quantile(x.astype("float64"), q, axis, method=method)
+            if method == "inverted_cdf":  # NumPy can take 0.07 of 100 values for more than 7
+                theirs = np.quantile(x.astype("float64"), q * (1 - 1e-15), axis, method=method)
             if method == "midpoint":  # which NumPy rounds twice
                 ends = [np.quantile(x.astype("float64"), q, axis, method=m) for m in METHODS[1:3]]
                 assert np.allclose(theirs, np.mean(ends, 0))
@@ -47,7 +49,8 @@ for dtype, shape in itertools.product(DTYPES, [(7, 1), (30, 11), (3, 40_000)]):
     check("x:floor_divide(x:flip(1))", x // x[::-1])
     check("x:maximum(x:flip(1))", np.maximum(x, x[::-1]))
     for name in ("ceil", "isfinite", "log2", "log10", *(["round"] if dtype != "bool" else [])):
-        check(f"x:{name}()", getattr(np, name)(x), rounding if "log" in name else 0)
+        given = x.astype("float64") if "log" in name and "float" not in dtype else x
+        check(f"x:{name}()", getattr(np, name)(given), rounding if "log" in name else 0)
 print("Sorts, quantiles, reductions and roundings equal NumPy's.")
 
 for tokens, experts, top_k in [(16384, 128, 8), (1000, 8, 2), (300, 300, 20)]:
