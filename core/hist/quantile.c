@@ -28,7 +28,8 @@ static bw_status take_ranks(bw_taken_ranks *taken, const bw_hist *h, const char 
 
 /* ---- From a share to a value ---- */
 
-/* q * total. The float nearest to 0.07 is above it, and would pass rank 7 of 100. */
+/* q * total, for the q that was meant: a whole rank over the total, or else its shortest decimal.
+ * The float nearest to 0.07 is above it, and would pass rank 7 of 100. */
 static long double rank_of(double q, long double total) {
   long double whole = rintl(q * total);
   if (total < 0x1p53L && (double)whole / (double)total == q) return fminl(whole, total);

@@ -32,7 +32,8 @@ typedef struct {
   bw_ranks spare;
 } bw_taken_ranks;
 
-/* For a histogram that is new or has been replaced. Making room now spares a look-up that. */
+/* For a histogram that is new or has been replaced. It allocates here, so that no look-up has to.
+ */
 void bw_renew_ranks(const bw_hist *h);
 void bw_free_ranks(bw_ranks *ranks);
 

@@ -57,8 +57,9 @@ bw_status bw_arange(bw_tensor *out, const bw_scalar *start, const bw_scalar *sto
     return arange_integers(out, start->integer, stop->integer, step->integer);
   BW_REQUIRE(isfinite(first) && isfinite(end), "start and stop must be finite, got %s and %s",
              bw_show_real(first).text, bw_show_real(end).text);
-  int64_t count = (int64_t)fmin(fmax(ceil((end - first) / by), 0), 0x1p62);
-  bool has_distinct_values = fmax(fabs(first), fabs(end)) < 0x1p51 * fabs(by) && count < 1LL << 52;
+  double steps = isinf(end - first) ? end / by - first / by : (end - first) / by;
+  int64_t count = (int64_t)fmin(fmax(ceil(steps), 0), 0x1p62);
+  bool has_distinct_values = isnormal(by) && fmax(fabs(first), fabs(end)) < 0x1p51 * fabs(by);
   bw_decimal typed_step;
   if (has_distinct_values && bw_find_decimal(&typed_step, by, BW_FLOAT64, BW_TYPED_DIGITS))
     return arange_decimals(out, bw_shortest_decimal(first, BW_FLOAT64), end, typed_step, count);

@@ -52,6 +52,11 @@ local CALLS = {
   { "arithmetic", function() return (x * 2 + ids):reshape({ -1, 2 }):sum(1) end },
   { "indexing", function() return few:masked_select(few:gt(0.5)):put_along_axis({ 1 }, 2, 1) end },
   {
+    "scatter_add",
+    function() return bw.zeros(9e3, "int16"):scatter_add({ 1, 1, 5 }, 16000, 1) end,
+  },
+  { "a spread that overflows", function() return (few * 1e308):std(1) end },
+  {
     "exchange",
     function() return bw.from_bytes(bw.wrap(few:data(), 9, "float64"):bytes(), "int8") end,
   },

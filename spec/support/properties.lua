@@ -67,6 +67,7 @@ local function by_strategy(name, spec)
 end
 
 return {
+  LIMITS = LIMITS,
   by_strategy = by_strategy,
   values_around = values_around,
   exact_weights = exact_weights,

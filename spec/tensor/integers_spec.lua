@@ -1,19 +1,11 @@
 -- Integer results are exact, or else an error.
 local bw = require("binwise")
 local h = require("spec.support.helpers")
+local LIMITS = require("spec.support.properties").LIMITS
 
 local T, same, refuses = h.T, h.same, h.refuses
 local MOST, LEAST = h.int64(2 ^ 62) - 1 + 2 ^ 62, h.int64(-2 ^ 63)
 
-local ENDS = {
-  bool = { 0, 1 },
-  uint8 = { 0, 255 },
-  int8 = { -128, 127 },
-  uint16 = { 0, 65535 },
-  int16 = { -32768, 32767 },
-  uint32 = { 0, 2 ^ 32 - 1 },
-  int32 = { -2 ^ 31, 2 ^ 31 - 1 },
-}
 local NARROW = { "bool", "uint8", "int8", "uint16", "int16", "uint32", "int32" }
 
 local function add(a, b) return a + b end
@@ -26,7 +18,7 @@ local function abs(a) return a:abs() end
 describe("arithmetic on integers #device", function()
   it("is int64 and exact at the ends of every narrower dtype", function()
     for _, left in ipairs(NARROW) do
-      local lo, hi = unpack(ENDS[left])
+      local lo, hi = unpack(LIMITS[left])
       local a = T({ { lo }, { hi } }, left)
       same({ { 0 - lo }, { -hi } }, -a, "int64")
       same({ { math.abs(lo) }, { hi } }, a:abs(), "int64")
@@ -34,9 +26,9 @@ describe("arithmetic on integers #device", function()
       for _, right in ipairs(NARROW) do
         for _, op in ipairs({ add, subtract, left .. right ~= "uint32uint32" and multiply or nil }) do
           local function row(x)
-            return { op(h.int64(x), ENDS[right][1]), op(h.int64(x), ENDS[right][2]) }
+            return { op(h.int64(x), LIMITS[right][1]), op(h.int64(x), LIMITS[right][2]) }
           end
-          same({ row(lo), row(hi) }, op(a, T(ENDS[right], right)), "int64", left .. right)
+          same({ row(lo), row(hi) }, op(a, T(LIMITS[right], right)), "int64", left .. right)
         end
       end
     end

@@ -10,6 +10,7 @@ enum { CALLERS = 3, ROUNDS = 4, LENGTH = 1 << 19, LINE = 512 };
 
 static bw_tensor values, ids, bytes, rows, pairs;
 static const bw_axis *uneven, *groups;
+static bw_hist *shared_hist;
 static atomic_int callers_left = CALLERS;
 
 static bw_tensor histogram(const bw_tensor *x, int64_t count, const bw_tensor *weights, int dim) {
@@ -43,7 +44,30 @@ static bw_tensor fill_own_profile(void) {
   return means;
 }
 
-static void renew_axes(void) {
+/* The threads race for one histogram's running totals. */
+static bw_tensor read_shared_hist(void) {
+  enum { POINTS = 2000 };
+  bw_tensor quantiles;
+  must(bw_empty(&quantiles, 1, &(int64_t){POINTS}, BW_FLOAT64, BW_CPU));
+  for (int i = 0; i < POINTS; i++)
+    must(bw_hist_quantile((double *)quantiles.data + i, shared_hist, (double)i / POINTS));
+  bw_hist *copy;
+  must(bw_hist_clone(&copy, shared_hist));
+  bw_hist_free(copy);
+  return quantiles;
+}
+
+static void renew_shared_hist(void) {
+  const bw_axis *fine;
+  bw_hist_free(shared_hist);
+  must(bw_regular_axis(&fine, 1000, -4, 4, 0));
+  must(bw_hist_new(&shared_hist, 1, &fine, "count"));
+  must(bw_hist_fill(shared_hist, &values, NULL));
+  bw_axis_release(fine);
+}
+
+static void renew_shared(void) {
+  renew_shared_hist();
   bw_axis_release(uneven);
   bw_axis_release(groups);
   must(bw_variable_axis(&uneven, (double[]){-1, 0, 0.1, 3}, 3, 0));
@@ -56,7 +80,7 @@ static void renew_axes(void) {
   bw_hist_free(h);
 }
 
-enum { JOBS = 16 };
+enum { JOBS = 17 };
 
 /* Between them these take most strategies. Each result has 8-byte elements. */
 static bw_tensor do_job(int job) {
@@ -85,6 +109,7 @@ static bw_tensor do_job(int job) {
     must(bw_group(&result, edges, &ids, 100));
     bw_release(edges);
     return result;
+  case 15: return read_shared_hist();
   default:
     must(bw_histogramdd(&result, edges, &pairs, (bw_bins[]){{.count = 9}, {.count = 9}}, NULL,
                         false));
@@ -110,7 +135,7 @@ static void fail_and_share(int caller) {
 static void *call(void *context) {
   int caller = *(const int *)context;
   for (int k = 0; k < ROUNDS * JOBS; k++) {
-    int job = k < 2 ? 9 + k : (k + caller) % JOBS;
+    int job = k < 2 ? 9 + k : k == 2 ? 15 : (k + caller) % JOBS;
     bw_tensor result = do_job(job);
     require(bw_numel(&result) == bw_numel(&expected[job]) &&
                 memcmp(result.data, expected[job].data, (size_t)bw_numel(&result) * 8) == 0,
@@ -146,9 +171,9 @@ static void make_input(void) {
 
 int main(void) {
   make_input();
-  renew_axes();
+  renew_shared();
   for (int job = 0; job < JOBS; job++) expected[job] = do_job(job);
-  renew_axes();
+  renew_shared();
   int64_t bytes_before = bw_bytes_in_use();
   pthread_t threads[CALLERS];
   int numbers[CALLERS];
@@ -158,7 +183,7 @@ int main(void) {
   }
   change_settings();
   for (int k = 0; k < CALLERS; k++) pthread_join(threads[k], NULL);
-  renew_axes();
+  renew_shared();
   require(bw_bytes_in_use() == bytes_before, "memory has leaked");
   printf("%d concurrent calls were right\n", CALLERS * ROUNDS * JOBS);
 }
