@@ -37,7 +37,7 @@ describe("a tensor #device", function()
       close(bw.full(8, 0.3), columns:std(1))
     end
     assert.equal(340000000000024620000, T(tenths + OFFSET, "float64"):sum())
-    close(340000000000024620000, T(tenths + OFFSET, "float64"):cumsum()[-1])
+    close(340000000000024620000, T(tenths + OFFSET, "float64"):cumsum()[-1], 1e-14)
     assert.equal(1, T({ 1e16, 1, -1e16 }):sum())
   end)
 

@@ -64,5 +64,6 @@ bw_status bw_arange(bw_tensor *out, const bw_scalar *start, const bw_scalar *sto
   if (has_distinct_values && bw_find_decimal(&typed_step, by, BW_FLOAT64, BW_TYPED_DIGITS))
     return arange_decimals(out, bw_shortest_decimal(first, BW_FLOAT64), end, typed_step, count);
   bw_spacing spacing = {.formula = bw_linear_formula(first, by, BW_FLOAT64), .bins = count};
+  if (isinf(end - first)) spacing.formula = bw_quotient_formula(first / 2, by / 2, 0.5, BW_FLOAT64);
   return make_spaced(out, count, spacing);
 }
