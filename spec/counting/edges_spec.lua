@@ -158,10 +158,10 @@ describe("arange", function()
     end
   end)
 
-  it(
-    "spans more than float64 holds",
-    function() same({ -1.7e308, -7e307, 3e307, 1.3e308 }, bw.arange(-1.7e308, 1.7e308, 1e308)) end
-  )
+  it("spans more than float64 holds", function()
+    same({ -1.7e308, -7e307, 3e307, 1.3e308 }, bw.arange(-1.7e308, 1.7e308, 1e308))
+    same({ -1.5, -0.5, 0.5 }, bw.arange(-1.5 * 2 ^ 1023, 1.5 * 2 ^ 1023, 2 ^ 1023) / 2 ^ 1023)
+  end)
 
   it("takes a computed step as NumPy does", function()
     same({ 0, 1 / 3, 2 / 3 }, bw.arange(0, 1, 1 / 3))

@@ -27,6 +27,7 @@ run_hot({
 
 local calls = require("spec.support.calls")
 local all, pick = calls.all(), require("spec.support.helpers").picker(seed * 7919)
+require("spec.support.watch_next") -- only now, since the test libraries use `pairs` as they load
 assert(lfs.chdir(arg[1]))
 
 -- The options that the call also accepts with each one left out, with each alone, and with none.
@@ -80,7 +81,6 @@ local own, opposite = (seed - 1) % #all + 1, (seed - 1 + math.ceil(#all / 2)) % 
 for i, public in ipairs({ all[own], all[opposite], pick(all) }) do
   names[i], functions[i] = public.name, keeping_results(public, mixed)
 end
-require("spec.support.watch_next")
 jit.flush() -- what is compiled first decides much of the rest
 run_hot(functions)
 collectgarbage("setpause", 200)
