@@ -31,8 +31,8 @@ bool bw_decimal_steps(bw_edge_formula *formula, bw_decimal origin, bw_decimal wi
   return largest < 0x1p53 && whole.denominator < BW_DIVISOR_LIMIT;
 }
 
-/* A float32 edge is rounded twice. Below this divisor the first rounding cannot land on a tie of
- * the second, for the reason that BW_DIVISOR_LIMIT has. */
+/* A float32 edge is rounded twice. Below this divisor a quotient misses every tie between two
+ * float32 values by more than the first rounding can move it. */
 #define FLOAT32_DIVISOR_LIMIT 0x1p28
 
 static bool find_quotient(bw_edge_formula *formula, bw_decimal lo, bw_decimal hi, double bins,

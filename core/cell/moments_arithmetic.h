@@ -18,7 +18,7 @@ BW_INLINE double bw_shifted_mean(bw_cells cell, double weight) {
   return BW_MOMENT(cell, SHIFT) + BW_MOMENT(cell, SHIFTED_SUM) / weight;
 }
 
-/* Keeps the mean right by a weighted average, which cannot overflow. The variance has. */
+/* Keeps the mean right by a weighted average, which cannot overflow. The variance is infinite. */
 BW_INLINE void bw_blend_means(bw_cells cell, double weight, double other_mean,
                               double other_weight) {
   double total = weight + other_weight, own = weight == 0 ? 0 : bw_shifted_mean(cell, weight);
@@ -30,7 +30,7 @@ BW_INLINE void bw_blend_means(bw_cells cell, double weight, double other_mean,
 
 /* ---- Adding ---- */
 
-/* All but the count, which was `before`. */
+/* Adds the sample to the sums, and leaves the count to the caller. `before` is the count so far. */
 BW_INLINE void bw_add_sample(bw_cells cell, double before, double sample, double weight) {
   BW_MOMENT(cell, SUM) += weight * sample;
   if (__builtin_expect(bw_are_far_apart(sample, BW_MOMENT(cell, SHIFT)), 0)) {
