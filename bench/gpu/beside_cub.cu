@@ -36,15 +36,21 @@ struct tensor : bw_tensor {
   ~tensor() { bw_release(this); }
 };
 
-/* The same values on the CPU and on the GPU: uniform from `lo` up to `hi`. */
+/* The same values on the CPU and on the GPU: uniform from `lo` up to `hi`. Floats can be raised to
+ * a power, which skews them towards 0. */
 struct input {
   tensor on[2];
 
-  input(bw_dtype dtype, double lo, double hi) {
+  input(bw_dtype dtype, double lo, double hi, double power = 1) {
     static bw_random random = {1, 0};
-    check(bw_empty(&on[0], 1, &length, dtype, BW_CPU));
-    check(dtype >= BW_FLOAT16 ? bw_random_uniform(&random, &on[0], lo, hi)
-                              : bw_random_integers(&random, &on[0], (int64_t)lo, (int64_t)hi));
+    tensor drawn, exponent, raised;
+    bool is_float = dtype >= BW_FLOAT16;
+    check(bw_empty(&drawn, 1, &length, is_float ? std::max(dtype, BW_FLOAT32) : dtype, BW_CPU));
+    check(is_float ? bw_random_uniform(&random, &drawn, lo, hi)
+                   : bw_random_integers(&random, &drawn, (int64_t)lo, (int64_t)hi));
+    check(bw_wrap(&exponent, &power, 0, nullptr, nullptr, BW_FLOAT64, BW_CPU, nullptr, nullptr));
+    if (power != 1) check(bw_binary(&raised, BW_POWER, &drawn, &exponent));
+    check(bw_cast(&on[0], power != 1 ? &raised : &drawn, dtype));
     check(bw_to_device(&on[1], &on[0], 0));
   }
 };
@@ -85,7 +91,7 @@ double difference(const bw_tensor *expected, const bw_tensor *on_gpu) {
   for (int64_t i = 0; i < bw_numel(&wanted); i++) {
     double cell = static_cast<double *>(wanted.data)[i];
     differences += std::fabs(static_cast<double *>(got.data)[i] - cell);
-    total += cell;
+    total += std::fabs(cell);
   }
   return differences / total;
 }
@@ -116,23 +122,27 @@ void row(const std::string &name, int bytes_per_point, const job &count, const p
   std::fflush(stdout);
 }
 
-template <typename T> peer in_cub(const input &x, int bins, double lo, double hi) {
-  using level = std::conditional_t<std::is_integral_v<T>, int, T>;
-  return [=, &x](bw_tensor *counts) {
-    int64_t cells = bins;
-    check(bw_empty(counts, 1, &cells, BW_INT32, 0));
+/* count(temporary, bytes, counts) is a call of CUB. */
+template <typename Count> peer timing_cub(int64_t bins, const Count &count) {
+  return [=](bw_tensor *counts) {
+    check(bw_empty(counts, 1, &bins, BW_INT32, 0));
     tensor temporary;
     size_t bytes = 0;
-    auto call = [&] {
-      check(cub::DeviceHistogram::HistogramEven(
-          temporary.data, bytes, static_cast<const T *>(x.on[1].data),
-          static_cast<int *>(counts->data), bins + 1, level(lo), level(hi), (int)length));
-    };
+    auto call = [&] { check(count(temporary.data, bytes, static_cast<int *>(counts->data))); };
     call(); /* only asks for `bytes` */
     auto room = (int64_t)bytes;
     check(bw_empty(&temporary, 1, &room, BW_UINT8, 0));
     return milliseconds(call);
   };
+}
+
+template <typename T> peer in_cub(const input &x, int bins, double lo, double hi) {
+  using level = std::conditional_t<std::is_integral_v<T>, int, T>;
+  const auto *values = static_cast<const T *>(x.on[1].data);
+  return timing_cub(bins, [=](void *temporary, size_t &bytes, int *counts) {
+    return cub::DeviceHistogram::HistogramEven(temporary, bytes, values, counts, bins + 1,
+                                               level(lo), level(hi), (int)length);
+  });
 }
 
 bw_bins equal_bins(int bins, double lo, double hi) {
@@ -161,27 +171,59 @@ void ids(const char *name, bw_dtype dtype, int bins, bool is_constant = false) {
       sizeof(T), count, in_cub<T>(x, bins, 0, bins));
 }
 
+/* Fills a new histogram of that kind of cell, and reads a field of it. A profile gets `samples`. */
+job filling(const input &x, int bins, const char *cell, const char *field,
+            const input *weights = nullptr, const input *samples = nullptr) {
+  return [=, &x](bw_tensor *result, int side) {
+    const bw_axis *axis;
+    bw_hist *h;
+    bw_tensor columns[] = {x.on[side], (samples ? *samples : x).on[side]};
+    check(bw_regular_axis(&axis, bins, -3, 3, 0));
+    check(bw_hist_new(&h, 1, &axis, cell));
+    check(bw_hist_fill(h, columns, weights ? &weights->on[side] : nullptr));
+    check(field ? bw_hist_read(result, h, field, BW_BINS)
+                : bw_profile_statistic(result, h, BW_STATISTIC_STD, 0, BW_BINS));
+    bw_hist_free(h);
+    bw_axis_release(axis);
+  };
+}
+
+void uneven_edges(const input &x, int64_t bins) {
+  tensor even, wide, edges, on_gpu;
+  check(bw_linspace(&even, -2, 1, bins + 1));
+  check(bw_unary(&wide, BW_EXP, &even));
+  check(bw_cast(&edges, &wide, BW_FLOAT32));
+  check(bw_to_device(&on_gpu, &edges, 0));
+  const auto *values = static_cast<const float *>(x.on[1].data);
+  const auto *levels = static_cast<const float *>(on_gpu.data);
+  row("float32, " + std::to_string(bins) + " uneven", 4,
+      histogram(x, {0, &edges, false, {}, BW_DEFAULT_EDGES}),
+      timing_cub(bins, [=](void *temporary, size_t &bytes, int *counts) {
+        return cub::DeviceHistogram::HistogramRange(temporary, bytes, values, counts, (int)bins + 1,
+                                                    levels, (int)length);
+      }));
+}
+
 void floats() {
-  input x(BW_FLOAT32, -3, 3), weights(BW_FLOAT32, 0, 1);
-  for (int bins : {64, 256, 2048, 4096, 16384, 50000, 1 << 18})
+  input x(BW_FLOAT32, -3, 3);
+  for (int bins : {64, 256, 2048, 4096, 16384, 50000, 150000, 1 << 20})
     row("float32, " + std::to_string(bins), 4, histogram(x, equal_bins(bins, -3, 3)),
         in_cub<float>(x, bins, -3, 3));
   bw_bins bins = equal_bins(256, -3, 3);
-  row("float32, 256, an accumulator", 4, [&](bw_tensor *counts, int side) {
+  row("float32, 256, NumPy's edges", 4, histogram(x, equal_bins(256, -M_PI, M_PI)));
+  row("float32, 256, no range", 4, histogram(x, {256, nullptr, false, {}, BW_DEFAULT_EDGES}));
+  row("float32, 256, an accumulator", 4, filling(x, 256, "count", "counts"));
+  for (int uneven : {20, 1000}) uneven_edges(x, uneven);
+  row("float32, a sketch", 4, [&](bw_tensor *counts, int side) {
     const bw_axis *axis;
     bw_hist *h;
-    check(bw_regular_axis(&axis, 256, -3, 3, 0));
-    check(bw_hist_new(&h, 1, &axis, "count"));
+    check(bw_sketch_axis(&axis, 0.01));
+    check(bw_sketch_new(&h, axis));
     check(bw_hist_fill(h, &x.on[side], nullptr));
     check(bw_hist_read(counts, h, "counts", BW_BINS));
     bw_hist_free(h);
     bw_axis_release(axis);
   });
-  row("float32, 256, weights", 8, histogram(x, bins, &weights));
-  row("float32, 4096, weights", 8, histogram(x, equal_bins(4096, -3, 3), &weights));
-  bw_cuda_set_deterministic(true);
-  row("float32, 256, deterministic weights", 8, histogram(x, bins, &weights));
-  bw_cuda_set_deterministic(false);
   row("float32, 256, each row of 65536", 4, histogram(x, bins, nullptr, 65536, 1));
   row("float32, 16, each row of 512", 4, histogram(x, equal_bins(16, -3, 3), nullptr, 512, 1));
   row("float32, 256, each of 1024 columns", 4, histogram(x, bins, nullptr, 1024, 0));
@@ -192,6 +234,36 @@ void floats() {
     check(bw_reshape(&points, &x.on[side], 2, shape));
     check(bw_histogramdd(counts, &edges[0], &points, both, nullptr, false));
   });
+}
+
+void other_dtypes() {
+  bw_bins bins = equal_bins(256, -3, 3);
+  row("float16, 256", 2, histogram(input(BW_FLOAT16, -3, 3), bins));
+  row("bfloat16, 256", 2, histogram(input(BW_BFLOAT16, -3, 3), bins));
+  input wide(BW_FLOAT64, -3, 3), whole(BW_INT32, 0, 100000);
+  row("float64, 256", 8, histogram(wide, bins), in_cub<double>(wide, 256, -3, 3));
+  row("int32, 100 equal bins", 4, histogram(whole, equal_bins(100, 0, 100000)),
+      in_cub<int32_t>(whole, 100, 0, 100000));
+}
+
+void weights_and_profiles() {
+  input x(BW_FLOAT32, -3, 3), skewed(BW_FLOAT32, 0, 1, 16);
+  input weights(BW_FLOAT32, 0, 1), wide_weights(BW_FLOAT64, 0, 1);
+  for (int bins : {256, 4096, 50000})
+    row("float32, " + std::to_string(bins) + ", weights", 8,
+        histogram(x, equal_bins(bins, -3, 3), &weights));
+  bw_bins bins = equal_bins(256, -3, 3);
+  row("skewed float32, 256, weights", 8, histogram(skewed, bins, &weights));
+  row("float32, 256, skewed weights", 8, histogram(x, bins, &skewed));
+  row("float32, 256, float64 weights", 12, histogram(x, bins, &wide_weights));
+  row("float32, 256, weights and their squares", 8,
+      filling(x, 256, "weighted", "variances", &weights));
+  bw_cuda_set_deterministic(true);
+  row("float32, 256, deterministic weights", 8, histogram(x, bins, &weights));
+  bw_cuda_set_deterministic(false);
+  for (int cells : {100, 4096})
+    row("float32, " + std::to_string(cells) + ", a profile", 8,
+        filling(x, cells, "moments", nullptr, nullptr, &weights));
 }
 
 void images() {
@@ -214,10 +286,13 @@ int main(int argc, char **argv) {
   ids<uint8_t>("uint8", BW_UINT8, 256);
   ids<uint8_t>("uint8", BW_UINT8, 256, true);
   for (int bins : {256, 50000}) ids<uint16_t>("uint16", BW_UINT16, bins);
-  for (int bins : {64, 256, 2048, 4096, 16384, 50000, 1 << 18})
+  for (int bins : {64, 256, 2048, 4096, 16384, 50000, 150000, 1 << 20})
     ids<int32_t>("int32", BW_INT32, bins);
-  for (int bins : {4096, 1 << 18}) ids<int32_t>("int32", BW_INT32, bins, true);
+  for (int bins : {4096, 1 << 20}) ids<int32_t>("int32", BW_INT32, bins, true);
+  ids<int64_t>("int64", BW_INT64, 256);
   floats();
+  other_dtypes();
+  weights_and_profiles();
   images();
   return wrong_results > 0;
 }

@@ -8,75 +8,34 @@ import ctypes
 import importlib
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from ctypes import c_int64 as int64
 from functools import partial
+from typing import NamedTuple
 
 import torch
+from library import Bins, Call, Library, Quantiles, Scalar
 
 ON_GPU = sys.argv[2:] != ["cpu"]
-DEVICE, LENGTH = ("cuda", 2**28) if ON_GPU else ("cpu", 2**16)
+DEVICE, LENGTH = ("cuda", 2**28) if ON_GPU else ("cpu", 2**18)
+TOKENS, EXPERTS, TOP_K = 8192, 128, 8
 cupy = importlib.import_module("cupy" if ON_GPU else "numpy")
-TOKENS, EXPERTS, TOP_K, ALL = 8192, 128, 8, -1
-DTYPES = {torch.int32: 6, torch.int64: 7, torch.float32: 10, torch.float64: 11}
-int64, byref = ctypes.c_int64, ctypes.byref
+bw = partial(Call, Library(sys.argv[1]))
+Peer = Callable[[], object]
 
 
-class Tensor(ctypes.Structure):
-    _fields_ = [
-        ("data", ctypes.c_void_p),
-        ("storage", ctypes.c_void_p),
-        ("dtype", ctypes.c_int),
-        ("device_and_ndim", ctypes.c_int * 2),
-        ("shape_and_strides", int64 * 32),
-    ]
+class Row(NamedTuple):
+    """Our first result must equal each peer's, to within `tolerance` of their total."""
+
+    name: str
+    ours: Call
+    pytorch: Peer
+    tolerance: float = 0
+    others: dict[str, Peer] | None = None
 
 
-class Scalar(ctypes.Structure):
-    _fields_ = [("integer", int64), ("real", ctypes.c_double), ("is_integer", ctypes.c_bool)]
-
-
-class Bins(ctypes.Structure):
-    _fields_ = [
-        ("count", int64),
-        ("edges", ctypes.c_void_p),
-        ("has_range", ctypes.c_bool),
-        ("range", Scalar * 2),
-        ("rule", ctypes.c_int),
-    ]
-
-
-library = ctypes.CDLL(sys.argv[1])
-library.bw_error_message.restype = ctypes.c_char_p
-library.bw_numel.restype = int64
-
-
-def check(status: int) -> None:
-    if status:
-        raise RuntimeError(library.bw_error_message().decode())
-
-
-def lend(x: torch.Tensor) -> object:
-    wrapped, shape = Tensor(), (int64 * x.ndim)(*x.shape)
-    data, dtype = ctypes.c_void_p(x.data_ptr()), DTYPES[x.dtype]
-    check(
-        library.bw_wrap(
-            byref(wrapped), data, x.ndim, shape, None, dtype, x.get_device(), None, None
-        )
-    )
-    return byref(wrapped)
-
-
-def to_torch(t: Tensor) -> torch.Tensor:
-    on_host = Tensor()
-    check(library.bw_to_device(byref(on_host), byref(t), -1))
-    dtype = next(dtype for dtype, code in DTYPES.items() if code == t.dtype)
-    data = ctypes.string_at(on_host.data, library.bw_numel(byref(t)) * dtype.itemsize)
-    library.bw_release(byref(on_host))
-    return torch.frombuffer(bytearray(data), dtype=dtype)
-
-
-def microseconds(call: Callable[[], object]) -> float:
-    """For one call, from the best of five turns of about 20 ms that end with a wait for the GPU."""
+def microseconds(call: Peer) -> float:
+    """For one call, from the best of six turns of about 20 ms that end with a wait for the GPU."""
     best, calls = float("inf"), 1
     for _ in range(6):
         start = time.perf_counter()
@@ -89,139 +48,158 @@ def microseconds(call: Callable[[], object]) -> float:
     return best * 1e6
 
 
-def row(
-    name: str,
-    function: str,
-    results: int,
-    arguments: list[object],
-    peers: dict[str, Callable[[], object]],
-    tolerance: float = 0,
-) -> bool:
-    """The first result must equal each peer's, to within `tolerance` of their total."""
-    outs = [Tensor() for _ in range(results)]
-    pointers, call = [byref(out) for out in outs], getattr(library, function)
-
-    def ours() -> None:
-        for pointer in pointers:
-            library.bw_release(pointer)
-        check(call(*pointers, *arguments))
-
-    own, is_right = microseconds(ours), True
-    got = to_torch(outs[0]).double()
-    for pointer in pointers:
-        library.bw_release(pointer)
-    for peer in peers.values():
-        theirs = torch.from_dlpack(peer()).flatten().cpu().double()
-        is_right &= bool((got - theirs).abs().sum() <= tolerance * theirs.abs().sum())
-    ratios = ", ".join(f"{label} {microseconds(peer) / own:.1f}x" for label, peer in peers.items())
-    print(f"| {name}{'' if is_right else ' (DIFFERS)'} | {own:,.1f} us | {ratios} |", flush=True)
-    return is_right
+def measure(row: Row) -> bool:
+    """Prints the row, and says whether the results agree. A peer that fails is named as such."""
+    row.ours()
+    got, agrees, ratios = row.ours.first_result().double().clone(), True, []
+    own = microseconds(row.ours)
+    row.ours.release()
+    for label, peer in {"PyTorch": row.pytorch, **(row.others or {})}.items():
+        try:
+            theirs = torch.from_dlpack(peer()).flatten().double()
+            agrees &= bool((got - theirs).abs().sum() <= row.tolerance * theirs.abs().sum())
+            ratios.append(f"{label} {microseconds(peer) / own:.2f}x")
+        except (RuntimeError, MemoryError, ValueError) as error:
+            ratios.append(f"{label} failed with {type(error).__name__}")
+    name = row.name if agrees else row.name + " (DIFFERS)"
+    print(f"| {name} | {own:,.1f} us | {', '.join(ratios)} |", flush=True)
+    return agrees
 
 
-def counting(bins: int) -> list[bool]:
-    ids = torch.randint(bins, (LENGTH,), dtype=torch.int32, device=DEVICE)
-    x = torch.rand(LENGTH, device=DEVICE)
-    weights = x.double()
-    their_ids, their_x, their_weights = map(cupy.from_dlpack, (ids, x, weights))
-    equal = byref(Bins(bins, None, True, (Scalar(real=0), Scalar(real=1))))
-    return [
-        row(
-            f"bincount, {bins}",
-            "bw_bincount",
-            1,
-            [lend(ids), None, int64(0), ALL],
-            {"PyTorch": ids.bincount, "CuPy": partial(cupy.bincount, their_ids)},
-        ),
-        row(
-            f"bincount, {bins}, weights",
-            "bw_bincount",
-            1,
-            [lend(ids), lend(weights), int64(0), ALL],
-            {
-                "PyTorch": partial(ids.bincount, weights),
-                "CuPy": partial(cupy.bincount, their_ids, their_weights),
-            },
-            1e-12,
-        ),
-        row(
-            f"histogram, {bins}",
-            "bw_histogram",
-            2,
-            [lend(x), equal, None, ALL, False],
-            {
-                "PyTorch": partial(x.histc, bins, 0, 1),
-                "CuPy": lambda: cupy.histogram(their_x, bins, (0, 1))[0],
-            },
-            1e-2,  # the peers put some values near an edge on its other side
-        ),
-    ]
+def uniform(*shape: int) -> torch.Tensor:
+    return torch.rand(shape, device=DEVICE)
 
 
-def routing() -> list[bool]:
+def routing() -> Iterator[Row]:
     logits = torch.randn(TOKENS, EXPERTS, device=DEVICE)
     ids = logits.topk(TOP_K).indices.flatten()
-    ones = torch.ones_like(ids)
-    return [
-        row(
-            f"int_bincount of {len(ids)} ids",
-            "bw_int_bincount",
-            1,
-            [lend(ids), int64(0), int64(EXPERTS), DTYPES[torch.int64], None, ALL],
-            {
-                "torch.bincount": partial(ids.bincount, minlength=EXPERTS),
-                "scatter_add_": lambda: ids.new_zeros(EXPERTS).scatter_add_(0, ids, ones),
-            },
-        ),
-        row(
-            "softmax",
-            "bw_softmax",
-            1,
-            [lend(logits), 1],
-            {"PyTorch": partial(logits.softmax, 1)},
-            1e-6,
-        ),
-        row(
-            "top-k",
-            "bw_topk",
-            2,
-            [lend(logits), int64(TOP_K), 1, True],
-            {"PyTorch": lambda: logits.topk(TOP_K).values},
-        ),
-        row(
-            "group",
-            "bw_group",
-            2,
-            [lend(ids), int64(EXPERTS)],
-            {"PyTorch": partial(ids.argsort, stable=True)},
-        ),
-    ]
+    ones, experts = torch.ones_like(ids), int64(EXPERTS)
+    yield Row(
+        f"int_bincount of {len(ids)} ids",
+        bw("bw_int_bincount", ids, int64(0), experts, "BW_INT64", None, "BW_ALL"),
+        partial(ids.bincount, minlength=EXPERTS),
+        others={"its scatter_add_": lambda: ids.new_zeros(EXPERTS).scatter_add_(0, ids, ones)},
+    )
+    yield Row("router's softmax", bw("bw_softmax", logits, 1), partial(logits.softmax, 1), 1e-6)
+    yield Row(
+        "router's topk",
+        bw("bw_topk", logits, int64(TOP_K), 1, True, results=2),
+        lambda: logits.topk(TOP_K).values,
+    )
+    yield Row(
+        "router's group", bw("bw_group", ids, experts, results=2), partial(ids.argsort, stable=True)
+    )
+    yield Row("router's ids < ids", bw("bw_binary", "BW_LESS", ids, ones), lambda: ids < ones)
 
 
-def whole_tensors() -> list[bool]:
-    x = torch.rand(LENGTH // 16, device=DEVICE)
-    return [
-        row(
-            "argsort",
-            "bw_argsort",
-            1,
-            [lend(x), ALL, False],
-            {"PyTorch": partial(x.argsort, stable=True)},
-        ),
-        row(
-            "unique",
-            "bw_unique",
-            2,
-            [lend(x)],
-            {"PyTorch": lambda: x.unique(return_counts=True)[0]},
-        ),
-        row("sum", "bw_reduce", 1, [0, lend(x), ALL], {"PyTorch": x.sum}, 1e-5),
-    ]
+def counting(bins: int) -> Iterator[Row]:
+    ids = torch.randint(bins, (LENGTH,), dtype=torch.int32, device=DEVICE)
+    x = uniform(LENGTH)
+    wide = torch.rand(LENGTH, dtype=torch.float64, device=DEVICE)
+    their_ids, their_x = cupy.from_dlpack(ids), cupy.from_dlpack(x)
+    yield Row(
+        f"bincount, {bins}",
+        bw("bw_bincount", ids, None, int64(0), "BW_ALL"),
+        ids.bincount,
+        others={"CuPy": partial(cupy.bincount, their_ids)},
+    )
+    # PyTorch adds float32 weights in float32, which loses digits.
+    for label, weights, tolerance in ("float32", x, 1e-3), ("float64", wide, 1e-12):
+        yield Row(
+            f"bincount, {bins}, {label} weights",
+            bw("bw_bincount", ids, weights, int64(0), "BW_ALL"),
+            partial(ids.bincount, weights),
+            tolerance,
+            {"CuPy": partial(cupy.bincount, their_ids, cupy.from_dlpack(weights))},
+        )
+    equal = Bins(bins, None, True, (Scalar(real=0), Scalar(real=1)))
+    yield Row(
+        f"histogram, {bins}",
+        bw("bw_histogram", x, equal, None, "BW_ALL", False, results=2),
+        partial(x.histc, bins, 0, 1),
+        1e-2,  # the peers put some values near an edge on its other side
+        {"CuPy": lambda: cupy.histogram(their_x, bins, (0, 1))[0]},
+    )
+
+
+def elementwise() -> Iterator[Row]:
+    x, y = uniform(LENGTH // 4), uniform(LENGTH // 4)
+    half, mask, matrix = torch.tensor(0.5, device=DEVICE), x < 0.5, x.reshape(-1, 1024)
+    short, row = x.bfloat16(), y[:1024]
+    yield Row("x + y", bw("bw_binary", "BW_ADD", x, y), lambda: x + y)
+    yield Row("x * 0.5", bw("bw_binary", "BW_MULTIPLY", x, half), lambda: x * 0.5)
+    yield Row("x < y", bw("bw_binary", "BW_LESS", x, y), lambda: x < y)
+    yield Row("x + x, bfloat16", bw("bw_binary", "BW_ADD", short, short), lambda: short + short)
+    yield Row("matrix - row", bw("bw_binary", "BW_SUBTRACT", matrix, row), lambda: matrix - row)
+    yield Row("sqrt", bw("bw_unary", "BW_SQRT", x), x.sqrt, 1e-7)
+    yield Row("log", bw("bw_unary", "BW_LOG", x + 1), (x + 1).log, 1e-7)
+    yield Row("where", bw("bw_where", mask, x, y), partial(x.where, mask, y))
+    yield Row("cast to float16", bw("bw_cast", x, "BW_FLOAT16"), x.half)
+    yield Row("a transposed copy", bw("bw_contiguous", matrix.T), matrix.T.contiguous)
+
+
+def reducing() -> Iterator[Row]:
+    x = uniform(LENGTH // 4)
+    matrix = x.reshape(-1, 1024)
+    yield Row("sum", bw("bw_reduce", "BW_SUM", x, "BW_ALL"), x.sum, 1e-5)
+    yield Row("max", bw("bw_reduce", "BW_MAX", x, "BW_ALL"), x.max)
+    yield Row("argmax", bw("bw_reduce", "BW_ARGMAX", x, "BW_ALL"), x.argmax)
+    yield Row("var", bw("bw_variance", x, "BW_ALL", ctypes.c_double(1)), x.var, 1e-5)
+    for dim, lines in enumerate(["column", "row"]):
+        ours = bw("bw_reduce", "BW_SUM", matrix, dim)
+        yield Row(f"sum of each {lines}", ours, partial(matrix.sum, dim), 1e-5)
+    yield Row("cumsum", bw("bw_cumsum", x, 0), partial(x.cumsum, 0), 1e-4)
+    yield Row("softmax of each row", bw("bw_softmax", matrix, 1), partial(matrix.softmax, 1), 1e-6)
+
+
+def indexing() -> Iterator[Row]:
+    x = uniform(LENGTH // 4)
+    mask, ids = x < 0.5, torch.randint(4096, x.shape, device=DEVICE)
+    table = uniform(4096).sort().values
+    yield Row("masked_select", bw("bw_masked_select", x, mask), partial(x.masked_select, mask))
+    yield Row("take", bw("bw_take", table, ids, 0), partial(table.take, ids))
+    yield Row(
+        "searchsorted",
+        bw("bw_searchsorted", table, x, False),
+        partial(torch.searchsorted, table, x),
+    )
+    for size in 4096, len(x) // 16:
+        targets = torch.randint(size, x.shape, device=DEVICE)
+        ours, theirs = torch.zeros(2, size, device=DEVICE)
+        yield Row(
+            f"scatter_add into {size}",
+            bw("bw_scatter", ours, targets, x, 0, "BW_PUT_ADD", results=0),
+            partial(theirs.scatter_add_, 0, targets, x),
+            1e-4,
+        )
+
+
+def sorting() -> Iterator[Row]:
+    x = uniform(LENGTH // 16)
+    lines = x.reshape(-1, 4096)
+    q = Quantiles(ctypes.pointer(ctypes.c_double(0.5)), 1, 1)  # the lower median, as PyTorch's is
+    yield Row("sort", bw("bw_sort", x, "BW_ALL", False), lambda: x.sort().values)
+    yield Row("argsort", bw("bw_argsort", x, "BW_ALL", False), partial(x.argsort, stable=True))
+    yield Row("sort of each row", bw("bw_sort", lines, 1, False), lambda: lines.sort().values)
+    yield Row("unique", bw("bw_unique", x, results=2), lambda: x.unique(return_counts=True)[0])
+    yield Row("median", bw("bw_quantile", x, q, "BW_ALL"), x.median)
+    for name, values, dim in ("topk", x, 0), ("topk of each row", lines, 1):
+        ours = bw("bw_topk", values, int64(50), dim, True, results=2)
+        yield Row(name, ours, lambda values=values: values.topk(50).values)
+
+
+def all_rows() -> Iterator[Row]:
+    yield from routing()
+    for bins in 256, 4096, 50000:
+        yield from counting(bins)
+    for group in elementwise, reducing, indexing, sorting:
+        yield from group()
 
 
 def main() -> None:
     print(f"PyTorch {torch.__version__}, {cupy.__name__} {cupy.__version__}, on {DEVICE}\n")
     print("| call | binwise | against |\n| --- | --: | --- |")
-    verdicts = routing() + counting(256) + counting(4096) + counting(50000) + whole_tensors()
+    verdicts = [measure(row) for row in all_rows()]
     sys.exit(not all(verdicts))
 
 
