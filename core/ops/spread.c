@@ -11,20 +11,32 @@ static bw_tensor beside_lines(const bw_tensor *results, int dim) {
   return view;
 }
 
-/* t, or t less the least of each line where float64 would round its integers. */
+/* For each line, the integer between its extremes that is nearest to 0. Subtracting that from the
+ * line cannot overflow. */
+static bw_status find_origins(bw_tensor *origins, const bw_tensor *t, int dim) {
+  BW_LOCAL(least);
+  BW_LOCAL(greatest);
+  BW_LOCAL(zero);
+  BW_LOCAL(up_to_zero);
+  BW_TRY(bw_reduce(&least, BW_MIN, t, dim));
+  BW_TRY(bw_reduce(&greatest, BW_MAX, t, dim));
+  BW_TRY(bw_constant(&zero, bw_integer(0), BW_INT64, t->device));
+  BW_TRY(bw_binary(&up_to_zero, BW_MINIMUM, &greatest, &zero));
+  return bw_binary(origins, BW_MAXIMUM, &least, &up_to_zero);
+}
+
+/* t, with each line moved to 0 if float64 would round its integers. */
 static bw_status near_zero(bw_tensor *out, const bw_tensor *t, int dim) {
   double size = 0;
   if (t->dtype == BW_INT64) BW_TRY(bw_largest_size(&size, t));
-  if (size >= 0x1p53) {
-    BW_LOCAL(least);
-    BW_TRY(bw_reduce(&least, BW_MIN, t, dim));
-    bw_tensor origins = beside_lines(&least, dim);
-    /* A line that is too wide for this loses nothing that shows in its spread. */
-    bw_status status = bw_binary(out, BW_SUBTRACT, t, &origins);
-    if (status != BW_INVALID) return status;
+  if (size < 0x1p53) {
+    bw_share(out, t);
+    return BW_OK;
   }
-  bw_share(out, t);
-  return BW_OK;
+  BW_LOCAL(origins);
+  BW_TRY(find_origins(&origins, t, dim));
+  bw_tensor beside = beside_lines(&origins, dim);
+  return bw_binary(out, BW_SUBTRACT, t, &beside);
 }
 
 static bw_status square_in_place(const bw_tensor *t) {
