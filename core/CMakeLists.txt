@@ -8,7 +8,7 @@ function(add_identity library header)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS
-     base/*.c tensor/*.c axis/*.c cell/*.c backend/*.c ops/*.c hist/*.c counting/*.c
+     base/*.c tensor/*.c axis/*.c cell/*.c backend/*.c ops/*.c expr/*.c hist/*.c counting/*.c
      cpu/*.c cpu/count/*.c cpu/sort/*.c cpu/isa/portable/*.c io/map_file.c io/replace_file.c)
 add_library(binwise SHARED ${sources})
 target_include_directories(binwise PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
@@ -22,7 +22,13 @@ target_compile_options(binwise PRIVATE $<$<COMPILE_LANGUAGE:C>:-falign-loops=32>
 target_compile_options(binwise PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition>)
 target_link_options(binwise PRIVATE LINKER:-Bsymbolic-functions)
 find_package(Threads REQUIRED)
-target_link_libraries(binwise PRIVATE Threads::Threads m)
+find_path(SLEEF_INCLUDE_DIR sleef.h)
+find_library(SLEEF_LIBRARY sleef)
+if(NOT SLEEF_INCLUDE_DIR OR NOT SLEEF_LIBRARY)
+  message(FATAL_ERROR "SLEEF was not found. Install libsleef-dev, or put its prefix in CMAKE_PREFIX_PATH.")
+endif()
+target_include_directories(binwise SYSTEM PRIVATE ${SLEEF_INCLUDE_DIR})
+target_link_libraries(binwise PRIVATE ${SLEEF_LIBRARY} Threads::Threads m)
 # The pool's threads and Lua's finalizers can outlive a dlclose.
 target_link_options(binwise PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
 

@@ -27,8 +27,10 @@ need() (
 )
 
 need_to_build() {
+  local sleef=/usr/include/sleef.h
+  [[ -e $sleef ]] || sleef=/usr/include/$(uname -m)-linux-gnu/sleef.h
   need gcc:cc g++:c++ libc6-dev:/usr/include/stdio.h make:make cmake:cmake luajit:luajit \
-    libcsv-dev:/usr/include/csv.h libzip-dev:/usr/include/zip.h zlib1g-dev:/usr/include/zlib.h \
+    libsleef-dev:"$sleef" libcsv-dev:/usr/include/csv.h libzip-dev:/usr/include/zip.h zlib1g-dev:/usr/include/zlib.h \
     libbz2-dev:/usr/include/bzlib.h liblzma-dev:/usr/include/lzma.h libzstd-dev:/usr/include/zstd.h \
     libprotobuf-c-dev:/usr/include/protobuf-c/protobuf-c.h protobuf-c-compiler:protoc-c \
     lua-argparse:/usr/share/lua/5.1/argparse.lua lua-dkjson:/usr/share/lua/5.1/dkjson.lua

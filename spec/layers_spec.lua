@@ -13,6 +13,7 @@ describe("the core #process", function()
       "axis cell",
       "backend",
       "cpu cuda ops",
+      "expr",
       "hist io mpi",
       "counting metrics",
     }) do

@@ -65,6 +65,14 @@ typedef struct {
   int64_t low;
 } bw_integers;
 
+/* Any of those, so that one can be copied without knowing which it is. */
+typedef union {
+  bw_axis axis;
+  bw_regular regular;
+  bw_variable variable;
+  bw_integers integers;
+} bw_local_axis;
+
 bw_regular bw_local_regular(const bw_spacing *spacing, int flags);
 /* It borrows the edges, which must not decrease. */
 bw_variable bw_local_variable(const bw_wide *edges, bw_dtype edge_dtype, int64_t bins, int flags);

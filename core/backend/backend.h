@@ -4,6 +4,7 @@
 
 #include "axis/axis.h"
 #include "axis/spacing.h"
+#include "backend/program.h"
 #include "backend/survey.h"
 #include "cell/cell.h"
 #include "device/device.h"
@@ -40,17 +41,17 @@ typedef struct {
   bool writes_any_result;
 } bw_tuning;
 
+enum { BW_WEIGHTS_AT_ONCE = 4, BW_MOST_WEIGHTS = 4 * BW_WEIGHTS_AT_ONCE };
+
 typedef struct {
   /* Casts x into `out`. Integers wrap; floats are known to fit. */
   bw_status (*convert)(const bw_tensor *out, const bw_tensor *x);
   /* The same into an integer dtype, leaving `out` unfinished if a value does not fit. */
   bw_status (*convert_if_fits)(bool *fits, const bw_tensor *out, const bw_tensor *x);
-  /* `type` is the dtype that a and b are promoted to. A unary op gets its operand twice. */
-  bw_status (*map)(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
+  /* A unary operation gets its operand twice. If that can fail, it refuses the first operands that
+   * have no result. Only arithmetic that cannot fail may write over an operand. */
+  bw_status (*map)(const bw_tensor *out, bw_operation operation, const bw_tensor *a,
                    const bw_tensor *b);
-  /* The same in int64, for an op that can grow. It says whether no result has wrapped. */
-  bw_status (*map_if_fits)(bool *fits, const bw_tensor *out, bw_op op, const bw_tensor *a,
-                           const bw_tensor *b);
   bw_status (*choose)(const bw_tensor *out, const bw_tensor *mask, const bw_tensor *a,
                       const bw_tensor *b);
   /* Writes the edges into a contiguous float32 or float64 tensor. */
@@ -60,6 +61,8 @@ typedef struct {
    * `type` says. It is a sum, a mean, an extreme or the position of one. */
   bw_status (*reduce)(const bw_tensor *out, bw_reduction reduction, bw_dtype type,
                       const bw_tensor *x);
+  /* The same sum of a whole 1-D tensor, for the host and before it is rounded. */
+  bw_status (*add_up)(bw_partial *total, bw_dtype type, const bw_tensor *x);
   /* Along the last dimension. */
   bw_status (*cumsum)(const bw_tensor *out, const bw_tensor *x);
   /* `lines` has index's shape and is the start of each element's line; an index steps by `stride`.
@@ -98,6 +101,15 @@ typedef struct {
                        const bw_tensor *values);
   /* x is float32 or float64. */
   bw_status (*softmax)(const bw_tensor *out, const bw_tensor *x);
+
+  /* ---- These may be NULL, and the layers above then use the entries before them ---- */
+
+  /* Runs a program on the rows from `start` up to `end`. The batch starts zeroed. */
+  bw_status (*evaluate)(bw_batch *batch, const bw_program *program, int64_t start, int64_t end);
+  /* Counts with several weights for each point. The plan has flow and no lines. Its weights are a
+   * contiguous float64 matrix, with a row for each point and a multiple of BW_WEIGHTS_AT_ONCE
+   * columns, up to BW_MOST_WEIGHTS. A cell of its table has their sums, and then their squares'. */
+  bw_status (*count_with_many_weights)(const bw_plan *plan);
 } bw_backend;
 
 extern const bw_backend bw_cpu_backend, bw_cuda_backend;
@@ -108,3 +120,5 @@ static inline const bw_backend *bw_backend_of(const bw_tensor *t) {
 
 /* Whether values of the dtype `from`, with these extremes, can all be cast to the integer `to`. */
 bool bw_extremes_fit(const bw_extremes *found, bw_dtype from, bw_dtype to);
+/* The same, with an error that names a value which cannot. */
+bw_status bw_check_extremes_fit(const bw_extremes *found, bw_dtype from, bw_dtype to);

@@ -7,8 +7,6 @@
 
 #include "base/thread_data.h"
 
-enum { MESSAGE_BYTES = 1024 };
-
 static bw_thread_data messages;
 /* Whether some thread has failed with no room for its message. */
 static atomic_bool has_lost_a_message;
@@ -21,14 +19,14 @@ const char *bw_error_message(void) {
 }
 
 void bw_set_error(const char *format, ...) {
-  char *message = bw_make_own_copy(&messages, MESSAGE_BYTES);
+  char *message = bw_make_own_copy(&messages, BW_MESSAGE_BYTES);
   if (!message) {
     has_lost_a_message = true;
     return;
   }
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(message, MESSAGE_BYTES, format, arguments);
+  vsnprintf(message, BW_MESSAGE_BYTES, format, arguments);
   va_end(arguments);
 }
 

@@ -4,6 +4,8 @@
 #include "base/inline.h"
 #include "binwise.h"
 
+enum { BW_MESSAGE_BYTES = 1024 };
+
 BW_EXPORT __attribute__((format(printf, 1, 2), cold)) void bw_set_error(const char *format, ...);
 
 #define BW_FAIL(status, ...) (bw_set_error(__VA_ARGS__), (status))

@@ -162,21 +162,3 @@ void bw_split_evenly(int count, bw_piece *piece, const void *context) {
   work.grain = bw_divide_up(count, bw_clamp(CPU_COUNT(&work.cpus), 1, 1 + work.helpers));
   run_loop(&work);
 }
-
-typedef struct {
-  bw_task *task;
-  const void *context;
-  atomic_bool *failed;
-} tasks;
-
-static void run_piece(const void *context, int64_t number, int64_t end, int worker) {
-  const tasks *all = context;
-  for (; number < end && !*all->failed; number++)
-    if (!all->task(all->context, number)) *all->failed = true;
-}
-
-bool bw_run_tasks(int workers, int64_t count, int64_t grain, bw_task *task, const void *context) {
-  atomic_bool failed = false;
-  bw_parallel(workers, count, grain, run_piece, &(tasks){task, context, &failed});
-  return !failed;
-}

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/inline.h"
+#include "binwise.h"
 
 enum { BW_MOST_THREADS = 1024 };
 
@@ -20,6 +21,12 @@ typedef bool bw_task(const void *context, int64_t number);
 
 /* bw_parallel for items that can fail. It stops soon after one does, and then returns false. */
 bool bw_run_tasks(int workers, int64_t count, int64_t grain, bw_task *task, const void *context);
+
+/* The same for items that fail with a message. The caller gets that of the first to fail in order.
+ */
+typedef bw_status bw_reporting_task(const void *context, int64_t number);
+bw_status bw_try_tasks(int workers, int64_t count, int64_t grain, bw_reporting_task *task,
+                       const void *context);
 
 /* Runs `count` items in one piece for each thread that is free now, and so in a single piece if the
  * pool is busy. It is for work whose pieces cost the same whatever their size. */

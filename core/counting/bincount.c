@@ -5,13 +5,13 @@
 #include "base/memory.h"
 #include "counting/counting.h"
 
-bw_status bw_count_ids(bw_tensor *table, bw_dtype dtype, const bw_tensor *x, int64_t low,
-                       int64_t bins, const bw_tensor *weights, int dim, bw_spill *spill) {
-  bw_integers ids = bw_local_integers(low, bins);
+bw_status bw_count_ids(bw_tensor *table, bw_dtype dtype, const bw_input *input, int64_t low,
+                       int64_t bins, int dim, bw_spill *spill) {
+  bw_local_axis ids = {.integers = bw_local_integers(low, bins)};
   bw_hist h;
   h.axis_count = 1;
   h.axes[0] = &ids.axis;
-  return bw_count_once(table, dtype, &h, x, weights, dim, spill);
+  return bw_count_input(table, dtype, &h, input, dim, spill);
 }
 
 /* The table length that `ids`, which are x or some of it, call for. */
@@ -32,11 +32,13 @@ static bw_status length_for(int64_t *length, const bw_tensor *ids, int64_t minle
   return BW_OK;
 }
 
-static bw_status count_after_maximum(bw_tensor *table, const bw_tensor *x, const bw_tensor *weights,
-                                     int64_t minlength, int dim) {
+static bw_status count_after_maximum(bw_tensor *table, const bw_input *input, int64_t minlength,
+                                     int dim) {
+  BW_LOCAL(ids);
   int64_t length;
-  BW_TRY(length_for(&length, x, minlength, x, dim));
-  return bw_count_ids(table, bw_counts_dtype(weights), x, 0, length, weights, dim, NULL);
+  BW_TRY(bw_values_for_range(&ids, input, 0, dim));
+  BW_TRY(length_for(&length, &ids, minlength, input->x, dim));
+  return bw_count_ids(table, bw_counts_dtype(input->weights), input, 0, length, dim, NULL);
 }
 
 /* A length that probably holds nearly every id of the 1-D x. */
@@ -63,21 +65,22 @@ static bw_status grow_by_spill(bw_tensor *grown, const bw_tensor *table, const b
 }
 
 /* Reads x once: counts into a table of a guessed length, then grows or trims it. */
-static bw_status count_in_one_pass(bw_tensor *out, const bw_tensor *x, int64_t minlength,
+static bw_status count_in_one_pass(bw_tensor *out, const bw_input *input, int64_t minlength,
                                    const bw_tuning *tuning) {
+  const bw_tensor *x = input->x;
   int64_t length;
   BW_TRY(guess_length(&length, x, minlength, tuning->sampled_ids));
   BW_SCRATCH(spilled);
   bw_spill spill = {.capacity =
                         bw_min(x->shape[0] / tuning->ids_per_spilled_id, tuning->most_spilled_ids)};
   spill.ids = spilled = bw_try_allocate((size_t)spill.capacity * sizeof *spill.ids, false);
-  if (!spilled) return count_after_maximum(out, x, NULL, minlength, BW_ALL);
+  if (!spilled) return count_after_maximum(out, input, minlength, BW_ALL);
 
   BW_LOCAL(table);
-  BW_TRY(bw_count_ids(&table, BW_INT64, x, 0, length, NULL, BW_ALL, &spill));
+  BW_TRY(bw_count_ids(&table, BW_INT64, input, 0, length, BW_ALL, &spill));
   if (spill.count > spill.capacity) {
     bw_release(&table);
-    return count_after_maximum(out, x, NULL, minlength, BW_ALL);
+    return count_after_maximum(out, input, minlength, BW_ALL);
   }
   if (spill.count > 0) return grow_by_spill(out, &table, &spill);
   const int64_t *counts = table.data;
@@ -85,8 +88,8 @@ static bw_status count_in_one_pass(bw_tensor *out, const bw_tensor *x, int64_t m
   return bw_give(out, &table);
 }
 
-bw_status bw_bincount(bw_tensor *counts, const bw_tensor *x, const bw_tensor *weights,
-                      int64_t minlength, int dim) {
+static bw_status bincount(bw_tensor *counts, const bw_input *input, int64_t minlength, int dim) {
+  const bw_tensor *x = input->x, *weights = input->weights;
   BW_REQUIRE(!bw_is_float(x->dtype), "x must have an integer or bool dtype, got %s",
              bw_dtype_name(x->dtype));
   BW_REQUIRE(dim != BW_ALL || x->ndim <= 1,
@@ -98,13 +101,27 @@ bw_status bw_bincount(bw_tensor *counts, const bw_tensor *x, const bw_tensor *we
   BW_TRY(bw_check_table("minlength", x, dim, (double)minlength));
 
   const bw_tuning *tuning = bw_backend_of(x)->tuning();
-  if (!weights && x->ndim == 1 && x->shape[0] >= tuning->ids_for_a_guess)
-    return count_in_one_pass(counts, x, minlength, tuning);
-  return count_after_maximum(counts, x, weights, minlength, dim);
+  if (!weights && !input->lazy && x->ndim == 1 && x->shape[0] >= tuning->ids_for_a_guess)
+    return count_in_one_pass(counts, input, minlength, tuning);
+  return count_after_maximum(counts, input, minlength, dim);
 }
 
-bw_status bw_int_bincount(bw_tensor *counts, const bw_tensor *x, int64_t low, int64_t high,
-                          bw_dtype dtype, const bw_tensor *weights, int dim) {
+bw_status bw_bincount(bw_tensor *counts, const bw_tensor *x, const bw_tensor *weights,
+                      int64_t minlength, int dim) {
+  return bincount(counts, &(bw_input){x, weights, NULL}, minlength, dim);
+}
+
+bw_status bw_bincount_expr(bw_tensor *counts, const bw_lazy_points *points, int64_t minlength,
+                           int dim) {
+  bw_input input;
+  bw_outlines outlines;
+  BW_TRY(bw_lazy_input(&input, &outlines, points, 1));
+  return bincount(counts, &input, minlength, dim);
+}
+
+static bw_status int_bincount(bw_tensor *counts, const bw_input *input, int64_t low, int64_t high,
+                              bw_dtype dtype, int dim) {
+  const bw_tensor *x = input->x, *weights = input->weights;
   BW_REQUIRE(bw_is_integer(x->dtype), "x must have an integer dtype, got %s",
              bw_dtype_name(x->dtype));
   BW_REQUIRE(high >= low, "high must not be below low, got %s and %s", bw_show_integer(high).text,
@@ -118,8 +135,21 @@ bw_status bw_int_bincount(bw_tensor *counts, const bw_tensor *x, int64_t low, in
   if (weights) dtype = bw_counts_dtype(weights);
   /* Looking at the counts would wait for a GPU, so that is done only where one can be too large. */
   if (dtype != BW_INT32 || (dim == BW_ALL ? bw_numel(x) : x->shape[dim]) <= INT32_MAX)
-    return bw_count_ids(counts, dtype, x, low, high - low, weights, dim, NULL);
+    return bw_count_ids(counts, dtype, input, low, high - low, dim, NULL);
   BW_LOCAL(table);
-  BW_TRY(bw_count_ids(&table, BW_INT64, x, low, high - low, NULL, dim, NULL));
+  BW_TRY(bw_count_ids(&table, BW_INT64, input, low, high - low, dim, NULL));
   return bw_cast(counts, &table, dtype);
+}
+
+bw_status bw_int_bincount(bw_tensor *counts, const bw_tensor *x, int64_t low, int64_t high,
+                          bw_dtype dtype, const bw_tensor *weights, int dim) {
+  return int_bincount(counts, &(bw_input){x, weights, NULL}, low, high, dtype, dim);
+}
+
+bw_status bw_int_bincount_expr(bw_tensor *counts, const bw_lazy_points *points, int64_t low,
+                               int64_t high, bw_dtype dtype, int dim) {
+  bw_input input;
+  bw_outlines outlines;
+  BW_TRY(bw_lazy_input(&input, &outlines, points, 1));
+  return int_bincount(counts, &input, low, high, dtype, dim);
 }

@@ -19,7 +19,8 @@ static bw_tensor line_of(const bw_tensor *lines, int64_t number) {
   return line;
 }
 
-static bw_status count_line(const job *work, int64_t number) {
+static bw_status count_line(const void *context, int64_t number) {
+  const job *work = context;
   bw_tensor x = line_of(&work->x, number), weights = line_of(&work->weights, number);
   bw_bins bins = {.count = work->bins, .rule = work->rule};
   BW_LOCAL(counts);
@@ -31,20 +32,12 @@ static bw_status count_line(const job *work, int64_t number) {
   return bw_copy(&edges_row, &edges);
 }
 
-static bool try_line(const void *context, int64_t number) {
-  return count_line(context, number) == BW_OK;
-}
-
 static bw_status count_all_lines(const job *work) {
   int64_t lines = bw_numel(work->counts) / work->bins;
   int64_t line_cost = work->x.shape[work->x.ndim - 1] + work->bins + CALL_COST;
   int workers = work->x.device == BW_CPU ? bw_workers_for(lines * line_cost) : 1;
-  if (workers > 1 && lines >= 4 * (int64_t)workers &&
-      bw_run_tasks(workers, lines, bw_divide_up(PIECE_COST, line_cost), try_line, work))
-    return BW_OK;
-  /* After a failure too, since a message stays with the thread that failed. */
-  for (int64_t number = 0; number < lines; number++) BW_TRY(count_line(work, number));
-  return BW_OK;
+  if (lines < 4 * (int64_t)workers) workers = 1; /* each line then has the pool */
+  return bw_try_tasks(workers, lines, bw_divide_up(PIECE_COST, line_cost), count_line, work);
 }
 
 bw_status bw_histogram_each(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x, int64_t bins,

@@ -82,14 +82,13 @@ static bw_status given_edges(bw_binning *out, const bw_tensor *x, const bw_tenso
   BW_TRY(bw_convert(&copy, given, given->dtype));
   BW_TRY(bw_to_device(&edges, &copy, x->device));
   bw_dtype edge_dtype = given->dtype == BW_FLOAT32 ? BW_FLOAT32 : wide.dtype;
-  out->variable = bw_local_variable(wide.data, edge_dtype, bins, 0);
+  out->local.variable = bw_local_variable(wide.data, edge_dtype, bins, 0);
   bw_give(&out->borrowed, &wide);
   return bw_give(&out->edges, &edges);
 }
 
-static bw_status equal_bins(bw_binning *out, const bw_tensor *x, const bw_bins *bins) {
-  bw_range range;
-  BW_TRY(find_range(&range, x, bins));
+static bw_status equal_bins(bw_binning *out, const bw_tensor *x, bw_range range,
+                            const bw_bins *bins) {
   bw_dtype dtype = bw_edge_dtype(x->dtype);
   bw_spacing spacing;
   BW_LOCAL(edges);
@@ -98,11 +97,18 @@ static bw_status equal_bins(bw_binning *out, const bw_tensor *x, const bw_bins *
 
   BW_TRY(bw_empty(&edges, 1, &(int64_t){bins->count + 1}, dtype, x->device));
   BW_TRY(bw_backend_of(x)->space(&edges, &spacing));
-  out->regular = bw_local_regular(&spacing, 0);
+  out->local.regular = bw_local_regular(&spacing, 0);
   out->borrowed.storage = NULL;
   return bw_give(&out->edges, &edges);
 }
 
-bw_status bw_make_binning(bw_binning *out, const bw_tensor *x, const bw_bins *bins) {
-  return bins->edges ? given_edges(out, x, bins->edges) : equal_bins(out, x, bins);
+bw_status bw_make_binning(bw_binning *out, const bw_input *input, int k, int dim,
+                          const bw_bins *bins) {
+  const bw_tensor *x = &input->x[k];
+  if (bins->edges) return given_edges(out, x, bins->edges);
+  BW_LOCAL(values);
+  if (!bins->has_range) BW_TRY(bw_values_for_range(&values, input, k, dim));
+  bw_range range;
+  BW_TRY(find_range(&range, bins->has_range ? x : &values, bins));
+  return equal_bins(out, x, range, bins);
 }

@@ -23,8 +23,9 @@ static bw_status check_size(const bw_tensor *x, int axis_count, const bw_bins *b
   return bw_check_table("the given bins", x, dim, cells);
 }
 
-static bw_status histogram(bw_tensor *counts, bw_tensor *edges, int axis_count, const bw_tensor *x,
-                           const bw_bins *bins, const bw_tensor *weights, int dim, bool density) {
+static bw_status histogram(bw_tensor *counts, bw_tensor *edges, int axis_count,
+                           const bw_input *input, const bw_bins *bins, int dim, bool density) {
+  const bw_tensor *x = input->x, *weights = input->weights;
   BW_TRY(bw_check_counted(x, weights, dim));
   BW_TRY(check_size(x, axis_count, bins, dim));
 
@@ -32,13 +33,13 @@ static bw_status histogram(bw_tensor *counts, bw_tensor *edges, int axis_count, 
   bw_hist h;
   h.axis_count = axis_count;
   for (made.count = 0; made.count < axis_count; made.count++) {
-    BW_TRY(bw_make_binning(&made.binnings[made.count], &x[made.count], &bins[made.count]));
-    h.axes[made.count] = &made.binnings[made.count].axis;
+    BW_TRY(bw_make_binning(&made.binnings[made.count], input, made.count, dim, &bins[made.count]));
+    h.axes[made.count] = &made.binnings[made.count].local.axis;
   }
 
   BW_LOCAL(table);
   bw_dtype dtype = bw_counts_dtype(weights);
-  BW_TRY(bw_count_once(&table, density ? bw_widest(dtype) : dtype, &h, x, weights, dim, NULL));
+  BW_TRY(bw_count_input(&table, density ? bw_widest(dtype) : dtype, &h, input, dim, NULL));
   BW_TRY(density ? bw_density(counts, &h, &table) : bw_give(counts, &table));
   for (int k = 0; k < axis_count; k++) bw_give(&edges[k], &made.binnings[k].edges);
   return BW_OK;
@@ -46,13 +47,25 @@ static bw_status histogram(bw_tensor *counts, bw_tensor *edges, int axis_count, 
 
 bw_status bw_histogram(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x, const bw_bins *bins,
                        const bw_tensor *weights, int dim, bool density) {
-  return histogram(counts, edges, 1, x, bins, weights, dim, density);
+  return histogram(counts, edges, 1, &(bw_input){x, weights, NULL}, bins, dim, density);
+}
+
+bw_status bw_histogram_expr(bw_tensor *counts, bw_tensor *edges, const bw_lazy_points *points,
+                            int axis_count, const bw_bins *bins, int dim, bool density) {
+  BW_REQUIRE(axis_count >= 1 && axis_count <= BW_MAX_DIMS, "there must be 1 to %d axes, got %d",
+             BW_MAX_DIMS, axis_count);
+  BW_REQUIRE(axis_count == 1 || dim == BW_ALL, "dim can be given only with one axis");
+  bw_input input;
+  bw_outlines outlines;
+  BW_TRY(bw_lazy_input(&input, &outlines, points, axis_count));
+  for (int k = 1; k < axis_count; k++) BW_TRY(bw_check_same_points(&input.x[k], input.x));
+  return histogram(counts, edges, axis_count, &input, bins, dim, density);
 }
 
 bw_status bw_histogram_bin_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins) {
   BW_TRY(check_size(x, 1, bins, BW_ALL));
   bw_binning made;
-  BW_TRY(bw_make_binning(&made, x, bins));
+  BW_TRY(bw_make_binning(&made, &(bw_input){.x = x}, 0, BW_ALL, bins));
   bw_release(&made.borrowed);
   return bw_give(edges, &made.edges);
 }
@@ -79,5 +92,6 @@ bw_status bw_histogramdd(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x
     bw_narrow(&columns[k], last, k, 1);
     bw_drop_dim(&columns[k], last);
   }
-  return histogram(counts, edges, axis_count, columns, bins, weights, BW_ALL, density);
+  return histogram(counts, edges, axis_count, &(bw_input){columns, weights, NULL}, bins, BW_ALL,
+                   density);
 }

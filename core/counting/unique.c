@@ -9,7 +9,7 @@ static bw_status by_counting(bw_tensor *values, bw_tensor *counts, const bw_tens
   BW_LOCAL(occupied);
   BW_LOCAL(first);
   BW_LOCAL(ids);
-  BW_TRY(bw_count_ids(&table, BW_INT64, x, least, bins, NULL, BW_ALL, NULL));
+  BW_TRY(bw_count_ids(&table, BW_INT64, &(bw_input){.x = x}, least, bins, BW_ALL, NULL));
   BW_TRY(bw_nonzero(&occupied, &table));
   BW_TRY(bw_constant(&first, bw_integer(least), BW_INT64, x->device));
   BW_TRY(bw_binary(&ids, BW_ADD, &occupied, &first));
@@ -31,10 +31,10 @@ static bw_status find_runs(bw_tensor *starts, const bw_tensor *sorted) {
   bw_narrow(&later, 0, 1, length - 1);
   bw_narrow(&between, 0, 1, length - 1);
   const bw_backend *backend = bw_backend_of(sorted);
-  BW_TRY(backend->map(&between, BW_NOT_EQUAL, sorted->dtype, &earlier, &later));
+  BW_TRY(backend->map(&between, bw_unchecked(BW_NOT_EQUAL, sorted->dtype), &earlier, &later));
   /* A NaN differs from the NaN after it, but starts no run. */
   BW_TRY(bw_unary(&are_nan, BW_IS_NAN, &earlier));
-  BW_TRY(backend->map(&between, BW_LESS, BW_BOOL, &are_nan, &between));
+  BW_TRY(backend->map(&between, bw_unchecked(BW_LESS, BW_BOOL), &are_nan, &between));
   return bw_nonzero(starts, &is_start);
 }
 

@@ -9,19 +9,21 @@ enum { BW_GRAIN = 64 * BW_BLOCK };
 
 /* The extremes of elements `start` up to `end` of a merged tensor, on this thread. */
 bw_extremes bw_extremes_of_span(const bw_tensor *x, int64_t start, int64_t end);
+/* One operation on one block. The operands and the result are in their loop types. */
+bw_status bw_map_block(const bw_operation *operation, void *out, const void *a, const void *b,
+                       int n);
 
 bw_status bw_cpu_convert(const bw_tensor *out, const bw_tensor *x);
 bw_status bw_cpu_convert_if_fits(bool *fits, const bw_tensor *out, const bw_tensor *x);
-bw_status bw_cpu_map(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
+bw_status bw_cpu_map(const bw_tensor *out, bw_operation operation, const bw_tensor *a,
                      const bw_tensor *b);
-bw_status bw_cpu_map_if_fits(bool *fits, const bw_tensor *out, bw_op op, const bw_tensor *a,
-                             const bw_tensor *b);
 bw_status bw_cpu_choose(const bw_tensor *out, const bw_tensor *mask, const bw_tensor *a,
                         const bw_tensor *b);
 bw_status bw_cpu_space(const bw_tensor *out, const bw_spacing *spacing);
 bw_status bw_cpu_extremes(bw_extremes *found, const bw_tensor *x);
 bw_status bw_cpu_reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type,
                         const bw_tensor *x);
+bw_status bw_cpu_add_up(bw_partial *total, bw_dtype type, const bw_tensor *x);
 bw_status bw_cpu_cumsum(const bw_tensor *out, const bw_tensor *x);
 bw_status bw_cpu_scatter(const bw_tensor *lines, int dim, int64_t length, int64_t stride,
                          const bw_tensor *index, const bw_tensor *values, bw_put put);
@@ -44,3 +46,5 @@ bw_status bw_cpu_quantiles(const bw_tensor *out, const bw_tensor *x, const bw_qu
 bw_status bw_cpu_medians(const bw_tensor *out, const bw_prepared_axis *axis, const bw_tensor *x,
                          const bw_tensor *values);
 bw_status bw_cpu_softmax(const bw_tensor *out, const bw_tensor *x);
+bw_status bw_cpu_evaluate(bw_batch *batch, const bw_program *program, int64_t start, int64_t end);
+bw_status bw_cpu_count_with_many_weights(const bw_plan *plan);

@@ -3,16 +3,18 @@
 
 typedef struct {
   bw_tensor out, a, b, mask;
-  bw_op op;
-  bw_dtype type;
   bool *fits;
 } job;
 
 /* Pieces of a huge page or more keep threads from clearing the same fresh page at once. */
+static int64_t grain_for(const bw_tensor *out, int workers) {
+  int64_t page = (2 << 20) / bw_size_of(out->dtype);
+  return bw_numel(out) >= 2 * page * workers ? page : BW_GRAIN;
+}
+
 static bw_status run(bw_piece *piece, const bw_tensor *out, const void *context) {
-  int64_t count = bw_numel(out), page = (2 << 20) / bw_size_of(out->dtype);
-  int workers = bw_workers_for(count);
-  bw_parallel(workers, count, count >= 2 * page * workers ? page : BW_GRAIN, piece, context);
+  int workers = bw_workers_for(bw_numel(out));
+  bw_parallel(workers, bw_numel(out), grain_for(out, workers), piece, context);
   return BW_OK;
 }
 
@@ -51,47 +53,77 @@ bw_status bw_cpu_convert_if_fits(bool *fits, const bw_tensor *out, const bw_tens
              &(job){.out = bw_merged(out), .a = bw_merged(x), .fits = fits});
 }
 
-static double largest_size(const int64_t *values, int n) {
-  bw_extremes found = bw_cpu_kernels()->extremes(BW_INT64, values, n);
+static double largest_size(bw_extremes found) {
   return fmax(-(double)found.least.integer, (double)found.greatest.integer);
 }
 
 /* The extremes clear nearly every block, and are much faster to find. */
-static bool any_wrapped(bw_op op, const int64_t *a, const int64_t *b, const int64_t *out, int n) {
-  if (!bw_could_pass_int64(op, largest_size(a, n), largest_size(b, n))) return false;
-  for (int i = 0; i < n; i++)
-    if (bw_has_wrapped(op, a[i], b[i], out[i])) return true;
-  return false;
+static bool could_fail(bw_op op, bw_extremes a, bw_extremes b) {
+  if (op == BW_FLOOR_DIVIDE) return a.least.integer < 0 && b.least.integer < 0;
+  return (op == BW_POWER && b.least.integer < 0) ||
+         bw_could_pass_int64(op, largest_size(a), largest_size(b));
 }
 
-static void map_piece(const void *context, int64_t start, int64_t end, int worker) {
-  const job *work = context;
-  bw_dtype type = work->type, result = bw_is_predicate(work->op) ? BW_BOOL : type;
+static bw_status check_results(const bw_operation *operation, bw_dtype type, const void *out,
+                               const void *a, const void *b, int n) {
+  const bw_kernels *kernels = bw_cpu_kernels();
+  if (!could_fail(operation->op, kernels->extremes(type, a, n), kernels->extremes(type, b, n)))
+    return BW_OK;
+  for (int i = 0; i < n; i++) {
+    int64_t left = bw_load_integer(type, a, i), right = bw_load_integer(type, b, i);
+    if (bw_has_no_result(operation, left, right, bw_load_integer(type, out, i)))
+      return bw_refuse_operands(operation, left, right);
+  }
+  return BW_OK;
+}
+
+bw_status bw_map_block(const bw_operation *operation, void *out, const void *a, const void *b,
+                       int n) {
+  const bw_kernels *kernels = bw_cpu_kernels();
+  bw_dtype type = bw_loop_type(operation->type);
+  if (bw_calls_function(operation->op, type))
+    kernels->apply_function(operation->op, type, out, a, b, n);
+  else
+    kernels->map(operation->op, type, out, a, b, n);
+  return operation->can_fail ? check_results(operation, type, out, a, b, n) : BW_OK;
+}
+
+typedef struct {
+  bw_tensor out, a, b;
+  bw_operation operation;
+  int64_t grain;
+} map_job;
+
+/* A number that has been broadcast is the same in every block. */
+static const void *read_operand(const bw_tensor *t, int64_t start, int n, bw_dtype as,
+                                bw_block *buffer, const void *latest) {
+  return latest && t->ndim == 1 && t->strides[0] == 0 ? latest : bw_read(t, start, n, as, buffer);
+}
+
+static bw_status map_piece(const void *context, int64_t number) {
+  const map_job *work = context;
+  const bw_operation *operation = &work->operation;
+  bw_dtype type = bw_loop_type(operation->type), result = bw_loop_type(operation->result);
+  bool is_unary = bw_facts_of(operation->op).operand_count == 1;
+  int64_t start = number * work->grain, end = bw_min(start + work->grain, bw_numel(&work->out));
   bw_block a, b, out;
-  for (; start < end; start += BW_BLOCK) {
+  for (const void *left = NULL, *right = NULL; start < end; start += BW_BLOCK) {
     int n = bw_block_length(start, end);
-    const void *left = bw_read(&work->a, start, n, type, &a);
-    const void *right = bw_is_unary(work->op) ? left : bw_read(&work->b, start, n, type, &b);
+    left = read_operand(&work->a, start, n, type, &a, left);
+    right = is_unary ? left : read_operand(&work->b, start, n, type, &b, right);
     void *values = bw_destination(&work->out, start, result, &out);
-    bw_cpu_kernels()->map(work->op, type, values, left, right, n);
-    if (work->fits && any_wrapped(work->op, left, right, values, n))
-      __atomic_store_n(work->fits, false, __ATOMIC_RELAXED);
+    BW_TRY(bw_map_block(operation, values, left, right, n));
     bw_write(&work->out, start, n, result, values);
   }
+  return BW_OK;
 }
 
-bw_status bw_cpu_map(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
+bw_status bw_cpu_map(const bw_tensor *out, bw_operation operation, const bw_tensor *a,
                      const bw_tensor *b) {
-  job work = {.out = bw_merged(out), .a = bw_merged(a), .b = bw_merged(b), .op = op};
-  work.type = bw_loop_type(type);
-  return run(map_piece, out, &work);
-}
-
-bw_status bw_cpu_map_if_fits(bool *fits, const bw_tensor *out, bw_op op, const bw_tensor *a,
-                             const bw_tensor *b) {
-  *fits = true;
-  job work = {bw_merged(out), bw_merged(a), bw_merged(b), .op = op, .type = BW_INT64, .fits = fits};
-  return run(map_piece, out, &work);
+  int64_t count = bw_numel(out);
+  int workers = bw_workers_for(count);
+  map_job work = {bw_merged(out), bw_merged(a), bw_merged(b), operation, grain_for(out, workers)};
+  return bw_try_tasks(workers, bw_divide_up(count, work.grain), 1, map_piece, &work);
 }
 
 static void choose_piece(const void *context, int64_t start, int64_t end, int worker) {

@@ -143,24 +143,21 @@ bw_status bw_cpu_gather(const bw_tensor *out, const bw_tensor *lines, int64_t st
   return BW_OK;
 }
 
-/* Every offset is written and only the chosen ones are kept, so nothing branches on the mask. */
 bw_status bw_cpu_compress(const bw_tensor *out, const bw_tensor *x, const bw_tensor *mask) {
+  const bw_kernels *kernels = bw_cpu_kernels();
   bw_tensor source = bw_merged(x ? x : mask), marks = bw_merged(mask);
-  bw_dtype bits = bw_bits_dtype(out->dtype);
-  bw_block value_buffer, mask_buffer;
-  int offsets[BW_BLOCK];
-  int64_t kept = 0, wanted = out->shape[0];
+  int64_t size = bw_size_of(out->dtype), kept = 0, wanted = out->shape[0];
+  bw_block buffer, packed;
+  uint8_t bits[BW_BLOCK / 8];
   for (int64_t start = 0, end = bw_numel(mask); start < end && kept < wanted; start += BW_BLOCK) {
-    int n = bw_block_length(start, end), count = 0;
-    const uint8_t *chosen = bw_read(&marks, start, n, BW_BOOL, &mask_buffer);
-    for (int i = 0; i < n; i++) {
-      offsets[count] = i;
-      count += chosen[i] != 0;
-    }
-    const void *values = x ? bw_read(&source, start, n, x->dtype, &value_buffer) : NULL;
-    for (int i = 0; i < count && kept < wanted; i++)
-      bw_store_integer(bits, out->data, kept++,
-                       x ? bw_load_integer(bits, values, offsets[i]) : start + offsets[i]);
+    int n = bw_block_length(start, end);
+    int chosen = kernels->mask_bits(bits, bw_read(&marks, start, n, BW_BOOL, &buffer), n);
+    for (int i = 0; !x && i < n; i++) buffer.values[i].integer = start + i;
+    kernels->pack(size, &packed, x ? bw_read(&source, start, n, x->dtype, &buffer) : &buffer, bits,
+                  n);
+    int64_t count = bw_min(chosen, wanted - kept);
+    memcpy(bw_address(out, kept), &packed, (size_t)(count * size));
+    kept += count;
   }
   return BW_OK;
 }

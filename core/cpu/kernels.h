@@ -75,10 +75,16 @@ typedef struct {
   /* Copies elements of `size` bytes between strided arrays. */
   void (*move)(int64_t size, void *out, int64_t out_stride, const void *x, int64_t x_stride,
                int64_t n);
-  /* `type` is one that bw_loop_type returns. `out` may be `a`. */
+  /* For arithmetic. `type` is one that bw_loop_type returns. `out` may be `a`. */
   void (*map)(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int64_t n);
+  /* For the other operations, on float32 or float64. `out` is neither operand. */
+  void (*apply_function)(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n);
   void (*choose)(int64_t size, void *out, const uint8_t *mask, const void *a, const void *b,
                  int64_t n);
+  /* Turns a mask into a bit for each element, from the lowest, and returns how many are set. */
+  int (*mask_bits)(uint8_t *bits, const uint8_t *mask, int n);
+  /* Copies those of n elements whose bits are set. `out` has room for n. */
+  void (*pack)(int64_t size, void *out, const void *x, const uint8_t *bits, int n);
   /* Writes n edges from number `first`, as if none were the last. */
   void (*space)(bw_dtype dtype, void *out, const bw_spacing *spacing, int64_t first, int n);
   /* `dtype` is neither bool nor a 16-bit float. */
@@ -131,6 +137,9 @@ typedef struct {
   /* Adds to a table of bw_private_moments, and meanwhile prefetches as many later points. */
   void (*add_samples)(bw_wide *table, const uint32_t *cells, const double *samples, int n,
                       bw_lookahead next_x, bw_lookahead next_samples);
+  /* As the back end's `count_with_many_weights`, where each point has `width` of them. */
+  void (*add_many_weights)(double *table, const uint32_t *cells, const double *weights, int n,
+                           int width);
   /* Adds `copies` tables of uint32 or uint8, `gap` entries apart, to `result`, and clears them. No
    * sum passes 2^32. */
   void (*merge)(int64_t *result, bw_dtype type, void *tables, int64_t copies, int64_t gap, int n);
@@ -160,6 +169,11 @@ static inline bw_dtype bw_loop_type(bw_dtype dtype) {
 }
 
 const bw_kernels *bw_cpu_kernels(void);
+
+/* What `apply_function` does, slowly and for element i alone. */
+void bw_apply_by_libm(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int i);
+void bw_portable_apply_function(bw_op op, bw_dtype type, void *out, const void *a, const void *b,
+                                int n);
 
 extern const bw_cpu_tuning bw_portable_tuning;
 

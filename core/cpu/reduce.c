@@ -68,6 +68,11 @@ static bw_partial sum_of_span(const bw_tensor *x, bw_dtype type, int64_t start, 
   return bw_partial_sum(total);
 }
 
+bw_status bw_cpu_add_up(bw_partial *total, bw_dtype type, const bw_tensor *x) {
+  *total = sum_of_span(x, type, 0, x->shape[0]);
+  return BW_OK;
+}
+
 static bw_wide extreme_of_span(const bw_tensor *x, bw_reduction reduction, int64_t start,
                                int64_t end) {
   bw_extremes found = bw_extremes_of_span(x, start, end);

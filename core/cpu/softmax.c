@@ -34,7 +34,7 @@ static bool softmax_of_long_line(const void *context, int64_t number, bw_line x)
   bw_store_real(x.dtype, &factor, 0, 1 / (double)sum);
   bw_tensor factors = bw_host_view(&factor, x.dtype, x.length);
   factors.strides[0] = 0;
-  bw_cpu_map(&results, BW_MULTIPLY, x.dtype, &results, &factors);
+  bw_cpu_map(&results, bw_unchecked(BW_MULTIPLY, x.dtype), &results, &factors);
   return true;
 }
 

@@ -18,8 +18,8 @@ static const bw_tuning *tuning() {
   return &numbers;
 }
 
-const bw_backend bw_cuda_backend = {convert,     convert_if_fits, map,       map_if_fits, choose,
-                                    space,       extremes,        reduce,    cumsum,      scatter,
-                                    gather,      compress,        search,    count,       tuning,
-                                    merge_cells, read_statistic,  survey,    summarize,   sort,
-                                    topk,        group,           quantiles, medians,     softmax};
+const bw_backend bw_cuda_backend = {
+    convert,        convert_if_fits, map,       choose,   space,  extremes, reduce,    add_up,
+    cumsum,         scatter,         gather,    compress, search, count,    tuning,    merge_cells,
+    read_statistic, survey,          summarize, sort,     topk,   group,    quantiles, medians,
+    softmax,        nullptr,         nullptr};

@@ -10,15 +10,13 @@ bool is_deterministic();
 
 bw_status convert(const bw_tensor *out, const bw_tensor *x);
 bw_status convert_if_fits(bool *fits, const bw_tensor *out, const bw_tensor *x);
-bw_status map(const bw_tensor *out, bw_op op, bw_dtype type, const bw_tensor *a,
-              const bw_tensor *b);
-bw_status map_if_fits(bool *fits, const bw_tensor *out, bw_op op, const bw_tensor *a,
-                      const bw_tensor *b);
+bw_status map(const bw_tensor *out, bw_operation operation, const bw_tensor *a, const bw_tensor *b);
 bw_status choose(const bw_tensor *out, const bw_tensor *mask, const bw_tensor *a,
                  const bw_tensor *b);
 bw_status space(const bw_tensor *out, const bw_spacing *spacing);
 bw_status extremes(bw_extremes *found, const bw_tensor *x);
 bw_status reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type, const bw_tensor *x);
+bw_status add_up(bw_partial *total, bw_dtype type, const bw_tensor *x);
 bw_status cumsum(const bw_tensor *out, const bw_tensor *x);
 bw_status scatter(const bw_tensor *lines, int dim, int64_t length, int64_t stride,
                   const bw_tensor *index, const bw_tensor *values, bw_put put);

@@ -23,6 +23,10 @@ bw_status select_positions(int64_t *positions, const bw_tensor *mask);
 struct both_sums {
   uint64_t integer;
   bw_sum real;
+
+  __host__ __device__ bw_partial in(bw_dtype type) const {
+    return bw_is_float(type) ? bw_partial_sum(real) : bw_partial{{(int64_t)integer}, {0}};
+  }
 };
 
 /* An integer is its own key. A float64's is its bits, made to order as the floats do. */

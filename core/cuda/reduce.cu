@@ -120,10 +120,7 @@ bw_status store_sum(const store_reduction &store, const bw_tensor *x) {
   both_sums *sums = nullptr;
   BW_TRY(owner.allocate(&sums, x->device, 1));
   BW_TRY(find_sum(sums, x, store.type));
-  return for_each(x->device, 1, [=] __device__(int64_t) {
-    bw_partial of_integers = {{(int64_t)sums->integer}, {0}};
-    store(0, bw_is_float(store.type) ? bw_partial_sum(sums->real) : of_integers);
-  });
+  return for_each(x->device, 1, [=] __device__(int64_t) { store(0, sums->in(store.type)); });
 }
 
 bw_status store_extreme(const store_reduction &store, const bw_tensor *x, bool is_least) {
@@ -147,6 +144,14 @@ bw_status reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type, co
     return fold_lines(x, out->ndim, reduction_fold{x->data, x->dtype, type, reduction}, store);
   return bw_adds(reduction) ? store_sum(store, &merged)
                             : store_extreme(store, &merged, reduction == BW_MIN);
+}
+
+bw_status add_up(bw_partial *total, bw_dtype type, const bw_tensor *x) {
+  both_sums sums;
+  BW_TRY(find_for_host(&sums, x->device,
+                       [&](both_sums *result) { return find_sum(result, x, type); }));
+  *total = sums.in(type);
+  return BW_OK;
 }
 
 bw_status extremes(bw_extremes *found, const bw_tensor *x) {

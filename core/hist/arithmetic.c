@@ -15,7 +15,7 @@ static bw_status copy_weighted(bw_hist *copy, const bw_hist *h) {
 }
 
 static bw_status apply(const bw_tensor *t, bw_op op, const bw_tensor *operand) {
-  return bw_backend_of(t)->map(t, op, BW_FLOAT64, t, operand);
+  return bw_backend_of(t)->map(t, bw_unchecked(op, BW_FLOAT64), t, operand);
 }
 
 static bw_status scale_in_place(const bw_table *table, bw_op op, double number) {

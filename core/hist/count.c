@@ -51,9 +51,9 @@ static bw_status prepare_axis(bw_prepared_axis *prepared, const bw_axis *axis, c
   return BW_OK;
 }
 
-/* Completes a plan that has its points, and runs it. */
-static bw_status count(const bw_hist *h, bw_plan *plan) {
-  if (bw_numel(plan->x) == 0 || bw_numel(&h->table.first) == 0) return BW_OK;
+/* Completes a plan that has its points and its table, and gives it to an entry of the back end. */
+static bw_status run(const bw_hist *h, bw_plan *plan, bw_status (*entry)(const bw_plan *)) {
+  if (bw_numel(plan->x) == 0 || bw_numel(&plan->table->first) == 0) return BW_OK;
   __attribute__((cleanup(forget_axes))) prepared_axes all;
   all.h = h;
   for (all.count = 0; all.count < h->axis_count; all.count++)
@@ -61,8 +61,19 @@ static bw_status count(const bw_hist *h, bw_plan *plan) {
   plan->axis_count = h->axis_count;
   plan->axes = all.axes;
   plan->flow = h->flow;
+  return entry(plan);
+}
+
+static bw_status count(const bw_hist *h, bw_plan *plan) {
   plan->table = &h->table;
-  return bw_backend_of(plan->x)->count(plan);
+  return run(h, plan, bw_backend_of(plan->x)->count);
+}
+
+bw_status bw_count_with_many_weights(const bw_hist *h, const bw_tensor *sums, const bw_tensor *x,
+                                     const bw_tensor *weights) {
+  bw_table table = {&bw_weighted_cell, .first = *sums};
+  return run(h, &(bw_plan){.x = x, .weights = weights, .table = &table},
+             bw_backend_of(x)->count_with_many_weights);
 }
 
 /* Counts do not depend on the order of the values, so those of one axis are read as they lie. */

@@ -7,7 +7,7 @@ static bw_status divide_along(bw_tensor *table, const bw_tensor *vector, int dim
   bw_tensor divisor = *table;
   divisor.data = vector->data;
   for (int d = 0; d < table->ndim; d++) divisor.strides[d] = d == dim;
-  return bw_backend_of(table)->map(table, BW_DIVIDE, BW_FLOAT64, table, &divisor);
+  return bw_backend_of(table)->map(table, bw_unchecked(BW_DIVIDE, BW_FLOAT64), table, &divisor);
 }
 
 /* One total for each row, with NaN in place of 0. */

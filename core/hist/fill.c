@@ -6,11 +6,7 @@
 #include "hist/slots.h"
 
 bw_status bw_check_points(const bw_tensor *x, int count, const bw_tensor *weights) {
-  for (int k = 1; k < count; k++) {
-    BW_REQUIRE(bw_same_shape(&x[k], x), "every x must have one shape, got %s and %s",
-               bw_show_shape(x->ndim, x->shape).text, bw_show_shape(x[k].ndim, x[k].shape).text);
-    BW_TRY(bw_check_device("every x", &x[k], x->device));
-  }
+  for (int k = 1; k < count; k++) BW_TRY(bw_check_same_points(&x[k], x));
   return bw_check_counted(x, weights, BW_ALL);
 }
 
@@ -119,24 +115,26 @@ static bw_status grow_and_count(bw_hist *h, const bw_tensor *x, const bw_axis *c
 static bw_status fill_by_merging(bw_hist *h, const bw_tensor *x,
                                  const bw_axis *const *dictionaries) {
   BW_LOCAL_HIST(more);
-  bw_share_hist(&more, h);
-  more.entries = 0;
-  more.summary = bw_empty_summary();
-  more.sum_error = 0;
-  BW_TRY(bw_renew_table(&more, h->table.cell, x->device));
+  BW_TRY(bw_empty_like(&more, h, h->table.cell, x->device));
   BW_TRY(bw_hist_fill_codes(&more, x, dictionaries, NULL));
   return bw_hist_merge(h, &more);
 }
 
-bw_status bw_hist_fill_codes(bw_hist *h, const bw_tensor *x, const bw_axis *const *dictionaries,
-                             const bw_tensor *weights) {
+bw_status bw_check_fill(const bw_cell_kind **cell, const bw_hist *h, const bw_tensor *x,
+                        const bw_axis *const *dictionaries, const bw_tensor *weights) {
   BW_TRY(bw_check_points(x, bw_values_per_point(h), weights));
   for (int k = 0; k < h->axis_count; k++)
     BW_TRY(check_suits_axis(h->axes[k], &x[k], dictionaries[k]));
+  BW_TRY(bw_cell_to_fill(cell, h, weights));
+  BW_REQUIRE(x->device == BW_CPU || bw_suits_gpu(*cell, 0),
+             "%s cells can be filled only on the CPU", (*cell)->name);
+  return BW_OK;
+}
+
+bw_status bw_hist_fill_codes(bw_hist *h, const bw_tensor *x, const bw_axis *const *dictionaries,
+                             const bw_tensor *weights) {
   const bw_cell_kind *cell;
-  BW_TRY(bw_cell_to_fill(&cell, h, weights));
-  BW_REQUIRE(x->device == BW_CPU || bw_suits_gpu(cell, 0), "%s cells can be filled only on the CPU",
-             cell->name);
+  BW_TRY(bw_check_fill(&cell, h, x, dictionaries, weights));
   uint64_t entries = bw_more_entries(h->entries, (uint64_t)bw_numel(x));
   if (bw_could_overflow(cell, entries)) return fill_by_merging(h, x, dictionaries);
 

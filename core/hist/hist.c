@@ -55,8 +55,17 @@ bw_status bw_give_hist(bw_hist **out, bw_hist *local) {
 
 bw_status bw_renew_table(bw_hist *h, const bw_cell_kind *cell, int device) {
   int64_t shape[BW_MAX_DIMS];
-  for (int k = 0; k < h->axis_count; k++) shape[k] = h->axes[k]->bins + BW_FLOW_SLOTS;
+  for (int k = 0; k < h->axis_count; k++)
+    shape[k] = h->axes[k]->bins + (h->flow ? BW_FLOW_SLOTS : 0);
   return bw_new_table(&h->table, cell, h->axis_count, shape, device);
+}
+
+bw_status bw_empty_like(bw_hist *local, const bw_hist *h, const bw_cell_kind *cell, int device) {
+  bw_share_hist(local, h);
+  local->entries = local->entries_at_growth = 0;
+  local->summary = bw_empty_summary();
+  local->sum_error = 0;
+  return bw_renew_table(local, cell, device);
 }
 
 bw_status bw_convert_hist(bw_hist *h, const bw_cell_kind *cell, int device) {

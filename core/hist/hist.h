@@ -58,6 +58,8 @@ bw_status bw_give_hist(bw_hist **out, bw_hist *local);
 
 /* Gives h an empty table that fits its axes, in place of any that it has. */
 bw_status bw_renew_table(bw_hist *h, const bw_cell_kind *cell, int device);
+/* Makes a local histogram on the axes that h has now, with no points. */
+bw_status bw_empty_like(bw_hist *local, const bw_hist *h, const bw_cell_kind *cell, int device);
 /* Checks the bins of a histogram on these axes against the limit. */
 bw_status bw_check_axes_size(int axis_count, const bw_axis *const *axes);
 /* Gives h a copy of its table, unless that already has these cells and is on this device. */
@@ -151,6 +153,9 @@ bw_status bw_grow_by_all(const bw_axis **axis, const bw_tensor *x);
 bw_status bw_check_counted(const bw_tensor *x, const bw_tensor *weights, int dim);
 /* The same for `count` tensors that hold the same points. */
 bw_status bw_check_points(const bw_tensor *x, int count, const bw_tensor *weights);
+/* Checks all that bw_hist_fill_codes is given but the values, and finds the cell that it needs. */
+bw_status bw_check_fill(const bw_cell_kind **cell, const bw_hist *h, const bw_tensor *x,
+                        const bw_axis *const *dictionaries, const bw_tensor *weights);
 /* Views of a checked x and its weights, or else x again, of one shape and with `dim` last. */
 void bw_view_lines(bw_tensor *lines, bw_tensor *line_weights, const bw_tensor *x,
                    const bw_tensor *weights, int dim);
@@ -161,6 +166,10 @@ BW_EXPORT const bw_prepared_axis *bw_prepared_for_points(const bw_axis *axis);
 /* Adds points to the table as it is. x has a tensor for each axis, and then any samples. On
  * the CPU it cannot fail. */
 bw_status bw_count_into(const bw_hist *h, const bw_tensor *x, const bw_tensor *weights);
+
+/* Locates points on the axes of h, and adds to `sums` as the back end's entry of this name does. */
+bw_status bw_count_with_many_weights(const bw_hist *h, const bw_tensor *sums, const bw_tensor *x,
+                                     const bw_tensor *weights);
 
 /* Counts into a new table without flow. Its `dtype` is int64 or int32, or with weights float64 or
  * float32. h needs only its axes. A `dim` other than BW_ALL gives a table for each line along it,

@@ -22,6 +22,7 @@ static bw_status merge_from_axis(const bw_hist *h, const bw_hist *other, int k, 
 
 static bw_status match_axis(bw_axis_list *list, int k, const bw_axis *other) {
   const bw_axis *axis = list->axes[k], *joined;
+  if (axis == other) return BW_OK;
   if (can_join(axis, other)) {
     BW_TRY(axis->kind->join(&joined, axis, other));
     bw_replace_axis(&list->axes[k], joined);

@@ -73,7 +73,7 @@ bw_status bw_merge_cells(const bw_table *into, const bw_table *from, bw_merging 
   if (how == BW_CELL_BY_CELL) return bw_backend_of(&into->first)->merge_cells(into, from);
   for (int field = 0; field < into->cell->field_count; field++) {
     bw_tensor sums = bw_field(into, field), more = bw_field(from, field);
-    BW_TRY(bw_backend_of(&sums)->map(&sums, BW_ADD, sums.dtype, &sums, &more));
+    BW_TRY(bw_backend_of(&sums)->map(&sums, bw_unchecked(BW_ADD, sums.dtype), &sums, &more));
   }
   return BW_OK;
 }

@@ -174,7 +174,7 @@ bw_status bw_to_device(bw_tensor *out, const bw_tensor *t, int device);
 
 /* ---- Elementwise operations, with NumPy's broadcasting and promotion. But sums, differences,
  * products, powers, negatives and absolute values of integers are int64, and never wrap. Quotients,
- * roots, exponentials and logarithms of integers are float64. ---- */
+ * roots and other functions of integers are float64. ---- */
 
 typedef enum {
   BW_ADD,
@@ -192,22 +192,45 @@ typedef enum {
   BW_LESS_EQUAL,
   BW_AND,
   BW_OR,
+  BW_ATAN2,
+  BW_HYPOT,
+  BW_PRODUCT_ERROR, /* what a * b loses when it is rounded to float64 */
   /* These take one operand. */
   BW_NOT,
   BW_IS_NAN,
+  BW_IS_INF,
+  BW_IS_FINITE,
   BW_NEGATE,
   BW_ABS,
+  BW_SIGN,
   BW_FLOOR,
+  BW_CEIL,
+  BW_ROUND, /* to the nearest whole number, and from halfway to the even one */
+  BW_TRUNC,
   BW_SQRT,
   BW_EXP,
+  BW_EXPM1,
   BW_LOG,
   BW_LOG2,
   BW_LOG10,
-  BW_CEIL,
-  BW_ROUND, /* to the nearest whole number, and from halfway to the even one */
-  BW_IS_FINITE,
+  BW_LOG1P,
+  BW_SIN,
+  BW_COS,
+  BW_TAN,
+  BW_ASIN,
+  BW_ACOS,
+  BW_ATAN,
+  BW_SINH,
+  BW_COSH,
+  BW_TANH,
+  BW_ASINH,
+  BW_ACOSH,
+  BW_ATANH,
 } bw_op;
 
+/* Its name in Lua, and how many operands it takes. Past the last, they are NULL and 0. */
+const char *bw_op_name(bw_op op);
+int bw_op_operand_count(bw_op op);
 bw_dtype bw_promote(bw_dtype a, bw_dtype b);
 bw_status bw_unary(bw_tensor *out, bw_op op, const bw_tensor *a);
 bw_status bw_binary(bw_tensor *out, bw_op op, const bw_tensor *a, const bw_tensor *b);
@@ -530,6 +553,75 @@ bw_status bw_sketch_relative_error(double *error, const bw_hist *h);
 /* bw_hist_write for a sketch. */
 bw_status bw_sketch_write(bw_hist *h, const char *cell, const bw_tensor *fields,
                           const bw_summary *summary);
+
+/* ---- Expressions: elementwise work that has not been done yet. Whatever takes one reads its
+ * tensors then, a block at a time, and gets the values that the same calls on tensors give. ---- */
+
+/* One never changes, so threads can share it. Each call that makes one gives a new reference. */
+typedef struct bw_expr bw_expr;
+
+/* Stands for t, and shares its storage. */
+bw_status bw_lazy(const bw_expr **out, const bw_tensor *t);
+/* A constant, which goes with tensors on any device. */
+bw_status bw_expr_number(const bw_expr **out, const bw_scalar *value, bw_dtype dtype);
+bw_status bw_expr_unary(const bw_expr **out, bw_op op, const bw_expr *a);
+bw_status bw_expr_binary(const bw_expr **out, bw_op op, const bw_expr *a, const bw_expr *b);
+bw_status bw_expr_where(const bw_expr **out, const bw_expr *mask, const bw_expr *a,
+                        const bw_expr *b);
+bw_status bw_expr_cast(const bw_expr **out, const bw_expr *e, bw_dtype dtype);
+/* The entries of a 1-D table, which is copied now, at the offsets that `index` gives. */
+bw_status bw_expr_take(const bw_expr **out, const bw_tensor *table, const bw_expr *index);
+/* The lower edge of each value's bin on bw_step_axis(width, 0), as float64. */
+bw_status bw_expr_bin(const bw_expr **out, const bw_expr *x, double width);
+/* As bw_select. */
+bw_status bw_expr_select(const bw_expr **out, const bw_expr *e, int dim, int64_t position);
+/* BW_AND of two bools. As a `where`, it computes the second only where the first is true. */
+bw_status bw_expr_and_then(const bw_expr **out, const bw_expr *first, const bw_expr *second);
+
+const bw_expr *bw_expr_share(const bw_expr *e);
+/* Call this once for each reference. NULL is allowed. */
+void bw_expr_release(const bw_expr *e);
+/* The shape, dtype and device of the result. It has no elements, and lasts as long as e does. */
+const bw_tensor *bw_expr_outline(const bw_expr *e);
+
+bw_status bw_eval(bw_tensor *out, const bw_expr *e);
+/* As bw_copy. e may read t. */
+bw_status bw_copy_expr(const bw_tensor *t, const bw_expr *source);
+
+/* From here on, `where` is NULL, or is a bool that broadcasts to the points and chooses some. The
+ * others count for nothing, and raise no error. */
+
+/* The chosen values of `count` expressions of one shape, each as a 1-D tensor. */
+bw_status bw_collect(bw_tensor *out, const bw_expr *const *columns, int count,
+                     const bw_expr *where);
+/* These reduce all the chosen values. A position is an offset among all the values. */
+bw_status bw_reduce_expr(bw_scalar *result, bw_reduction reduction, const bw_expr *e,
+                         const bw_expr *where);
+bw_status bw_variance_expr(bw_scalar *result, const bw_expr *e, const bw_expr *where, double ddof);
+bw_status bw_standard_deviation_expr(bw_scalar *result, const bw_expr *e, const bw_expr *where,
+                                     double ddof);
+
+/* Points to count. One of their expressions that has no dimensions serves for every point. */
+typedef struct {
+  const bw_expr *x[BW_MAX_DIMS + 1];        /* one for each axis, and then any samples */
+  const bw_axis *dictionaries[BW_MAX_DIMS]; /* as for bw_hist_fill_codes, and for that alone */
+  const bw_expr *weights, *where;           /* or NULL */
+} bw_lazy_points;
+
+/* As the calls without _expr. The first is bw_histogramdd too, and has a `dim` only for one axis.
+ */
+bw_status bw_histogram_expr(bw_tensor *counts, bw_tensor *edges, const bw_lazy_points *points,
+                            int axis_count, const bw_bins *bins, int dim, bool density);
+bw_status bw_bincount_expr(bw_tensor *counts, const bw_lazy_points *points, int64_t minlength,
+                           int dim);
+bw_status bw_int_bincount_expr(bw_tensor *counts, const bw_lazy_points *points, int64_t low,
+                               int64_t high, bw_dtype dtype, int dim);
+bw_status bw_binned_statistic_expr(bw_tensor *result, bw_tensor *edges,
+                                   const bw_lazy_points *points, const bw_bins *bins,
+                                   bw_statistic statistic);
+/* Fills each histogram with its own points, which all have one shape, in one pass. After a failure
+ * none has changed. */
+bw_status bw_hist_fill_all(bw_hist *const *hists, const bw_lazy_points *points, int count);
 
 /* ---- Files ---- */
 

@@ -30,14 +30,9 @@ bw_status bw_contiguous(bw_tensor *out, const bw_tensor *t) {
 
 static bw_status check_fits(const bw_tensor *t, bw_dtype dtype) {
   if (bw_always_fits(t->dtype, dtype) || bw_numel(t) == 0) return BW_OK;
-  bw_scalar ends[2];
-  bool has_nan;
-  BW_TRY(bw_bounds(&ends[0], &ends[1], &has_nan, t));
-  BW_REQUIRE(!has_nan, "%s cannot hold the value nan", bw_dtype_name(dtype));
-  for (int k = 0; k < 2; k++)
-    BW_REQUIRE(bw_fits(&ends[k], dtype), "%s cannot hold the value %s", bw_dtype_name(dtype),
-               bw_show_scalar(&ends[k]).text);
-  return BW_OK;
+  bw_extremes found;
+  BW_TRY(bw_find_extremes(&found, t));
+  return bw_check_extremes_fit(&found, t->dtype, dtype);
 }
 
 bw_status bw_cast(bw_tensor *out, const bw_tensor *t, bw_dtype dtype) {

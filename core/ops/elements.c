@@ -26,23 +26,23 @@ bw_status bw_get(bw_scalar *value, const bw_tensor *t, const int64_t *position) 
   return BW_OK;
 }
 
+bw_status bw_store_scalar(void *element, bw_dtype dtype, const bw_scalar *value) {
+  bool loses_fraction =
+      bw_is_integer(dtype) && !value->is_integer && value->real != floor(value->real);
+  BW_REQUIRE(!loses_fraction && bw_fits(value, dtype), "%s cannot hold the value %s",
+             bw_dtype_name(dtype), bw_show_scalar(value).text);
+  bw_store(dtype, element, 0, bw_type_of(value), bw_wide_of(value));
+  return BW_OK;
+}
+
 bw_status bw_set(const bw_tensor *t, const int64_t *position, const bw_scalar *value) {
   void *address;
   BW_TRY(bw_check_writable(t));
   BW_TRY(locate(&address, t, position));
-  bool loses_fraction =
-      bw_is_integer(t->dtype) && !value->is_integer && value->real != floor(value->real);
-  BW_REQUIRE(!loses_fraction && bw_fits(value, t->dtype), "%s cannot hold the value %s",
-             bw_dtype_name(t->dtype), bw_show_scalar(value).text);
-
   bw_wide staged;
-  void *host = t->device == BW_CPU ? address : &staged;
-  if (value->is_integer)
-    bw_store_integer(t->dtype, host, 0, value->integer);
-  else
-    bw_store_real(t->dtype, host, 0, value->real);
+  BW_TRY(bw_store_scalar(t->device == BW_CPU ? address : &staged, t->dtype, value));
   if (t->device == BW_CPU) return BW_OK;
-  return bw_gpu.transfer(address, t->device, host, BW_CPU, (size_t)bw_size_of(t->dtype));
+  return bw_gpu.transfer(address, t->device, &staged, BW_CPU, (size_t)bw_size_of(t->dtype));
 }
 
 bw_status bw_constant(bw_tensor *out, bw_scalar value, bw_dtype dtype, int device) {

@@ -6,14 +6,9 @@ static bw_status check_offsets(const bw_tensor *t, const bw_tensor *index, int d
   BW_TRY(bw_check_device("index", index, t->device));
   BW_REQUIRE(bw_is_integer(index->dtype), "index must have an integer dtype, got %s",
              bw_dtype_name(index->dtype));
-  bw_scalar least, greatest;
-  bool has_nan;
-  BW_TRY(bw_bounds(&least, &greatest, &has_nan, index));
-  BW_REQUIRE(least.integer >= 0 && greatest.integer < t->shape[dim],
-             "index must be at least 0 and below the length %s, got %s",
-             bw_show_integer(t->shape[dim]).text,
-             bw_show_scalar(least.integer < 0 ? &least : &greatest).text);
-  return BW_OK;
+  bw_extremes found;
+  BW_TRY(bw_find_extremes(&found, index));
+  return bw_check_offsets_fit(&found, t->shape[dim]);
 }
 
 bw_status bw_check_index(const bw_tensor *t, const bw_tensor *index, int dim) {

@@ -13,6 +13,9 @@ bw_status bw_as_contiguous(bw_tensor *out, const bw_tensor *t, bw_dtype dtype);
 bw_status bw_as_truths(bw_tensor *out, const bw_tensor *t);
 /* Leaves out the expanded dimensions from `first` on, which add nothing to an extreme. */
 void bw_drop_repeats(bw_tensor *view, int first);
+bw_status bw_find_extremes(bw_extremes *found, const bw_tensor *t);
+/* Writes one element in host memory, unless an integer dtype cannot hold the value. */
+bw_status bw_store_scalar(void *element, bw_dtype dtype, const bw_scalar *value);
 /* A tensor of no dimensions. */
 bw_status bw_constant(bw_tensor *out, bw_scalar value, bw_dtype dtype, int device);
 /* `source` in t's dtype and in memory that writing to t leaves alone. */
@@ -40,6 +43,16 @@ bw_status bw_largest_size(double *size, const bw_tensor *t);
 bw_status bw_sums_could_wrap(bool *could_wrap, const bw_tensor *terms, int64_t length);
 /* Refuses int64 sums that are far from the same sums in float64. */
 bw_status bw_check_not_wrapped(const bw_tensor *sums, const bw_tensor *estimates);
+/* The same for the gap between one sum and its estimate. */
+bw_status bw_check_gap(double gap);
+
+static inline bw_status bw_check_ddof(double ddof) {
+  BW_REQUIRE(isfinite(ddof), "ddof must be finite, got %s", bw_show_real(ddof).text);
+  return BW_OK;
+}
+
+/* Dividing by this makes any value so small that no sum of squares overflows. */
+#define BW_SHRINKING 0x1p600
 
 /* Gives a float64 for each line along `dim`. */
 typedef bw_status bw_line_statistic(bw_tensor *out, const bw_tensor *t, int dim, double ddof);

@@ -19,21 +19,23 @@ bw_status bw_sums_could_wrap(bool *could_wrap, const bw_tensor *terms, int64_t l
   return BW_OK;
 }
 
+bw_status bw_check_gap(double gap) {
+  BW_REQUIRE(fabs(gap) < BW_WRAPPED_GAP, "a sum would pass what int64 holds");
+  return BW_OK;
+}
+
 bw_status bw_check_not_wrapped(const bw_tensor *sums, const bw_tensor *estimates) {
   BW_LOCAL(gaps);
   double widest;
   BW_TRY(bw_binary(&gaps, BW_SUBTRACT, estimates, sums));
   BW_TRY(bw_largest_size(&widest, &gaps));
-  BW_REQUIRE(widest < BW_WRAPPED_GAP, "a sum would pass what int64 holds");
-  return BW_OK;
+  return bw_check_gap(widest);
 }
 
 /* ---- Floats ---- */
 
-/* No sum of squares overflows for values below the first. Dividing by the second puts any value
- * there. */
+/* No sum of squares overflows for values below this. */
 #define SAFE_SIZE 0x1p470
-#define SHRINKING 0x1p600
 
 bw_status bw_scale(bw_tensor *out, const bw_tensor *t, double factor) {
   BW_LOCAL(constant);
@@ -55,11 +57,11 @@ static bw_status find_shrunk(bw_tensor *out, bw_line_statistic *find, int degree
                              const bw_tensor *t, int dim, double ddof) {
   BW_LOCAL(shrunk);
   BW_LOCAL(found);
-  BW_TRY(bw_scale(&shrunk, t, 1 / SHRINKING));
+  BW_TRY(bw_scale(&shrunk, t, 1 / BW_SHRINKING));
   BW_TRY(find(&found, &shrunk, dim, ddof));
   for (; degree > 0; degree--) {
     BW_LOCAL(larger);
-    BW_TRY(bw_scale(&larger, &found, SHRINKING));
+    BW_TRY(bw_scale(&larger, &found, BW_SHRINKING));
     bw_release(&found);
     bw_give(&found, &larger);
   }

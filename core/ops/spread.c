@@ -40,7 +40,8 @@ static bw_status near_zero(bw_tensor *out, const bw_tensor *t, int dim) {
 }
 
 static bw_status square_in_place(const bw_tensor *t) {
-  return bw_numel(t) == 0 ? BW_OK : bw_backend_of(t)->map(t, BW_MULTIPLY, BW_FLOAT64, t, t);
+  if (bw_numel(t) == 0) return BW_OK;
+  return bw_backend_of(t)->map(t, bw_unchecked(BW_MULTIPLY, BW_FLOAT64), t, t);
 }
 
 /* The mean square of the deviations from the true mean. The mean that is subtracted has been
@@ -79,7 +80,7 @@ static bw_status standard_deviation(bw_tensor *out, const bw_tensor *t, int dim,
 
 static bw_status spread(bw_tensor *out, bw_line_statistic *find, int degree, const bw_tensor *t,
                         int dim, double ddof) {
-  BW_REQUIRE(isfinite(ddof), "ddof must be finite, got %s", bw_show_real(ddof).text);
+  BW_TRY(bw_check_ddof(ddof));
   if (dim != BW_ALL) BW_TRY(bw_check_dim(t, dim));
   BW_LOCAL(found);
   BW_TRY(bw_without_overflow(&found, find, degree, t, dim, ddof));

@@ -1,15 +1,10 @@
-/* The scalar meaning of each operation, compiled by C and by CUDA. Operands are widened to int64
- * or float64. An integer result wraps round, which bw_has_wrapped tells. */
+/* The scalar meaning of each arithmetic operation, compiled by C and by CUDA. Operands are widened
+ * to int64 or float64. An integer result wraps round, which bw_has_no_result tells. */
 #pragma once
 
 #include "tensor/element.h"
+#include "tensor/operations.h"
 #include "tensor/sum.h"
-
-BW_INLINE bool bw_is_unary(bw_op op) { return op >= BW_NOT && op <= BW_IS_FINITE; }
-
-BW_INLINE bool bw_is_predicate(bw_op op) {
-  return (op >= BW_EQUAL && op <= BW_IS_NAN) || op == BW_IS_FINITE;
-}
 
 /* Remainders take the divisor's sign, in Lua as in NumPy. */
 BW_INLINE int64_t bw_integer_remainder(int64_t a, int64_t b) {
@@ -58,6 +53,7 @@ BW_INLINE int64_t bw_apply_integer(bw_op op, int64_t a, int64_t b) {
   case BW_MAXIMUM: return bw_max(a, b);
   case BW_NEGATE: return (int64_t)(0 - wrapping_a);
   case BW_ABS: return a < 0 ? (int64_t)(0 - wrapping_a) : a;
+  case BW_SIGN: return (a > 0) - (a < 0);
   default: return a;
   }
 }
@@ -70,7 +66,7 @@ BW_INLINE double bw_apply_real(bw_op op, double a, double b) {
   case BW_DIVIDE: return a / b;
   case BW_REMAINDER: return bw_real_remainder(a, b);
   case BW_FLOOR_DIVIDE: return bw_real_floor_divide(a, b);
-  case BW_POWER: return b == 2 ? a * a : pow(a, b);
+  case BW_PRODUCT_ERROR: return fma(a, b, -(a * b));
   case BW_MINIMUM: return ((a <= b) | (a != a)) ? a : b;
   case BW_MAXIMUM: return ((a >= b) | (a != a)) ? a : b;
   case BW_NEGATE: return -a;
@@ -78,11 +74,9 @@ BW_INLINE double bw_apply_real(bw_op op, double a, double b) {
   case BW_FLOOR: return floor(a);
   case BW_CEIL: return ceil(a);
   case BW_ROUND: return rint(a);
-  case BW_SQRT: return sqrt(a);
-  case BW_EXP: return exp(a);
-  case BW_LOG2: return log2(a);
-  case BW_LOG10: return log10(a);
-  default: return log(a);
+  case BW_TRUNC: return trunc(a);
+  case BW_SIGN: return a > 0 ? 1 : a < 0 ? -1 : a == 0 ? 0 : a;
+  default: return sqrt(a);
   }
 }
 
@@ -97,22 +91,29 @@ BW_INLINE bw_wide bw_apply(bw_op op, bw_dtype type, bw_wide a, bw_wide b) {
 
 /* ---- Overflow ---- */
 
-/* Whether the result can be larger in size than the operands' dtype holds. */
-BW_INLINE bool bw_can_grow(bw_op op) {
-  return op <= BW_MULTIPLY || op == BW_POWER || op == BW_NEGATE || op == BW_ABS;
+/* What an operation that gives int64 would give in float64. */
+BW_INLINE double bw_estimate_result(bw_op op, double a, double b) {
+  return op == BW_POWER ? pow(a, b) : bw_apply_real(op, a, b);
 }
 
-/* For an op that can grow, and operands up to these sizes. It leaves room for their rounding. */
+/* For such an operation, and operands up to these sizes. It leaves room for their rounding. */
 BW_INLINE bool bw_could_pass_int64(bw_op op, double a_size, double b_size) {
-  return fabs(bw_apply_real(op == BW_SUBTRACT ? BW_ADD : op, a_size, b_size)) >= 0x1.fp62;
+  return fabs(bw_estimate_result(op == BW_SUBTRACT ? BW_ADD : op, a_size, b_size)) >= 0x1.fp62;
 }
 
 /* A result that has wrapped is 2^64 or more from the truth, which float64 finds far more closely.
  */
 #define BW_WRAPPED_GAP 0x1p62
 
-BW_INLINE bool bw_has_wrapped(bw_op op, int64_t a, int64_t b, int64_t result) {
-  return fabs(bw_apply_real(op, (double)a, (double)b) - (double)result) >= BW_WRAPPED_GAP;
+/* For an operation that can fail, and the result that bw_apply_integer has given. The least value
+ * of a signed dtype, over -1, is the one quotient that does not fit that dtype. */
+BW_INLINE bool bw_has_no_result(const bw_operation *operation, int64_t a, int64_t b,
+                                int64_t result) {
+  bw_op op = operation->op;
+  if (op == BW_FLOOR_DIVIDE)
+    return b == -1 && a == INT64_MIN >> (64 - 8 * bw_size_of(operation->type));
+  return (op == BW_POWER && b < 0) ||
+         fabs(bw_estimate_result(op, (double)a, (double)b) - (double)result) >= BW_WRAPPED_GAP;
 }
 
 /* ---- Predicates ---- */
@@ -129,6 +130,7 @@ BW_INLINE bool bw_test(bw_op op, bw_dtype type, bw_wide a, bw_wide b) {
   case BW_OR: return a_true | b_true;
   case BW_NOT: return !a_true;
   case BW_IS_FINITE: return !real || fabs(a.real) < HUGE_VAL;
+  case BW_IS_INF: return real && fabs(a.real) == HUGE_VAL;
   default: return real && a.real != a.real;
   }
 }

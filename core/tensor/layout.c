@@ -42,6 +42,17 @@ bool bw_same_shape(const bw_tensor *a, const bw_tensor *b) {
   return true;
 }
 
+bool bw_is_same_view(const bw_tensor *a, const bw_tensor *b) {
+  return a->data == b->data && a->dtype == b->dtype && bw_same_shape(a, b) &&
+         memcmp(a->strides, b->strides, (size_t)a->ndim * sizeof *a->strides) == 0;
+}
+
+bw_status bw_check_same_points(const bw_tensor *x, const bw_tensor *first) {
+  BW_REQUIRE(bw_same_shape(x, first), "every x must have one shape, got %s and %s",
+             bw_show_shape(first->ndim, first->shape).text, bw_show_shape(x->ndim, x->shape).text);
+  return bw_check_device("every x", x, first->device);
+}
+
 bool bw_is_contiguous(const bw_tensor *t) {
   bw_tensor flat = bw_merged(t);
   return flat.ndim == 1 && flat.strides[0] == 1;

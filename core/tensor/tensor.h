@@ -66,6 +66,8 @@ bw_status bw_check_shape(int ndim, const int64_t *shape);
 bw_status bw_check_dim(const bw_tensor *t, int dim);
 /* `name` is the argument that t was given as. */
 bw_status bw_check_device(const char *name, const bw_tensor *t, int device);
+/* Checks that two columns of points have one shape and one device. */
+bw_status bw_check_same_points(const bw_tensor *x, const bw_tensor *first);
 bw_status bw_check_writable(const bw_tensor *t);
 
 /* These hold for every view of t's storage. */
@@ -75,6 +77,8 @@ bool bw_is_read_only(const bw_tensor *t);
 void bw_note_export(const bw_tensor *t);
 
 bool bw_same_shape(const bw_tensor *a, const bw_tensor *b);
+/* Whether the two have the same elements in the same places. */
+bool bw_is_same_view(const bw_tensor *a, const bw_tensor *b);
 bool bw_is_contiguous(const bw_tensor *t);
 /* Whether the spans of memory that the two reach intersect. */
 bool bw_may_overlap(const bw_tensor *a, const bw_tensor *b);

@@ -7,7 +7,7 @@ errors.public("require", memory.call)(native.C.bw_check_environment)
 
 require("binwise.tensor")
 
----@class binwise: binwise.make, binwise.elementwise, binwise.index, binwise.sort, binwise.exchange, binwise.random, binwise.settings, binwise.histogram, binwise.bincount, binwise.math_int_bincount, binwise.accumulator, binwise.uhi, binwise.npy, binwise.npz, binwise.safetensors, binwise.csv
+---@class binwise: binwise.make, binwise.elementwise, binwise.expr, binwise.frame, binwise.index, binwise.sort, binwise.exchange, binwise.random, binwise.settings, binwise.histogram, binwise.bincount, binwise.math_int_bincount, binwise.accumulator, binwise.uhi, binwise.npy, binwise.npz, binwise.safetensors, binwise.csv
 local bw = {}
 
 for _, module in ipairs({
@@ -16,6 +16,7 @@ for _, module in ipairs({
   "tensor.index",
   "tensor.sort",
   "tensor.exchange",
+  "expr",
   "random",
   "settings",
   "counting.histogram",
@@ -23,6 +24,7 @@ for _, module in ipairs({
   "counting.math_int_bincount",
   "accumulator",
   "accumulator.uhi.read",
+  "frame",
   "io.npy",
   "io.npz",
   "io.safetensors",

@@ -165,6 +165,15 @@ function check.options(...)
   end
 end
 
+---The table of variables that goes with the text of an expression.
+---@param value any
+---@return table<string, any>
+function check.variables(value)
+  if type(value) == "nil" then return NO_OPTIONS end
+  if type(value) ~= "table" then fail("variables must be a table, got %s", show(value)) end
+  return value
+end
+
 local function has_holes(array)
   for i = 1, #array do
     if type(array[i]) == "nil" then return true end

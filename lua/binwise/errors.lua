@@ -64,6 +64,7 @@ function errors.show(value)
     return '"' .. short:gsub("%c", function(c) return ("\\x%02x"):format(c:byte()) end) .. '"'
   end
   if kind == "nil" or kind == "boolean" then return tostring(value) end
+  if kind == "userdata" then return (debug.getmetatable(value) or {}).__name or "a userdata" end
   if kind ~= "cdata" then return "a " .. kind end
   if ffi.istype("bw_tensor", value) then return "a tensor" end
   return tostring(value)

@@ -4,6 +4,8 @@
 #include "cpu/loops/cells.h"
 #include "cpu/loops/convert.h"
 #include "cpu/loops/elementwise.h"
+#include "cpu/loops/many_weights.h"
+#include "cpu/loops/pack.h"
 #include "cpu/loops/patterns.h"
 #include "cpu/loops/profile.h"
 #include "cpu/loops/reduce.h"
@@ -21,6 +23,8 @@ static const bw_kernels plain_loops = {
     .move = move,
     .map = map,
     .choose = choose,
+    .mask_bits = mask_bits,
+    .pack = pack,
     .space = space,
     .extremes = extremes,
     .sum = sum,
@@ -45,6 +49,7 @@ static const bw_kernels plain_loops = {
     .count_bytes = count_bytes,
     .count_halfwords = count_halfwords,
     .add_samples = add_samples,
+    .add_many_weights = add_many_weights,
     .merge = merge,
     .fused_kernel = no_fused_kernel,
 };

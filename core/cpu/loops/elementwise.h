@@ -1,4 +1,4 @@
-/* Elementwise operations. The cheap ones get a vector loop for each loop type. */
+/* Elementwise arithmetic, with a vector loop for each operation and loop type. */
 #pragma once
 
 #include "cpu/kernels.h"
@@ -16,30 +16,11 @@ BW_INLINE void map_run(bw_op op, bw_dtype type, void *out, const void *a, const 
 
 BW_INLINE void map_typed(bw_op op, bw_dtype type, void *out, const void *a, const void *b,
                          int64_t n) {
+#define MAP_CASE(op, name, operand_count, rule)                                                    \
+  case op: map_run(op, type, out, a, operand_count == 1 ? a : b, n); break;
   switch (op) {
-  case BW_ADD: map_run(BW_ADD, type, out, a, b, n); break;
-  case BW_SUBTRACT: map_run(BW_SUBTRACT, type, out, a, b, n); break;
-  case BW_MULTIPLY: map_run(BW_MULTIPLY, type, out, a, b, n); break;
-  case BW_DIVIDE: map_run(BW_DIVIDE, type, out, a, b, n); break;
-  case BW_FLOOR_DIVIDE: map_run(BW_FLOOR_DIVIDE, type, out, a, b, n); break;
-  case BW_MINIMUM: map_run(BW_MINIMUM, type, out, a, b, n); break;
-  case BW_MAXIMUM: map_run(BW_MAXIMUM, type, out, a, b, n); break;
-  case BW_EQUAL: map_run(BW_EQUAL, type, out, a, b, n); break;
-  case BW_NOT_EQUAL: map_run(BW_NOT_EQUAL, type, out, a, b, n); break;
-  case BW_LESS: map_run(BW_LESS, type, out, a, b, n); break;
-  case BW_LESS_EQUAL: map_run(BW_LESS_EQUAL, type, out, a, b, n); break;
-  case BW_AND: map_run(BW_AND, type, out, a, b, n); break;
-  case BW_OR: map_run(BW_OR, type, out, a, b, n); break;
-  case BW_NOT: map_run(BW_NOT, type, out, a, a, n); break;
-  case BW_IS_NAN: map_run(BW_IS_NAN, type, out, a, a, n); break;
-  case BW_NEGATE: map_run(BW_NEGATE, type, out, a, a, n); break;
-  case BW_ABS: map_run(BW_ABS, type, out, a, a, n); break;
-  case BW_FLOOR: map_run(BW_FLOOR, type, out, a, a, n); break;
-  case BW_CEIL: map_run(BW_CEIL, type, out, a, a, n); break;
-  case BW_ROUND: map_run(BW_ROUND, type, out, a, a, n); break;
-  case BW_IS_FINITE: map_run(BW_IS_FINITE, type, out, a, a, n); break;
-  case BW_SQRT: map_run(BW_SQRT, type, out, a, a, n); break;
-  default: map_run(op, type, out, a, b, n);
+    BW_ARITHMETIC(MAP_CASE)
+  default: map_run(BW_POWER, type, out, a, b, n);
   }
 }
 

@@ -105,6 +105,7 @@ local category_options = check.options("name", "label", "grow")
 ---@return binwise.Axis
 function constructors.category(categories, options)
   options = category_options(options)
+  categories = from_lua.evaluated("values", categories)
   if core.is_tensor(categories) then
     categories = (categories --[[@as binwise.Tensor]]):totable()
   end

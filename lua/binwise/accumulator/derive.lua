@@ -5,7 +5,7 @@ local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
-local handle = require("binwise.accumulator.handle")
+local handle = require("binwise.handle")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
 local state = require("binwise.accumulator.state")
@@ -106,6 +106,7 @@ end
 ---@return binwise.Accumulator
 function Accumulator:rebin(factor, k)
   k = state.axis_number(self, check.default(k, 1))
+  factor = from_lua.evaluated("factor", factor)
   if type(factor) ~= "table" and not core.is_tensor(factor) then
     return with_fewer_bins(self, k, C.bw_hist_rebin, check.integer("factor", factor))
   end

@@ -1,22 +1,20 @@
 -- Changing an accumulator: filling it with tensors, merging another into it, and emptying it.
-local ffi = require("ffi")
-local categorical = require("binwise.accumulator.categorical")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
-local from_lua = require("binwise.tensor.from_lua")
-local handle = require("binwise.accumulator.handle")
+local filling = require("binwise.accumulator.filling")
+local handle = require("binwise.handle")
 local native = require("binwise.native")
 local state = require("binwise.accumulator.state")
 
 local C, fail = native.C, errors.fail
-local Axes = ffi.typeof("const bw_axis *[?]")
 
 ---@class binwise.Accumulator
 local Accumulator = state.Accumulator
 
-local fill_options, profile_options = check.options("weights"), check.options("weights", "sample")
+local fill_options = check.options("weights", "where")
+local profile_options = check.options("weights", "where", "sample")
 
----@param ... any a column for each axis, all of one shape; then `{weights = w}`, and for a profile `sample = y` there
+---@param ... any a column for each axis, all of one shape; then `{weights = w, where = mask}`, and for a profile `sample = y` there
 ---@return binwise.Accumulator self
 function Accumulator:fill(...)
   local count, given = #self._axes, select("#", ...)
@@ -27,33 +25,9 @@ function Accumulator:fill(...)
       given
     )
   end
-  local is_profile, x = self._kind == "profile", { ... }
-  local options = (is_profile and profile_options or fill_options)(x[count + 1])
-  if is_profile and type(options.sample) == "nil" then
-    fail("a profile needs a sample, as in p:fill(x, { sample = y })")
-  end
-  x[count + 1] = options.sample or options.weights
-  x[count + 2] = options.weights
-  local device = categorical.device_in(x)
-
-  local dictionaries, pointers = {}, Axes(count) --[[@as any]]
-  for k = 1, count do
-    x[k], dictionaries[k] = categorical.column(x[k], self._axes[k], device)
-    if dictionaries[k] then pointers[k - 1] = dictionaries[k]._pointer end
-  end
-  x[count + 1], x[count + 2] = from_lua.optional("sample", options.sample, device), nil
-  if is_profile and table.concat(x[1]:shape(), ",") ~= table.concat(x[#x]:shape(), ",") then
-    fail(
-      "sample must have the shape {%s}, got {%s}",
-      table.concat(x[1]:shape(), ","),
-      table.concat(x[#x]:shape(), ",")
-    )
-  end
-  local weights = from_lua.optional("weights", options.weights, device)
-  state.change_by_tensors(self, C.bw_hist_fill_codes, x, pointers, weights)
-  for k = 1, count do
-    if dictionaries[k] then handle.keep(dictionaries[k]) end
-  end
+  local columns = { ... }
+  local options = (self._kind == "profile" and profile_options or fill_options)(columns[count + 1])
+  filling.fill(self, filling.points(self, columns, options))
   return self
 end
 

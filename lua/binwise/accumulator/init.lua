@@ -1,9 +1,13 @@
 -- bw.accumulator, bw.profile and bw.sketch, with their methods made public.
 local axis = require("binwise.accumulator.axis")
-local categorical = require("binwise.accumulator.categorical")
+local categorical = require("binwise.categorical")
 local check = require("binwise.check")
+local constructors = require("binwise.accumulator.axis_constructors")
 local errors = require("binwise.errors")
+local from_lua = require("binwise.tensor.from_lua")
 local state = require("binwise.accumulator.state")
+
+local fail, show = errors.fail, errors.show
 
 for _, methods in ipairs({ "fill", "read", "contents", "derive", "statistics", "uhi.write" }) do
   require("binwise.accumulator." .. methods)
@@ -49,13 +53,25 @@ function bw.sketch(options)
   return state.new({ axis.for_sketch(bound, options) }, "sketch")
 end
 
+local function of_codes(codes, listed)
+  local distinct = axis.categories_of(constructors.category(listed))
+  codes = from_lua.argument("codes", codes, nil, true)
+  if codes:dtype():find("float") then fail("codes must be integers, got %s", codes:dtype()) end
+  local whole = codes:cast("int64")
+  if whole:numel() > 0 and (whole:min() < -1 or whole:max() >= #distinct) then
+    local wrong = whole:min() < -1 and whole:min() or whole:max()
+    fail("codes must be from -1 to %d, got %s", #distinct - 1, show(wrong))
+  end
+  return categorical.new(whole:cast("int32"), distinct)
+end
+
 ---A column of categories: from an array of strings, or from codes and the values that they stand for.
 ---@param codes string[]|binwise.TensorLike offsets into `values`, or -1 where one is missing
 ---@param values? binwise.Category[]
 ---@return binwise.Categorical
 function bw.categorical(codes, values)
   if type(values) == "nil" then return categorical.of_strings("strings", codes) end
-  return categorical.of_codes(codes, values)
+  return of_codes(codes, values)
 end
 
 return bw

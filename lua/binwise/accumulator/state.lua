@@ -5,14 +5,14 @@ local axis = require("binwise.accumulator.axis")
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
-local handle = require("binwise.accumulator.handle")
+local handle = require("binwise.handle")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
 local values = require("binwise.accumulator.values")
 
 local C, fail, show, keep = native.C, errors.fail, errors.show, handle.keep
 local HistResult, Axes = ffi.typeof("bw_hist *[1]"), ffi.typeof("const bw_axis *[?]")
-local Scalar, Tensors = ffi.typeof("bw_scalar"), ffi.typeof("bw_tensor[?]")
+local Scalar = ffi.typeof("bw_scalar")
 
 ---@alias binwise.AccumulatorKind "histogram"|"profile"|"sketch"
 ---An axis's number, or its name.
@@ -135,7 +135,7 @@ end
 ---@param ... any
 ---@return binwise.Accumulator h
 function state.change_by_tensors(h, c_function, tensors, ...)
-  local borrowed = Tensors(#tensors)
+  local borrowed = core.Tensors(#tensors)
   for k = 1, #tensors do
     borrowed[k - 1] = tensors[k]
   end

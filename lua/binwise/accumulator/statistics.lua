@@ -4,7 +4,7 @@ local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
-local handle = require("binwise.accumulator.handle")
+local handle = require("binwise.handle")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
 local state = require("binwise.accumulator.state")
@@ -26,6 +26,7 @@ local function look_up(h, c_function, number)
 end
 
 local function look_up_each(h, c_function, name, given)
+  given = from_lua.evaluated(name, given)
   if type(given) ~= "table" and not core.is_tensor(given) then
     return look_up(h, c_function, check.number(name, given))
   end

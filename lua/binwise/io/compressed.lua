@@ -1,7 +1,7 @@
 -- Reading gzip, bzip2, xz and zstd files as if they were not compressed.
 local ffi = require("ffi")
 local errors = require("binwise.errors")
-local handle = require("binwise.accumulator.handle")
+local handle = require("binwise.handle")
 local optional = require("binwise.optional")
 
 local fail = errors.fail

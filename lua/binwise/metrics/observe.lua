@@ -5,7 +5,7 @@
 local ffi = require("ffi")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
-local handle = require("binwise.accumulator.handle")
+local handle = require("binwise.handle")
 local registry = require("binwise.tensor.registry")
 
 local C = require("binwise.metrics.library")

@@ -101,6 +101,25 @@ function core.make_two(c_function, ...)
   return registry.adopt(first), registry.adopt(second)
 end
 
+---Makes a C array of so many tensors.
+---@type fun(count: integer): any
+core.Tensors = ffi.typeof("bw_tensor[?]") --[[@as any]]
+
+---Takes over the tensors that C has put in such an array.
+---@param array any
+---@param count integer
+---@return binwise.Tensor[]
+function core.adopt_all(array, count)
+  local tensors = {}
+  for k = 1, count do
+    tensors[k] = core.blank()
+    ffi.copy(tensors[k] --[[@as any]], array[k - 1], ffi.sizeof("bw_tensor") --[[@as integer]])
+    registry.adopt(tensors[k])
+  end
+  memory.keep_until_here(array)
+  return tensors
+end
+
 ---@param t binwise.Tensor
 ---@param device integer
 ---@return binwise.Tensor
@@ -127,8 +146,12 @@ local function list(numbers, count)
   return listed
 end
 
+---@param t binwise.Tensor or an expression
 ---@return integer[]
-function Tensor:shape() return list(self._shape, self._ndim) end
+function core.shape_of(t) return list(t._shape, t._ndim) end
+
+---@return integer[]
+function Tensor:shape() return core.shape_of(self) end
 
 ---The distance between neighbours along each dimension, in elements.
 ---@return integer[]
@@ -145,22 +168,30 @@ end
 ---@return binwise.DtypeName
 function Tensor:dtype() return dtypes[self._dtype].name end
 
----@return string # "cpu" or "cuda:N"
-function Tensor:device() return self._device == native.CPU and "cpu" or "cuda:" .. self._device end
+---@param device integer
+---@return string
+function core.device_name(device) return device == native.CPU and "cpu" or "cuda:" .. device end
 
-core.define_operator("len", function(t)
+---@return string # "cpu" or "cuda:N"
+function Tensor:device() return core.device_name(self._device) end
+
+---@param t binwise.Tensor or an expression
+---@return integer
+function core.first_length(t)
   if t._ndim == 0 then errors.fail("a tensor of no dimensions has no length") end
   return core.length(t, 0)
-end)
+end
+
+core.define_operator("len", core.first_length)
 
 errors.refuse_extra_arguments(Tensor, "shape strides")
 
--- Without these, `<` would quietly compare addresses.
-for _, event in ipairs({ "lt", "le" }) do
-  core.define_operator(
-    event,
-    function() errors.fail("Lua's comparisons cannot give a tensor; use t:lt(u), le, gt or ge") end
-  )
+---Without this, `<` would quietly compare addresses.
+function core.refuse_comparison()
+  errors.fail("Lua's comparisons cannot give a tensor; use t:lt(u), le, gt or ge")
 end
+
+core.define_operator("lt", core.refuse_comparison)
+core.define_operator("le", core.refuse_comparison)
 
 return core

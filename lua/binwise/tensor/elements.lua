@@ -5,8 +5,10 @@ local core = require("binwise.tensor.core")
 local dtypes = require("binwise.dtypes")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
+local handle = require("binwise.handle")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
+local node = require("binwise.expr.node")
 
 local C, fail = native.C, errors.fail
 local Scalar, Position = ffi.typeof("bw_scalar"), ffi.typeof("int64_t[16]")
@@ -97,7 +99,7 @@ end
 ---@param value binwise.Number|boolean
 ---@return binwise.Tensor self
 function Tensor:fill(value)
-  if core.is_tensor(value) then return self:copy(value) end
+  if core.is_tensor(value) or node.is_expr(value) then return self:copy(value) end
   memory.call(C.bw_fill, self, check.scalar("value", value))
   return self
 end
@@ -106,6 +108,11 @@ end
 ---@param src binwise.TensorLike
 ---@return binwise.Tensor self
 function Tensor:copy(src)
+  if node.is_expr(src) then
+    ---@cast src binwise.Expr
+    memory.call(C.bw_copy_expr, self, node.numeric("src", src)._pointer)
+    return handle.keep(src, self)
+  end
   memory.call(C.bw_copy, self, from_lua.argument("src", src, self._device))
   return self
 end
@@ -121,7 +128,7 @@ core.define_operator("index", function(t, i)
 end, "get")
 
 core.define_operator("newindex", function(t, i, value)
-  if type(value) == "table" or core.is_tensor(value) then
+  if type(value) == "table" or core.is_tensor(value) or node.is_expr(value) then
     row_of(t, i):copy(value)
   elseif t._ndim == 1 then
     t:set(i, value)

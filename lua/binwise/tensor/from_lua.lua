@@ -5,6 +5,7 @@ local core = require("binwise.tensor.core")
 local dtypes = require("binwise.dtypes")
 local errors = require("binwise.errors")
 local native = require("binwise.native")
+local node = require("binwise.expr.node")
 
 local C, fail, show = native.C, errors.fail, errors.show
 local from_lua = {}
@@ -101,14 +102,31 @@ function from_lua.convert(name, data, dtype, for_indexes)
   return write_rows(name, rows, shape, dtype or natural_dtype(name, kinds, for_indexes))
 end
 
----The device of the first of the values that is a tensor, or else the CPU.
+---The dtype that one number or boolean gets.
+---@param value any
+---@param for_indexes? boolean
+---@return binwise.Dtype
+function from_lua.dtype_of_one(value, for_indexes)
+  return natural_dtype("x", { [type(value)] = true }, for_indexes)
+end
+
+---The device of a tensor, or of an expression's tensors.
+---@param value any
+---@return integer?
+function from_lua.device_of(value)
+  if core.is_tensor(value) or node.is_expr(value) and value._has_device then
+    return value._device
+  end
+  return nil
+end
+
+---The device of the first of the values that has one, or else the CPU.
 ---@param a any
 ---@param b? any
 ---@param c? any
 ---@return integer
 function from_lua.device_among(a, b, c)
-  local first = core.is_tensor(a) and a or core.is_tensor(b) and b or core.is_tensor(c) and c
-  return first and first._device or native.CPU
+  return from_lua.device_of(a) or from_lua.device_of(b) or from_lua.device_of(c) or native.CPU
 end
 
 ---The same for the entries of an array.
@@ -116,12 +134,20 @@ end
 ---@return integer
 function from_lua.device_in(values)
   for _, value in ipairs(values) do
-    if core.is_tensor(value) then return value._device end
+    if from_lua.device_of(value) then return value._device end
   end
   return native.CPU
 end
 
----An argument as a tensor: itself if it is one, otherwise made on `device`.
+---A tensor in the place of an expression, and any other value as it is.
+---@param name string
+---@param value any
+---@return any
+function from_lua.evaluated(name, value)
+  return node.is_expr(value) and node.eval(node.numeric(name, value)) or value
+end
+
+---An argument as a tensor: itself if it is one, an expression's values, or else made on `device`.
 ---@param name string
 ---@param value any
 ---@param device? integer
@@ -129,7 +155,9 @@ end
 ---@return binwise.Tensor
 function from_lua.argument(name, value, device, for_indexes)
   if core.is_tensor(value) then return value end
-  return core.on_device(from_lua.convert(name, value, nil, for_indexes), device or native.CPU)
+  local made = node.is_expr(value) and from_lua.evaluated(name, value)
+    or from_lua.convert(name, value, nil, for_indexes)
+  return core.on_device(made, from_lua.device_of(value) or device or native.CPU)
 end
 
 ---@param name string

@@ -22,6 +22,7 @@ end
 ---@param dtype? binwise.DtypeName float64 by default; bool for booleans, int64 for boxed integers
 ---@return binwise.Tensor
 function bw.tensor(data, dtype)
+  data = from_lua.evaluated("data", data)
   if core.is_tensor(data) then
     ---@cast data binwise.Tensor
     return data:cast(check.default(dtype, data:dtype()))

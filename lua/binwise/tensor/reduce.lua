@@ -4,17 +4,23 @@ local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
+local handle = require("binwise.handle")
+local keys = require("binwise.keys")
+local lazy = require("binwise.expr.lazy")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
+local node = require("binwise.expr.node")
 
 local C, fail = native.C, errors.fail
-local Quantiles = ffi.typeof("bw_quantiles")
+local Quantiles, Scalar = ffi.typeof("bw_quantiles"), ffi.typeof("bw_scalar")
 
+---These serve expressions too.
 ---@class binwise.Tensor
-local Tensor = core.Tensor
+local Tensor = {}
 
 ---@class binwise.ReduceOptions
 ---@field keepdim? boolean keep what is reduced, as dimensions of length 1
+---@field where? binwise.ExprLike bools that choose the elements; only without `dim`
 
 ---@class binwise.SpreadOptions: binwise.ReduceOptions
 ---@field ddof? number the divisor is the count less this; 0 by default
@@ -36,28 +42,60 @@ local function reduced_shape(t, d, keepdim, leading)
   return leading
 end
 
--- What the caller gets of C's result. `find` is given the tensor, the dimension and `argument`.
-local function reduce(find, argument, t, dim, options)
-  local d = check.optional_dim(t, dim)
-  if check.boolean("keepdim", options.keepdim) then
+local function chosen_by(t, d, options)
+  local where = lazy.where(options.where, t._device)
+  if where and d ~= native.ALL then fail("where cannot be given together with dim") end
+  return where
+end
+
+-- A way to reduce has two functions. `find` is given a tensor, the dimension and an argument.
+-- `find_lazily` is given a bw_scalar to fill, the pointers of an expression and its `where`, and that
+-- argument.
+
+local function reduce_lazily(way, argument, t, where, keepdim)
+  local e, scalar = node.numeric("self", lazy.expression("self", t)), Scalar() --[[@as any]]
+  way.find_lazily(scalar, e._pointer, where and where._pointer, argument)
+  handle.keep(e, where and handle.keep(where))
+  local value = scalar.is_integer and check.unbox(scalar.integer) or scalar.real
+  if way.gives_bool then value = value ~= 0 end
+  if not keepdim then return value end
+  local one = core.make(C.bw_zeros, 1, ffi.new("int64_t[1]", 1), e._dtype, e._device)
+  return way.find(one, 0, argument):fill(value):reshape(reduced_shape(e, native.ALL, true, {}))
+end
+
+-- What the caller gets of C's result.
+local function reduce(way, argument, t, dim, options)
+  local d, keepdim = check.optional_dim(t, dim), check.boolean("keepdim", options.keepdim)
+  local where = chosen_by(t, d, options)
+  if d == native.ALL and lazy.is_needed(t, nil, where) then
+    return reduce_lazily(way, argument, t, where, keepdim)
+  end
+  t = from_lua.argument("self", t)
+  if keepdim then
     -- Along a dimension, the result has the dtype that it has for any other.
-    local result = d == native.ALL and find(t:reshape(t:numel()), 0, argument)
-      or find(t, d, argument)
+    local result = d == native.ALL and way.find(t:reshape(t:numel()), 0, argument)
+      or way.find(t, d, argument)
     return result:reshape(reduced_shape(t, d, true, {}))
   end
-  local result = find(t, d, argument)
+  local result = way.find(t, d, argument)
   if d ~= native.ALL then return result end
   local value = result:item()
   result:release()
   return value
 end
 
-local plain_options = check.options("keepdim")
+local plain_options = check.options("keepdim", "where")
 
-local function find_plain(t, d, reduction) return core.make(C.bw_reduce, reduction, t, d) end
+local PLAIN = {
+  find = function(t, d, reduction) return core.make(C.bw_reduce, reduction, t, d) end,
+  find_lazily = function(scalar, e, where, reduction)
+    memory.call(C.bw_reduce_expr, scalar, reduction, e, where)
+  end,
+}
+local TRUTH = { find = PLAIN.find, find_lazily = PLAIN.find_lazily, gives_bool = true }
 
-local function plain(reduction, t, dim, options)
-  return reduce(find_plain, reduction, t, check.dim_and_options(dim, options, plain_options))
+local function plain(reduction, t, dim, options, way)
+  return reduce(way or PLAIN, reduction, t, check.dim_and_options(dim, options, plain_options))
 end
 
 local function extreme(reduction, t, dim, options)
@@ -106,33 +144,40 @@ function Tensor:argmin(dim, options) return plain(ARGMIN, self, dim, options) en
 ---@param dim? integer|binwise.ReduceOptions
 ---@param options? binwise.ReduceOptions
 ---@return any
-function Tensor:any(dim, options) return plain(ANY, self, dim, options) end
+function Tensor:any(dim, options) return plain(ANY, self, dim, options, TRUTH) end
 
 ---Whether no element is 0.
 ---@param dim? integer|binwise.ReduceOptions
 ---@param options? binwise.ReduceOptions
 ---@return any
-function Tensor:all(dim, options) return plain(ALL, self, dim, options) end
+function Tensor:all(dim, options) return plain(ALL, self, dim, options, TRUTH) end
 
-local spread_options = check.options("ddof", "keepdim")
+local spread_options = check.options("ddof", "keepdim", "where")
 
-local function spread(find, t, dim, options)
+local function spread(way, t, dim, options)
   dim, options = check.dim_and_options(dim, options, spread_options)
-  return reduce(find, check.number("ddof", check.default(options.ddof, 0)), t, dim, options)
+  return reduce(way, check.number("ddof", check.default(options.ddof, 0)), t, dim, options)
 end
 
-local function find_var(t, d, ddof) return core.make(C.bw_variance, t, d, ddof) end
-local function find_std(t, d, ddof) return core.make(C.bw_standard_deviation, t, d, ddof) end
+local function spread_by(of_tensor, of_expression)
+  return {
+    find = function(t, d, ddof) return core.make(of_tensor, t, d, ddof) end,
+    find_lazily = function(...) memory.call(of_expression, ...) end,
+  }
+end
+
+local VAR = spread_by(C.bw_variance, C.bw_variance_expr)
+local STD = spread_by(C.bw_standard_deviation, C.bw_standard_deviation_expr)
 
 ---@param dim? integer|binwise.SpreadOptions
 ---@param options? binwise.SpreadOptions
 ---@return any
-function Tensor:var(dim, options) return spread(find_var, self, dim, options) end
+function Tensor:var(dim, options) return spread(VAR, self, dim, options) end
 
 ---@param dim? integer|binwise.SpreadOptions
 ---@param options? binwise.SpreadOptions
 ---@return any
-function Tensor:std(dim, options) return spread(find_std, self, dim, options) end
+function Tensor:std(dim, options) return spread(STD, self, dim, options) end
 
 local METHODS = {}
 for name in ("linear lower higher nearest midpoint inverted_cdf"):gmatch("%S+") do
@@ -148,13 +193,13 @@ local function quantile(t, q, method, dim, options)
   local shares = given:to("cpu"):cast("float64")
   local wanted =
     Quantiles(shares._data, shares:numel(), method, check.boolean("skip_nan", options.skip_nan))
-  local result = core.make(C.bw_quantile, t, wanted, d)
+  local result = core.make(C.bw_quantile, lazy.chosen(t, chosen_by(t, d, options)), wanted, d)
   memory.keep_until_here(shares)
   if given._ndim == 0 and d == native.ALL and not keepdim then return result:item() end
   return result:reshape(reduced_shape(t, d, keepdim, given:shape()))
 end
 
-local quantile_options = check.options("method", "skip_nan", "keepdim")
+local quantile_options = check.options("method", "skip_nan", "keepdim", "where")
 
 ---Exact quantiles, in float64. An array of q adds a first dimension.
 ---@param q number|number[]|binwise.Tensor from 0 to 1
@@ -167,7 +212,7 @@ function Tensor:quantile(q, dim, options)
   return quantile(self, q, method, dim, options)
 end
 
-local median_options = check.options("skip_nan", "keepdim")
+local median_options = check.options("skip_nan", "keepdim", "where")
 
 ---The middle value, or the mean of the middle two, in float64.
 ---@param dim? integer|binwise.MedianOptions
@@ -180,9 +225,17 @@ end
 ---Running sums along a dimension; without one, along the flattened tensor.
 ---@param dim? integer
 ---@return binwise.Tensor
-function Tensor:cumsum(dim) return core.make(C.bw_cumsum, self, check.optional_dim(self, dim)) end
+function Tensor:cumsum(dim)
+  return core.make(C.bw_cumsum, from_lua.argument("self", self), check.optional_dim(self, dim))
+end
 
 errors.refuse_extra_arguments(
   Tensor,
   "sum mean min max argmax argmin any all var std quantile median cumsum"
 )
+
+for _, name in ipairs(keys.names(Tensor)) do
+  core.Tensor[name] = Tensor[name]
+end
+
+return Tensor

@@ -26,7 +26,9 @@ enum { BW_BRACKET_TILE = 64 };
 int bw_avx2_keep_inside(double *kept, int64_t *below, const double *x, int n, double lo, double hi,
                         bw_lookahead next);
 
-void bw_avx2_prepare_dropping(void);
+void bw_avx2_prepare_packing(void);
+int bw_avx2_mask_bits(uint8_t *bits, const uint8_t *mask, int n);
+void bw_avx2_pack(int64_t size, void *out, const void *x, const uint8_t *bits, int n);
 int bw_avx2_drop_outside(uint32_t *cells, int n, uint32_t cell_count);
 
 /* Eight values: `narrow` for float32, the two halves for float64. */

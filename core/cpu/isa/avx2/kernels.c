@@ -3,6 +3,12 @@
 #include "cpu/isa/avx2/avx2.h"
 #include "cpu/loops/all.h"
 
+#define FLOATS __m256
+#define DOUBLES __m256d
+#define SLEEF_FLOAT(name, error) Sleef_finz_##name##f8_##error##avx2
+#define SLEEF_DOUBLE(name, error) Sleef_finz_##name##d4_##error##avx2
+#include "cpu/loops/functions.h"
+
 static void convert_with_f16c(bw_dtype to, void *out, bw_dtype from, const void *x, int64_t n) {
   int64_t i = 0;
   if (from == BW_FLOAT16 && to == BW_FLOAT32)
@@ -34,6 +40,9 @@ void bw_fill_avx2_kernels(bw_kernels *kernels) {
   *kernels = plain_loops;
   kernels->name = "avx2";
   kernels->convert = convert_with_f16c;
+  kernels->apply_function = apply_function;
+  kernels->mask_bits = bw_avx2_mask_bits;
+  kernels->pack = bw_avx2_pack;
   kernels->keep_inside = keep_inside_by_tiles;
   kernels->regular_slots = bw_avx2_regular_slots;
   kernels->lookup_slots = bw_avx2_any_lookup_slots;
@@ -41,7 +50,7 @@ void bw_fill_avx2_kernels(bw_kernels *kernels) {
   kernels->drop_outside = bw_avx2_drop_outside;
   kernels->add_samples = bw_avx2_add_samples;
   kernels->fused_kernel = bw_avx2_fused_kernel;
-  bw_avx2_prepare_dropping();
+  bw_avx2_prepare_packing();
 
   bw_cpu_tuning *tuning = &kernels->tuning;
   *tuning = bw_portable_tuning;

@@ -4,6 +4,12 @@
 #include "cpu/isa/avx512/avx512.h"
 #include "cpu/loops/reduce.h"
 
+#define FLOATS __m512
+#define DOUBLES __m512d
+#define SLEEF_FLOAT(name, error) Sleef_finz_##name##f16_##error##avx512f
+#define SLEEF_DOUBLE(name, error) Sleef_finz_##name##d8_##error##avx512f
+#include "cpu/loops/functions.h"
+
 static void regular_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots) {
   (n < BW_AVX512_TILE ? bw_avx2_regular_slots : bw_avx512_regular_slots)(axis, x, n, slots);
 }
@@ -18,6 +24,7 @@ static bw_fused_kernel *fused_kernel(const bw_prepared_axis *axes, int axis_coun
 }
 
 void bw_add_avx512_kernels(bw_kernels *kernels) {
+  kernels->apply_function = apply_function;
   kernels->extremes = extremes;
   kernels->sum = sum;
   kernels->add_terms = add_terms;

@@ -22,5 +22,6 @@ const bw_cpu_tuning bw_portable_tuning = {
 void bw_fill_portable_kernels(bw_kernels *kernels) {
   *kernels = plain_loops;
   kernels->name = "scalar";
+  kernels->apply_function = bw_portable_apply_function;
   kernels->tuning = bw_portable_tuning;
 }

@@ -1,7 +1,7 @@
 -- The distinct values of a column, each with a code from 0 in order of first appearance.
 local ffi = require("ffi")
 local errors = require("binwise.errors")
-local handle = require("binwise.accumulator.handle")
+local handle = require("binwise.handle")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
 local optional = require("binwise.optional")

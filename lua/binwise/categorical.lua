@@ -1,7 +1,5 @@
 -- Categoricals: columns of categories, each kept as a code that says which of the values it is.
-local axis = require("binwise.accumulator.axis")
 local check = require("binwise.check")
-local constructors = require("binwise.accumulator.axis_constructors")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
@@ -44,52 +42,27 @@ function categorical.of_strings(name, strings)
   return categorical.new(codes, distinct)
 end
 
----@param codes any
----@param listed any
----@return binwise.Categorical
-function categorical.of_codes(codes, listed)
-  local distinct = axis.categories_of(constructors.category(listed))
-  codes = from_lua.argument("codes", codes, nil, true)
-  if codes:dtype():find("float") then fail("codes must be integers, got %s", codes:dtype()) end
-  local whole = codes:cast("int64")
-  if whole:numel() > 0 and (whole:min() < -1 or whole:max() >= #distinct) then
-    local wrong = whole:min() < -1 and whole:min() or whole:max()
-    fail("codes must be from -1 to %d, got %s", #distinct - 1, show(wrong))
-  end
-  return categorical.new(whole:cast("int32"), distinct)
-end
+---@param value any
+---@return boolean
+function categorical.is_categorical(value) return getmetatable(value) == Categorical end
 
----What an axis is filled with, as a tensor and any dictionary that says what its codes mean.
----@param given any
----@param along binwise.Axis
+---Codes on the CPU follow other columns, as the strings that they stand for would.
+---@param given binwise.Categorical
 ---@param device integer
 ---@return binwise.Tensor
----@return binwise.Axis? dictionary
-function categorical.column(given, along, device)
-  local is_category = along.kind == "category"
-  if is_category and type(given) == "string" then
-    fail("x must be an array of strings, got one; use add")
-  end
-  if is_category and type(given) == "table" and type(given[1]) == "string" then
-    given = categorical.of_strings("x", given)
-  end
-  if getmetatable(given) ~= Categorical then
-    return from_lua.argument("x", given, device, is_category)
-  end
+function categorical.codes_on(given, device)
   local codes = from_lua.argument("codes", given.codes, device, true)
-  if codes._device == native.CPU then codes = core.on_device(codes, device) end
-  return codes, constructors.category(given.values)
+  return codes._device == native.CPU and core.on_device(codes, device) or codes
 end
 
----The device of the first tensor, or else of any codes that are on a GPU. Codes on the CPU follow the
----other columns, as the strings that they stand for would.
+---The device of the first column that has one, or else of any codes that are on a GPU.
 ---@param columns any[]
 ---@return integer
 function categorical.device_in(columns)
   local of_codes = native.CPU
   for _, column in ipairs(columns) do
-    if core.is_tensor(column) then return column._device end
-    if getmetatable(column) == Categorical and core.is_tensor(column.codes) then
+    if from_lua.device_of(column) then return column._device end
+    if categorical.is_categorical(column) and core.is_tensor(column.codes) then
       of_codes = math.max(of_codes, column.codes._device)
     end
   end

@@ -1,4 +1,4 @@
--- Axes and histograms that C has made. Each is owned by a tensor of no elements, so that it is freed
+-- Axes, histograms and expressions that C has made. Each is owned by a tensor of no elements, so that it is freed
 -- as tensors are: after the last finalizer that could use it.
 local ffi = require("ffi")
 local core = require("binwise.tensor.core")

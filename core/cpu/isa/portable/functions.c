@@ -1,0 +1,30 @@
+/* SLEEF's functions, one value at a time. */
+#include "cpu/kernels.h"
+
+#define FLOATS float
+#define DOUBLES double
+#define SLEEF_FLOAT(name, error) Sleef_finz_##name##f1_##error##purecfma
+#define SLEEF_DOUBLE(name, error) Sleef_finz_##name##d1_##error##purecfma
+/* Without these, sleef.h leaves out the forms that fuse. */
+#ifndef FP_FAST_FMA
+#define FP_FAST_FMA
+#define FP_FAST_FMAF
+#endif
+#include "cpu/loops/functions.h"
+
+/* On x86, SLEEF builds even these forms for AVX2. */
+static bool can_run_sleef(void) {
+#ifdef BINWISE_X86
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#else
+  return true;
+#endif
+}
+
+void bw_portable_apply_function(bw_op op, bw_dtype type, void *out, const void *a, const void *b,
+                                int n) {
+  if (can_run_sleef())
+    apply_function(op, type, out, a, b, n);
+  else
+    for (int i = 0; i < n; i++) bw_apply_by_libm(op, type, out, a, b, i);
+}

@@ -1,0 +1,169 @@
+-- Expressions of categories. Each gives codes, so work on the text is done once for each distinct
+-- value, and its results are looked up.
+local check = require("binwise.check")
+local dtypes = require("binwise.dtypes")
+local errors = require("binwise.errors")
+local from_lua = require("binwise.tensor.from_lua")
+local native = require("binwise.native")
+local node = require("binwise.expr.node")
+
+local C, fail = native.C, errors.fail
+local MISSING, MOST_PAIRS = -1, 2 ^ 20
+local categories = {}
+
+local function whole(number) return node.of_number(number, dtypes.int32) end
+
+---@param codes binwise.Tensor
+---@param values binwise.Category[]
+---@return binwise.Expr
+function categories.of_codes(codes, values)
+  local text = ("category[%s]"):format(table.concat(codes:shape(), ","))
+  return node.named(node.of_tensor(codes), text, values)
+end
+
+---@param value string
+---@return binwise.Expr
+function categories.of_string(value) return node.named(whole(0), errors.show(value), { value }) end
+
+---Whether the expression gives text. Categories can be integers too.
+---@param e any
+---@return boolean
+function categories.is_text(e)
+  return node.is_expr(e) and e._values ~= nil and not check.is_number(e._values[1])
+end
+
+local function take(entries, dtype, offsets)
+  local listed = from_lua.convert("categories", entries, dtype)
+  return node.make(offsets._text, { offsets }, C.bw_expr_take, listed, offsets._pointer)
+end
+
+-- find(value) for each row of e, or `if_missing`.
+local function look_up(e, find, if_missing, dtype)
+  local entries = { if_missing }
+  for k, value in ipairs(e._values) do
+    entries[k + 1] = find(value)
+  end
+  return take(entries, dtype, node.operation(C.BW_SUBTRACT, e, whole(MISSING)))
+end
+
+---An expression for arithmetic. Integer categories become float64, with NaN where one is missing.
+---@param name string
+---@param e binwise.Expr
+---@return binwise.Expr
+function categories.as_numbers(name, e)
+  if not e._values then return e end
+  if categories.is_text(e) then fail("%s must be numbers, got the text %s", name, e._text) end
+  local function exactly(value)
+    if type(value) ~= "number" then
+      fail("float64 would round the category %s", errors.show(value))
+    end
+    return value
+  end
+  return node.named(look_up(e, exactly, 0 / 0, dtypes.float64), e._text)
+end
+
+---@param e binwise.Expr
+---@return binwise.Expr
+function categories.missing(e)
+  local found = e._values and node.operation(C.BW_EQUAL, e, whole(MISSING))
+    or node.operation(C.BW_IS_NAN, e)
+  return node.named(found, node.text_of("missing", { e }))
+end
+
+-- A list of distinct values, and a function that adds one and gives its code.
+local function dictionary()
+  local values, codes = {}, {}
+  return values,
+    function(value)
+      if not codes[value] then
+        codes[value], values[#values + 1] = #values, value
+      end
+      return codes[value]
+    end
+end
+
+local function check_both_text(action, a, b)
+  if categories.is_text(a) and categories.is_text(b) then return end
+  fail("text and a number cannot be %s, got %s and %s", action, a._text, b._text)
+end
+
+-- Both as their places in byte order. A missing value is NaN, and so equals nothing.
+local function ranked(a, b)
+  local values, add = dictionary()
+  for _, e in ipairs({ a, b }) do
+    for _, value in ipairs(e._values) do
+      add(value)
+    end
+  end
+  table.sort(values)
+  local ranks = {}
+  for rank, value in ipairs(values) do
+    ranks[value] = rank
+  end
+  local function rank_of(value) return ranks[value] end
+  return look_up(a, rank_of, 0 / 0, dtypes.float64), look_up(b, rank_of, 0 / 0, dtypes.float64)
+end
+
+local function is_one_string(e) return not e._has_device and #e._values == 1 end
+
+-- Equality with one string needs only that string's code.
+local function coded(e, constant)
+  for k, value in ipairs(e._values) do
+    if value == constant._values[1] then return e, whole(k - 1) end
+  end
+  return e, whole(MISSING - 1)
+end
+
+---@param op integer a bw_op that compares
+---@param a binwise.Expr
+---@param b binwise.Expr
+---@return binwise.Expr
+function categories.compare(op, a, b)
+  check_both_text("compared", a, b)
+  local is_equality = op == C.BW_EQUAL or op == C.BW_NOT_EQUAL
+  if is_equality and is_one_string(a) then
+    a, b = b, a
+  end
+  local left, right = (is_equality and is_one_string(b) and coded or ranked)(a, b)
+  return node.operation(op, node.named(left, a._text), node.named(right, b._text))
+end
+
+---@param mask binwise.Expr
+---@param a binwise.Expr
+---@param b binwise.Expr
+---@return binwise.Expr
+function categories.where(mask, a, b)
+  check_both_text("mixed", a, b)
+  local values, code_of = dictionary()
+  local function recoded(e) return look_up(e, code_of, MISSING, dtypes.int32) end
+  local chosen = node.where(mask, recoded(a), recoded(b))
+  return node.named(chosen, node.text_of("where", { mask, a, b }), values)
+end
+
+---It is missing where either is.
+---@param a binwise.Expr
+---@param b binwise.Expr
+---@return binwise.Expr
+function categories.concatenate(a, b)
+  check_both_text("joined", a, b)
+  if math.min(#a._values, #b._values) > 1 and #a._values * #b._values > MOST_PAIRS then
+    fail("joining %d texts with %d is past the limit of 2^20 pairs", #a._values, #b._values)
+  end
+  local values, code_of = dictionary()
+  local codes = {}
+  for i = 0, #a._values do
+    for j = 0, #b._values do
+      codes[#codes + 1] = i > 0 and j > 0 and code_of(a._values[i] .. b._values[j]) or MISSING
+    end
+  end
+  local width = #b._values + 1
+  local row = node.operation(C.BW_MULTIPLY, node.operation(C.BW_ADD, a, whole(1)), whole(width))
+  local offsets = node.operation(C.BW_ADD, row, node.operation(C.BW_ADD, b, whole(1)))
+  return node.named(
+    take(codes, dtypes.int32, offsets),
+    ("(%s .. %s)"):format(a._text, b._text),
+    values
+  )
+end
+
+return categories

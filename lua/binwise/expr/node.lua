@@ -1,0 +1,165 @@
+-- The expression type, and making its nodes in C. The other files in this folder add its methods.
+local ffi = require("ffi")
+local check = require("binwise.check")
+local core = require("binwise.tensor.core")
+local errors = require("binwise.errors")
+local handle = require("binwise.handle")
+local native = require("binwise.native")
+
+local C = native.C
+local Result = ffi.typeof("const bw_expr *[1]")
+
+---Elementwise work that has not been done yet. It has the methods of a tensor.
+---@class binwise.Expr: binwise.Tensor, binwise.Handle
+---@field _has_device boolean an expression of constants goes with any
+---@field _text string as `tostring` gives it
+---@field _is_compound? boolean its text needs parentheses as an operand
+---@field _values? binwise.Category[] then it gives codes, which stand for these
+local Expr = native.once("the methods of expressions", function() return {} end)
+
+-- An expression is a userdata, as `#` of a table would quietly be 0. Its fields are its environment.
+local template = native.once("the expression type", function() return newproxy(true) end)
+local metatable, with_methods = getmetatable(template), { __index = Expr }
+metatable.__name = "an expression"
+
+local node = { Expr = Expr, metatable = metatable, fields = debug.getfenv }
+
+---@param value any
+---@return boolean
+function node.is_expr(value) return type(value) == "userdata" and handle.is_a(value, metatable) end
+
+---An expression that is e, but for some fields.
+---@param e binwise.Expr|binwise.Handle
+---@param fields table
+---@return binwise.Expr
+function node.with(e, fields)
+  local outline = C.bw_expr_outline(e._pointer)
+  fields._pointer, fields._owner = e._pointer, e._owner
+  fields._dtype, fields._device, fields._ndim = outline._dtype, outline._device, outline._ndim
+  fields._shape = outline._shape
+  return debug.setfenv(newproxy(template), setmetatable(fields, with_methods))
+end
+
+local LONGEST_TEXT = 200
+
+---Calls a C function whose first argument is its result.
+---@param text string
+---@param operands binwise.Expr[] those whose pointers are among the arguments
+---@param c_function any
+---@param ... any
+---@return binwise.Expr
+function node.make(text, operands, c_function, ...)
+  local made = handle.make(Result, C.bw_expr_release, c_function, ...)
+  local has_device = c_function == C.bw_lazy
+  for _, operand in ipairs(operands) do
+    has_device = handle.keep(operand, has_device or operand._has_device)
+  end
+  if #text > LONGEST_TEXT then text = "..." end
+  return node.with(made, { _text = text, _has_device = has_device })
+end
+
+---The same expression under other text, and as the codes of some values if those are given.
+---@param e binwise.Expr
+---@param text string
+---@param values? binwise.Category[]
+---@return binwise.Expr
+function node.named(e, text, values)
+  return node.with(e, { _text = text, _has_device = e._has_device, _values = values })
+end
+
+---@param t binwise.Tensor
+---@return binwise.Expr
+function node.of_tensor(t)
+  return node.make(("%s[%s]"):format(t:dtype(), table.concat(t:shape(), ",")), {}, C.bw_lazy, t)
+end
+
+---@param value binwise.Number|boolean
+---@param dtype binwise.Dtype
+---@return binwise.Expr
+function node.of_number(value, dtype)
+  local scalar = check.scalar("value", value)
+  return node.make(errors.show(value), {}, C.bw_expr_number, scalar, dtype.code)
+end
+
+-- stylua: ignore
+local SYMBOLS = {
+  add = "+", sub = "-", mul = "*", div = "/", floor_divide = "//", mod = "%", pow = "^", eq = "==",
+  ne = "~=", lt = "<", le = "<=", logical_and = "and", logical_or = "or",
+}
+
+local function as_operand(e) return e._is_compound and "(" .. e._text .. ")" or e._text end
+
+---The text of a call of the named operation.
+---@param name string
+---@param operands binwise.Expr[]
+---@return string
+function node.text_of(name, operands)
+  local texts = {}
+  for k, operand in ipairs(operands) do
+    texts[k] = (SYMBOLS[name] or name == "unm") and as_operand(operand) or operand._text
+  end
+  if SYMBOLS[name] then return table.concat(texts, " " .. SYMBOLS[name] .. " ") end
+  return name == "unm" and "-" .. texts[1] or ("%s(%s)"):format(name, table.concat(texts, ", "))
+end
+
+---@param op integer a bw_op
+---@param a binwise.Expr
+---@param b? binwise.Expr
+---@return binwise.Expr
+function node.operation(op, a, b)
+  local name, operands = ffi.string(C.bw_op_name(op)), { a, b }
+  local text = node.text_of(name, operands)
+  local e = b and node.make(text, operands, C.bw_expr_binary, op, a._pointer, b._pointer)
+    or node.make(text, operands, C.bw_expr_unary, op, a._pointer)
+  node.fields(e)._is_compound = SYMBOLS[name] ~= nil or name == "unm"
+  return e
+end
+
+---@param mask binwise.Expr
+---@param a binwise.Expr
+---@param b binwise.Expr
+---@return binwise.Expr
+function node.where(mask, a, b)
+  local operands = { mask, a, b }
+  local text = node.text_of("where", operands)
+  return node.make(text, operands, C.bw_expr_where, mask._pointer, a._pointer, b._pointer)
+end
+
+---@param e binwise.Expr
+---@param d integer counted from 0
+---@param offset integer
+---@return binwise.Expr
+function node.select(e, d, offset)
+  local text = ("select(%s, %d, %d)"):format(e._text, d + 1, offset + 1)
+  return node.make(text, { e }, C.bw_expr_select, e._pointer, d, offset)
+end
+
+---@param e binwise.Expr
+---@param dtype any
+---@return binwise.Expr
+function node.cast(e, dtype)
+  local code = check.dtype(dtype).code
+  return node.make(
+    ('cast(%s, "%s")'):format(e._text, dtype),
+    { e },
+    C.bw_expr_cast,
+    e._pointer,
+    code
+  )
+end
+
+---Refuses an expression that gives categories.
+---@param name string
+---@param e binwise.Expr
+---@return binwise.Expr e
+function node.numeric(name, e)
+  if e._values then errors.fail("%s must be numbers, got the categories %s", name, e._text) end
+  return e
+end
+
+---The values, or for categories their codes.
+---@param e binwise.Expr
+---@return binwise.Tensor
+function node.eval(e) return handle.keep(e, core.make(C.bw_eval, e._pointer)) end
+
+return node

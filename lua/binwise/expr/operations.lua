@@ -1,0 +1,144 @@
+-- The elementwise operations, which give a tensor, or an expression if an operand is one. C has
+-- their table, and promotes their dtypes; this file gives Lua numbers a dtype.
+local ffi = require("ffi")
+local categories = require("binwise.expr.categories")
+local check = require("binwise.check")
+local core = require("binwise.tensor.core")
+local dtypes = require("binwise.dtypes")
+local from_lua = require("binwise.tensor.from_lua")
+local lazy = require("binwise.expr.lazy")
+local native = require("binwise.native")
+local node = require("binwise.expr.node")
+
+local C, is_expr = native.C, node.is_expr
+
+local KEEPS_DTYPE = {
+  [C.BW_REMAINDER] = true,
+  [C.BW_FLOOR_DIVIDE] = true,
+  [C.BW_MINIMUM] = true,
+  [C.BW_MAXIMUM] = true,
+}
+local COMPARES =
+  { [C.BW_EQUAL] = true, [C.BW_NOT_EQUAL] = true, [C.BW_LESS] = true, [C.BW_LESS_EQUAL] = true }
+local FIRST, SECOND = "the first operand", "the second operand"
+
+-- A Lua number takes its partner's dtype, as a Python number does in NumPy. Where the result is
+-- not of that dtype anyway (`widens`), a number that does not fit is no error. It is int32 if it
+-- can be, from which C can tell that most results fit int64 without checking each.
+local function weak_dtype(number, partner, widens)
+  local dtype = partner and core.dtype_of(partner)
+  if dtype and dtype.is_float then return dtype end
+  if not check.is_whole(number) then return dtypes.float64 end
+  if not widens then return dtype and dtype.least and dtype or dtypes.int64 end
+  return number > -2 ^ 31 and number < 2 ^ 31 and dtypes.int32 or dtypes.int64
+end
+
+-- Makes the function that turns two values into operands, from those for one value.
+local function pairing(of_number, of_other)
+  return function(a, b, device, widens)
+    local left = not check.is_number(a) and of_other(FIRST, a, device)
+    local right = not check.is_number(b) and of_other(SECOND, b, device)
+    left = left or of_number(a, weak_dtype(a, right, widens), device)
+    return left, right or of_number(b, weak_dtype(b, left, widens), device)
+  end
+end
+
+local tensor_operands = pairing(
+  function(number, dtype, device)
+    return core.make(C.bw_empty, 0, nil, dtype.code, device):fill(number)
+  end,
+  from_lua.argument
+)
+
+local function lazy_numbers(name, value, device)
+  return categories.as_numbers(name, lazy.expression(name, value, device))
+end
+
+local lazy_operands = pairing(node.of_number, lazy_numbers)
+
+-- Both as expressions, if either is text.
+local function text_operands(a, b, device)
+  if check.is_number(a) and check.is_number(b) then return nil end
+  local left, right = lazy.expression(FIRST, a, device), lazy.expression(SECOND, b, device)
+  if categories.is_text(left) or categories.is_text(right) then return left, right end
+  return nil
+end
+
+local function binary(op, a, b)
+  local device, widens = from_lua.device_among(a, b), not KEEPS_DTYPE[op]
+  if not (is_expr(a) or is_expr(b)) then
+    return core.make(C.bw_binary, op, tensor_operands(a, b, device, widens))
+  end
+  if COMPARES[op] then
+    local left, right = text_operands(a, b, device)
+    if left then return categories.compare(op, left, right) end
+  end
+  return node.operation(op, lazy_operands(a, b, device, widens))
+end
+
+local function unary(op, x)
+  if is_expr(x) then return node.operation(op, lazy_numbers("the operand", x)) end
+  return core.make(C.bw_unary, op, x)
+end
+
+---By name. The first operand of a method is a tensor or an expression.
+---@class binwise.operations
+---@field operators table<string, function> for metatables
+---@field methods table<string, function>
+---@field operand_counts table<string, integer> of both
+local operations = { operators = {}, methods = {}, operand_counts = { gt = 2, ge = 2, clamp = 3 } }
+local methods = operations.methods
+
+local IS_OPERATOR =
+  { add = true, sub = true, mul = true, div = true, mod = true, pow = true, unm = true }
+
+for op = 0, math.huge do
+  local count = C.bw_op_operand_count(op)
+  if count == 0 then break end
+  local name = ffi.string(C.bw_op_name(op))
+  if op ~= C.BW_PRODUCT_ERROR then
+    local into = IS_OPERATOR[name] and operations.operators or methods
+    into[name] = count == 1 and function(self) return unary(op, self) end
+      or function(self, other) return binary(op, self, other) end
+    operations.operand_counts[name] = count
+  end
+end
+
+function methods:gt(other) return methods.lt(other, self) end
+
+function methods:ge(other) return methods.le(other, self) end
+
+-- From this many elements, one pass repays the making of an expression.
+local LEAST_FUSED = 2 ^ 16
+
+function methods:clamp(lo, hi)
+  local dtype, result = core.dtype_of(self), self
+  -- A bound that no element can pass need not fit the dtype.
+  if dtype.least and check.is_whole(lo) and tonumber(lo) < dtype.least then lo = nil end
+  if dtype.least and check.is_whole(hi) and tonumber(hi) > dtype.limit - 1 then hi = nil end
+  local fuses = check.is_number(lo) and check.is_number(hi) and not is_expr(self)
+  fuses = fuses and self._device == native.CPU and self:numel() >= LEAST_FUSED
+  if fuses then result = node.of_tensor(self) end
+  if type(lo) ~= "nil" then result = methods.maximum(result, lo) end
+  if type(hi) ~= "nil" then result = methods.minimum(result, hi) end
+  if fuses then return node.eval(result) end
+  return rawequal(result, self) and not is_expr(self) and self:clone() or result
+end
+
+---@param mask any
+---@param a any
+---@param b any
+---@return binwise.Tensor
+function operations.where(mask, a, b)
+  local device = from_lua.device_among(mask, a, b)
+  if not (is_expr(mask) or is_expr(a) or is_expr(b)) then
+    mask = from_lua.argument("mask", mask, device)
+    return core.make(C.bw_where, mask, tensor_operands(a, b, device))
+  end
+  mask = lazy_numbers("mask", mask, device)
+  local left, right = text_operands(a, b, device)
+  if left then return categories.where(mask, left, right) end
+  return node.where(mask, lazy_operands(a, b, device))
+end
+
+return operations
