@@ -70,7 +70,7 @@ class Lua:
         """The time of one call, taken in Lua. Results are dropped at once, as the peers' are, and
         collecting them is part of it."""
         total = self.run(f"""
-            local key = [[{expression}]] -- the loop is kept, and with it its compiled code
+            local key = [==[{expression}]==] -- the loop is kept, and with it its compiled code
             loops[key] = loops[key] or function(n) for _ = 1, n do local _ = ({expression}) end end
             collectgarbage()
             local started = now()

@@ -113,5 +113,5 @@ need_peers() {
   python=$cache_dir/peers/bin/python
   "$python" -m pip install -q --root-user-action=ignore \
     boost-histogram hist fast-histogram pygram11 ihist opencv-python-headless paddlepaddle \
-    duckdb pandas polars safetensors scipy 'uhi[schema]' >&2
+    duckdb numba numexpr pandas polars pyarrow safetensors scipy 'uhi[schema]' >&2
 }

@@ -53,8 +53,8 @@ function bw.sketch(options)
   return state.new({ axis.for_sketch(bound, options) }, "sketch")
 end
 
-local function of_codes(codes, listed)
-  local distinct = axis.categories_of(constructors.category(listed))
+local function of_codes(codes, values)
+  local distinct = axis.categories_of(constructors.category(values))
   codes = from_lua.argument("codes", codes, nil, true)
   if codes:dtype():find("float") then fail("codes must be integers, got %s", codes:dtype()) end
   local whole = codes:cast("int64")

@@ -239,7 +239,8 @@ function bw.histogramdd(x, options)
     given[k] = set_bins(list[k - 1], columns[k], own, ranges[k] or nil, options, where)
   end
 
-  local edges, counts = core.Tensors(axes), nil
+  local edges = core.Tensors(axes)
+  local counts
   if is_lazy then
     counts = lazy.call(
       { { weights = weights, where = where, unpack(columns) } },

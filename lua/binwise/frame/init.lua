@@ -46,7 +46,8 @@ end
 
 -- An argument as an expression with a value for each row.
 local function over_rows(f, name, given, variables, for_indexes)
-  local device, every_row, e = f._every_row._device, f._every_row, nil
+  local device, every_row = f._every_row._device, f._every_row
+  local e
   variables = check.variables(variables)
   if type(given) ~= "string" then
     e = given_column(name, given, device, for_indexes)
