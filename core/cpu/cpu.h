@@ -11,7 +11,7 @@ enum { BW_GRAIN = 64 * BW_BLOCK };
 bw_extremes bw_extremes_of_span(const bw_tensor *x, int64_t start, int64_t end);
 /* One operation on one block. The operands and the result are in their loop types. */
 bw_status bw_map_block(const bw_operation *operation, void *out, const void *a, const void *b,
-                       int n);
+                       int n, bw_prefetch_queue *queue);
 
 bw_status bw_cpu_convert(const bw_tensor *out, const bw_tensor *x);
 bw_status bw_cpu_convert_if_fits(bool *fits, const bw_tensor *out, const bw_tensor *x);

@@ -78,13 +78,13 @@ static bw_status check_results(const bw_operation *operation, bw_dtype type, con
 }
 
 bw_status bw_map_block(const bw_operation *operation, void *out, const void *a, const void *b,
-                       int n) {
+                       int n, bw_prefetch_queue *queue) {
   const bw_kernels *kernels = bw_cpu_kernels();
   bw_dtype type = bw_loop_type(operation->type);
   if (bw_calls_function(operation->op, type))
-    kernels->apply_function(operation->op, type, out, a, b, n);
+    kernels->apply_function(operation->op, type, out, a, b, n, queue);
   else
-    kernels->map(operation->op, type, out, a, b, n);
+    kernels->map(operation->op, type, out, a, b, n, queue);
   return operation->can_fail ? check_results(operation, type, out, a, b, n) : BW_OK;
 }
 
@@ -112,7 +112,7 @@ static bw_status map_piece(const void *context, int64_t number) {
     left = read_operand(&work->a, start, n, type, &a, left);
     right = is_unary ? left : read_operand(&work->b, start, n, type, &b, right);
     void *values = bw_destination(&work->out, start, result, &out);
-    BW_TRY(bw_map_block(operation, values, left, right, n));
+    BW_TRY(bw_map_block(operation, values, left, right, n, &(bw_prefetch_queue){0}));
     bw_write(&work->out, start, n, result, values);
   }
   return BW_OK;

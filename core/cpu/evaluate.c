@@ -17,6 +17,7 @@ typedef struct {
   result *results;
   int64_t start; /* of the block */
   int length;
+  bw_prefetch_queue *queue;
 } machine;
 
 static int rows_under(const machine *own, int filter) {
@@ -41,11 +42,11 @@ static bw_status convert(const machine *own, const bw_step *step, void *out, bw_
 static bw_status map(const machine *own, const bw_operation *operation, void *out, const void *a,
                      const void *b, int n) {
   bw_dtype type = bw_loop_type(operation->type);
-  if (type == operation->type) return bw_map_block(operation, out, a, b, n);
+  if (type == operation->type) return bw_map_block(operation, out, a, b, n, own->queue);
   bw_block left, right, wide;
   own->kernels->convert(type, &left, operation->type, a, n);
   own->kernels->convert(type, &right, operation->type, b, n);
-  BW_TRY(bw_map_block(operation, &wide, &left, &right, n));
+  BW_TRY(bw_map_block(operation, &wide, &left, &right, n, own->queue));
   own->kernels->convert(operation->result, out, bw_loop_type(operation->result), &wide, n);
   return BW_OK;
 }
@@ -82,7 +83,7 @@ static bw_status compute(const machine *own, const bw_instruction *instruction, 
   case BW_TAKE: return take(own, step->tensor, out, x[0], n);
   case BW_FILTER: given->chosen_rows = own->kernels->mask_bits(out, x[0], n); break;
   case BW_PACK:
-    own->kernels->pack(size, out, x[0], x[1], rows_under(own, all[operands[1]].filter));
+    own->kernels->pack(size, out, x[0], x[1], rows_under(own, all[operands[1]].filter), own->queue);
     break;
   case BW_STORE: bw_write(step->tensor, own->start, n, step->dtype, x[0]); break;
   }
@@ -108,6 +109,36 @@ static bw_status run_block(const machine *own, bool is_first) {
   return BW_OK;
 }
 
+/* ---- What lasts from one batch to the next ---- */
+
+enum { CACHE_LINE = 64, MOST_PREFETCHED_TENSORS = 16 };
+
+/* Lists the lines of the first block of the contiguous tensors, each tensor in its turn. */
+static int list_lines(bw_lookahead *lines, const bw_program *program) {
+  const bw_tensor *loaded[MOST_PREFETCHED_TENSORS];
+  int tensors = 0, count = 0;
+  for (int k = 0; k < program->length && tensors < MOST_PREFETCHED_TENSORS; k++) {
+    const bw_step *step = &program->instructions[k].step;
+    if (step->kind == BW_LOAD && bw_is_direct(step->tensor, step->dtype))
+      loaded[tensors++] = step->tensor;
+  }
+  for (int64_t row = 0; row < BW_BLOCK; row += CACHE_LINE / sizeof(bw_wide))
+    for (int k = 0; k < tensors; k++) {
+      int64_t size = bw_size_of(loaded[k]->dtype);
+      if (row * size % CACHE_LINE != 0) continue;
+      lines[count++] = (bw_lookahead){(uintptr_t)bw_address(loaded[k], 0) + (uintptr_t)(row * size),
+                                      (uintptr_t)size};
+    }
+  return count;
+}
+
+typedef struct {
+  bw_lookahead lines[MOST_PREFETCHED_TENSORS * sizeof(bw_block) / CACHE_LINE];
+  int line_count;
+  bw_prefetch_queue queue;
+  bw_block registers[]; /* and then a result for each instruction */
+} workspace;
+
 /* No later batch has more rows than the first. */
 static bw_status allocate(bw_batch *batch, const bw_program *program, int64_t rows) {
   for (int k = 0; k < program->length; k++) {
@@ -117,16 +148,32 @@ static bw_status allocate(bw_batch *batch, const bw_program *program, int64_t ro
         bw_empty(&batch->columns[instruction->column], 1, &rows, instruction->step.dtype, BW_CPU));
   }
   size_t registers = (size_t)program->register_count * sizeof(bw_block);
-  return bw_allocate(&batch->scratch, registers + (size_t)program->length * sizeof(result), false);
+  size_t results = (size_t)program->length * sizeof(result);
+  BW_TRY(bw_allocate(&batch->scratch, sizeof(workspace) + registers + results, false));
+  workspace *space = batch->scratch;
+  space->line_count = rows > BW_BLOCK ? list_lines(space->lines, program) : 0;
+  space->queue.turns_taken = 0;
+  return BW_OK;
+}
+
+/* The lines are spread over as many turns as the last block took. */
+static void queue_next_block(workspace *space, int64_t start) {
+  int turns = space->queue.turns_taken;
+  space->queue =
+      (bw_prefetch_queue){space->lines, space->lines + space->line_count, start + BW_BLOCK,
+                          turns > 0 ? (space->line_count + turns - 1) / turns : 0, 0};
 }
 
 bw_status bw_cpu_evaluate(bw_batch *batch, const bw_program *program, int64_t start, int64_t end) {
   if (!batch->scratch) BW_TRY(allocate(batch, program, end - start));
   for (int k = 0; k < program->column_count; k++) batch->columns[k].shape[0] = 0;
-  machine own = {program, bw_cpu_kernels(), batch->columns, batch->scratch, .start = start};
-  own.results = (result *)(own.registers + program->register_count);
+  workspace *space = batch->scratch;
+  result *results = (result *)(space->registers + program->register_count);
+  machine own = {program, bw_cpu_kernels(),      batch->columns, space->registers, results,
+                 start,   .queue = &space->queue};
   for (; own.start < end; own.start += BW_BLOCK) {
     own.length = bw_block_length(own.start, end);
+    queue_next_block(space, own.start);
     BW_TRY(run_block(&own, own.start == start));
   }
   return BW_OK;

@@ -154,7 +154,7 @@ bw_status bw_cpu_compress(const bw_tensor *out, const bw_tensor *x, const bw_ten
     int chosen = kernels->mask_bits(bits, bw_read(&marks, start, n, BW_BOOL, &buffer), n);
     for (int i = 0; !x && i < n; i++) buffer.values[i].integer = start + i;
     kernels->pack(size, &packed, x ? bw_read(&source, start, n, x->dtype, &buffer) : &buffer, bits,
-                  n);
+                  n, &(bw_prefetch_queue){0});
     int64_t count = bw_min(chosen, wanted - kept);
     memcpy(bw_address(out, kept), &packed, (size_t)(count * size));
     kept += count;

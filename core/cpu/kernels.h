@@ -75,16 +75,20 @@ typedef struct {
   /* Copies elements of `size` bytes between strided arrays. */
   void (*move)(int64_t size, void *out, int64_t out_stride, const void *x, int64_t x_stride,
                int64_t n);
+  /* These take turns at a queue where they are given one, which may be empty. */
   /* For arithmetic. `type` is one that bw_loop_type returns. `out` may be `a`. */
-  void (*map)(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int64_t n);
+  void (*map)(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n,
+              bw_prefetch_queue *queue);
   /* For the other operations, on float32 or float64. `out` is neither operand. */
-  void (*apply_function)(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n);
+  void (*apply_function)(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n,
+                         bw_prefetch_queue *queue);
   void (*choose)(int64_t size, void *out, const uint8_t *mask, const void *a, const void *b,
                  int64_t n);
   /* Turns a mask into a bit for each element, from the lowest, and returns how many are set. */
   int (*mask_bits)(uint8_t *bits, const uint8_t *mask, int n);
   /* Copies those of n elements whose bits are set. `out` has room for n. */
-  void (*pack)(int64_t size, void *out, const void *x, const uint8_t *bits, int n);
+  void (*pack)(int64_t size, void *out, const void *x, const uint8_t *bits, int n,
+               bw_prefetch_queue *queue);
   /* Writes n edges from number `first`, as if none were the last. */
   void (*space)(bw_dtype dtype, void *out, const bw_spacing *spacing, int64_t first, int n);
   /* `dtype` is neither bool nor a 16-bit float. */
@@ -173,7 +177,7 @@ const bw_kernels *bw_cpu_kernels(void);
 /* What `apply_function` does, slowly and for element i alone. */
 void bw_apply_by_libm(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int i);
 void bw_portable_apply_function(bw_op op, bw_dtype type, void *out, const void *a, const void *b,
-                                int n);
+                                int n, bw_prefetch_queue *queue);
 
 extern const bw_cpu_tuning bw_portable_tuning;
 

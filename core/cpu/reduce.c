@@ -140,7 +140,8 @@ static void reduce_side_by_side(const job *work, int64_t first, int64_t slice, i
     if (compensates)
       bw_cpu_kernels()->add_terms(&totals->real, errors, &values->real, n);
     else
-      bw_cpu_kernels()->map(bw_reducing_op(work->reduction), work->type, totals, totals, values, n);
+      bw_cpu_kernels()->map(bw_reducing_op(work->reduction), work->type, totals, totals, values, n,
+                            &(bw_prefetch_queue){0});
   }
   for (int i = 0; i < n; i++)
     deliver(work, first + i, slice,

@@ -3,9 +3,24 @@
 
 #include "cpu/kernels.h"
 
-BW_INLINE void map_run(bw_op op, bw_dtype type, void *out, const void *a, const void *b,
-                       int64_t n) {
-  for (int64_t i = 0; i < n; i++) {
+enum { BYTES_PER_TURN = 256 };
+
+/* The compiler sees that most operations give the same in float32, but would widen these. */
+BW_INLINE bool map_in_float32(bw_op op, void *out, float x, int64_t i) {
+  switch (op) {
+  case BW_SQRT: ((float *)out)[i] = sqrtf(x); return true;
+  case BW_NEGATE: ((float *)out)[i] = -x; return true;
+  case BW_ABS: ((float *)out)[i] = fabsf(x); return true;
+  case BW_IS_FINITE: ((uint8_t *)out)[i] = fabsf(x) < INFINITY; return true;
+  default: return false;
+  }
+}
+
+BW_INLINE void map_span(bw_op op, bw_dtype type, void *out, const void *a, const void *b,
+                        int64_t start, int64_t end) {
+#pragma omp simd
+  for (int64_t i = start; i < end; i++) {
+    if (type == BW_FLOAT32 && map_in_float32(op, out, ((const float *)a)[i], i)) continue;
     bw_wide left = bw_load(type, a, i), right = bw_load(type, b, i);
     if (bw_is_predicate(op))
       ((uint8_t *)out)[i] = bw_test(op, type, left, right);
@@ -14,25 +29,39 @@ BW_INLINE void map_run(bw_op op, bw_dtype type, void *out, const void *a, const 
   }
 }
 
-BW_INLINE void map_typed(bw_op op, bw_dtype type, void *out, const void *a, const void *b,
-                         int64_t n) {
+BW_INLINE void map_run(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n,
+                       bw_prefetch_queue *queue) {
+  const int64_t span = BYTES_PER_TURN / bw_size_of(type);
+  int64_t i = 0;
+  for (; i + span <= n; i += span) {
+    bw_take_prefetch_turns(queue, 1);
+    map_span(op, type, out, a, b, i, i + span);
+  }
+  map_span(op, type, out, a, b, i, n);
+}
+
+BW_INLINE void map_typed(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n,
+                         bw_prefetch_queue *queue) {
 #define MAP_CASE(op, name, operand_count, rule)                                                    \
-  case op: map_run(op, type, out, a, operand_count == 1 ? a : b, n); break;
+  case op: map_run(op, type, out, a, operand_count == 1 ? a : b, n, queue); break;
   switch (op) {
     BW_ARITHMETIC(MAP_CASE)
-  default: map_run(BW_POWER, type, out, a, b, n);
+  default: map_run(BW_POWER, type, out, a, b, n, queue);
   }
 }
 
-static void map(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int64_t n) {
+static void map(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n,
+                bw_prefetch_queue *queue) {
+  bw_prefetch_queue own = *queue; /* which no store can alias, and so stays in registers */
   switch (type) {
-  case BW_BOOL: map_typed(op, BW_BOOL, out, a, b, n); break;
-  case BW_UINT8: map_typed(op, BW_UINT8, out, a, b, n); break;
-  case BW_INT32: map_typed(op, BW_INT32, out, a, b, n); break;
-  case BW_INT64: map_typed(op, BW_INT64, out, a, b, n); break;
-  case BW_FLOAT32: map_typed(op, BW_FLOAT32, out, a, b, n); break;
-  default: map_typed(op, BW_FLOAT64, out, a, b, n);
+  case BW_BOOL: map_typed(op, BW_BOOL, out, a, b, n, &own); break;
+  case BW_UINT8: map_typed(op, BW_UINT8, out, a, b, n, &own); break;
+  case BW_INT32: map_typed(op, BW_INT32, out, a, b, n, &own); break;
+  case BW_INT64: map_typed(op, BW_INT64, out, a, b, n, &own); break;
+  case BW_FLOAT32: map_typed(op, BW_FLOAT32, out, a, b, n, &own); break;
+  default: map_typed(op, BW_FLOAT64, out, a, b, n, &own);
   }
+  *queue = own;
 }
 
 BW_INLINE void choose_bits(bw_dtype bits, void *restrict out, const uint8_t *mask, const void *a,

@@ -17,6 +17,7 @@
     size_t length = bytes - done < sizeof(vector) ? bytes - done : sizeof(vector);                 \
     copy_vector(&x, (const char *)a + done, length, sizeof x);                                     \
     copy_vector(&y, (const char *)b + done, length, sizeof y);                                     \
+    bw_take_prefetch_turns(queue, 2);                                                              \
     x = call;                                                                                      \
     copy_vector((char *)out + done, &x, length, sizeof x);                                         \
   }
@@ -31,7 +32,7 @@ BW_INLINE void copy_vector(void *to, const void *from, size_t length, size_t who
 
 #define DEFINE_LOOPS(op, name, operand_count, rule, error)                                         \
   static void name##_by_sleef(bw_dtype type, void *out, const void *a, const void *b,              \
-                              size_t bytes) {                                                      \
+                              size_t bytes, bw_prefetch_queue *queue) {                            \
     if (type == BW_FLOAT32)                                                                        \
       VECTOR_LOOP(FLOATS, SLEEF_FLOAT(name, error) BW_OPERANDS_##operand_count(x, y))              \
     else                                                                                           \
@@ -39,10 +40,11 @@ BW_INLINE void copy_vector(void *to, const void *from, size_t length, size_t who
   }
 BW_FUNCTIONS(DEFINE_LOOPS)
 
-static void by_sleef(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n) {
+static void by_sleef(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n,
+                     bw_prefetch_queue *queue) {
   size_t bytes = (size_t)(n * bw_size_of(type));
 #define CALL_LOOP(op, name, ...)                                                                   \
-  case op: name##_by_sleef(type, out, a, b, bytes); break;
+  case op: name##_by_sleef(type, out, a, b, bytes, queue); break;
   switch (op) {
     BW_FUNCTIONS(CALL_LOOP)
   default: break;
@@ -69,7 +71,8 @@ BW_INLINE void mend(bw_op op, bw_dtype type, void *out, const void *a, const voi
 
 /* A square is a product, which is exact. A whole power of ten is the float that a person would
  * type, which SLEEF misses by a bit for 1e-5. */
-BW_INLINE void power(bw_dtype type, void *out, const void *a, const void *b, int n) {
+BW_INLINE void power(bw_dtype type, void *out, const void *a, const void *b, int n,
+                     bw_prefetch_queue *queue) {
   int squares = 0;
   for (int i = 0; i < n; i++) squares += bw_load_real(type, b, i) == 2;
   if (squares == n) {
@@ -77,7 +80,7 @@ BW_INLINE void power(bw_dtype type, void *out, const void *a, const void *b, int
       bw_store_real(type, out, i, bw_load_real(type, a, i) * bw_load_real(type, a, i));
     return;
   }
-  by_sleef(BW_POWER, type, out, a, b, n);
+  by_sleef(BW_POWER, type, out, a, b, n, queue);
   for (int i = 0; i < n; i++) {
     double base = bw_load_real(type, a, i), exponent = bw_load_real(type, b, i);
     if (exponent == 2 || (base == 10 && exponent == rint(exponent)) ||
@@ -86,20 +89,20 @@ BW_INLINE void power(bw_dtype type, void *out, const void *a, const void *b, int
   }
 }
 
-BW_INLINE void apply_typed(bw_op op, bw_dtype type, void *out, const void *a, const void *b,
-                           int n) {
+BW_INLINE void apply_typed(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n,
+                           bw_prefetch_queue *queue) {
   if (op == BW_POWER) {
-    power(type, out, a, b, n);
+    power(type, out, a, b, n, queue);
     return;
   }
-  by_sleef(op, type, out, a, b, n);
+  by_sleef(op, type, out, a, b, n, queue);
   mend(op, type, out, a, b, n);
 }
 
-static void apply_function(bw_op op, bw_dtype type, void *out, const void *a, const void *b,
-                           int n) {
+static void apply_function(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n,
+                           bw_prefetch_queue *queue) {
   if (type == BW_FLOAT32)
-    apply_typed(op, BW_FLOAT32, out, a, b, n);
+    apply_typed(op, BW_FLOAT32, out, a, b, n, queue);
   else
-    apply_typed(op, BW_FLOAT64, out, a, b, n);
+    apply_typed(op, BW_FLOAT64, out, a, b, n, queue);
 }

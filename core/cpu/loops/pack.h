@@ -24,7 +24,8 @@ BW_INLINE void pack_as(bw_dtype dtype, void *out, const void *x, const uint8_t *
   }
 }
 
-static void pack(int64_t size, void *out, const void *x, const uint8_t *bits, int n) {
+static void pack(int64_t size, void *out, const void *x, const uint8_t *bits, int n,
+                 bw_prefetch_queue *queue) {
   switch (size) {
   case 1: pack_as(BW_UINT8, out, x, bits, n); break;
   case 2: pack_as(BW_UINT16, out, x, bits, n); break;

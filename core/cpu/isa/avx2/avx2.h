@@ -28,7 +28,8 @@ int bw_avx2_keep_inside(double *kept, int64_t *below, const double *x, int n, do
 
 void bw_avx2_prepare_packing(void);
 int bw_avx2_mask_bits(uint8_t *bits, const uint8_t *mask, int n);
-void bw_avx2_pack(int64_t size, void *out, const void *x, const uint8_t *bits, int n);
+void bw_avx2_pack(int64_t size, void *out, const void *x, const uint8_t *bits, int n,
+                  bw_prefetch_queue *queue);
 int bw_avx2_drop_outside(uint32_t *cells, int n, uint32_t cell_count);
 
 /* Eight values: `narrow` for float32, the two halves for float64. */

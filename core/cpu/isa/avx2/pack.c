@@ -67,21 +67,28 @@ BW_INLINE void pack_eight(int64_t size, char *out, const char *x, unsigned set) 
   }
 }
 
-BW_INLINE void pack_sized(int64_t size, char *out, const char *x, const uint8_t *bits, int n) {
+BW_INLINE void pack_sized(int64_t size, char *out, const char *x, const uint8_t *bits, int n,
+                          bw_prefetch_queue *queue) {
+  bw_prefetch_queue own = *queue; /* which no store can alias, and so stays in registers */
+  for (; n >= 32; n -= 32) {
+    bw_take_prefetch_turns(&own, size == 8 ? 2 : 1);
 #pragma GCC unroll 4
-  for (int k = 0; k < n / 8; k++, x += 8 * size) {
-    unsigned set = bits[k];
-    pack_eight(size, out, x, set);
-    out += size * __builtin_popcount(set);
+    for (int k = 0; k < 4; k++, x += 8 * size) {
+      unsigned set = *bits++;
+      pack_eight(size, out, x, set);
+      out += size * __builtin_popcount(set);
+    }
   }
-  pack(size, out, x, bits + n / 8, n % 8);
+  *queue = own;
+  pack(size, out, x, bits, n, queue);
 }
 
-void bw_avx2_pack(int64_t size, void *out, const void *x, const uint8_t *bits, int n) {
+void bw_avx2_pack(int64_t size, void *out, const void *x, const uint8_t *bits, int n,
+                  bw_prefetch_queue *queue) {
   switch (size) {
-  case 1: pack_sized(1, out, x, bits, n); break;
-  case 2: pack_sized(2, out, x, bits, n); break;
-  case 4: pack_sized(4, out, x, bits, n); break;
-  default: pack_sized(8, out, x, bits, n);
+  case 1: pack_sized(1, out, x, bits, n, queue); break;
+  case 2: pack_sized(2, out, x, bits, n, queue); break;
+  case 4: pack_sized(4, out, x, bits, n, queue); break;
+  default: pack_sized(8, out, x, bits, n, queue);
   }
 }

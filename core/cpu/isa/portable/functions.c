@@ -22,9 +22,9 @@ static bool can_run_sleef(void) {
 }
 
 void bw_portable_apply_function(bw_op op, bw_dtype type, void *out, const void *a, const void *b,
-                                int n) {
+                                int n, bw_prefetch_queue *queue) {
   if (can_run_sleef())
-    apply_function(op, type, out, a, b, n);
+    apply_function(op, type, out, a, b, n, queue);
   else
     for (int i = 0; i < n; i++) bw_apply_by_libm(op, type, out, a, b, i);
 }
