@@ -10,6 +10,7 @@ local EXPECTED = {
   mean_per_bin = "%[0.75, +1%] +0.77%d+ ± 0.000%d+ .*median in the last bin: 0.76",
   efficiency = "half efficient from 30 GeV, and on the plateau 0.95",
   confusion_matrix = "accuracy 0.8%d",
+  dimuon = "%d+ of 2000000 events pass the cuts.*near the peak is 91.2 GeV",
   equalise = "before: 100 to 139\nafter:  0 to 255",
   calibrate_int8 = "largest 60.0, threshold [3-5]%.%d",
 }

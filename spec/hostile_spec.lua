@@ -53,6 +53,9 @@ local MAKERS = {
   function() return along() end,
   function() return bw.categorical({ "a", "z" }) end,
   function() return { "a", "b" } end,
+  function() return bw.lazy(matrix()) - 1 end,
+  function() return bw.lazy(floats() / 0):cast("int8") end,
+  function() return bw.lazy(bw.categorical({ "a", "z" })) end,
 }
 
 local function hostile_value(pick, first, accumulators)

@@ -8,8 +8,6 @@
 #include "base/error.h"
 #include "base/free_list.h"
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
-
 static atomic_int_least64_t host_bytes, outside_bytes;
 
 int64_t bw_host_bytes(void) { return atomic_load_explicit(&host_bytes, memory_order_relaxed); }
@@ -24,15 +22,15 @@ void bw_count_outside_bytes(int64_t change) {
 
 static bw_block_header *new_block(size_t bytes, bool zeroed) {
   /* Huge pages spare a large table most of its page faults and TLB misses. */
-  bool huge = bytes >= HUGE_PAGE;
-  size_t alignment = huge ? HUGE_PAGE : CACHE_LINE;
+  bool huge = bytes >= BW_HUGE_PAGE;
+  size_t alignment = huge ? BW_HUGE_PAGE : BW_CACHE_LINE;
   size_t total = sizeof(bw_block_header) + alignment + bw_reusable_size(bytes);
   char *allocation = zeroed ? calloc(1, total) : malloc(total);
   if (!allocation) return NULL;
 
   char *start = allocation + sizeof(bw_block_header);
   start += -(uintptr_t)start % alignment;
-  if (huge) madvise(start, bytes - bytes % HUGE_PAGE, MADV_HUGEPAGE);
+  if (huge) madvise(start, bytes - bytes % BW_HUGE_PAGE, MADV_HUGEPAGE);
   bw_block_header *block = (bw_block_header *)start - 1;
   block->allocation = allocation;
   return block;

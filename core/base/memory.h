@@ -4,6 +4,8 @@
 #include "base/inline.h"
 #include "binwise.h"
 
+enum { BW_CACHE_LINE = 64, BW_HUGE_PAGE = 2 << 20 };
+
 /* The memory starts on a cache line. */
 BW_EXPORT bw_status bw_allocate(void **memory, size_t bytes, bool zeroed);
 /* The same for memory that the caller can do without: NULL if there is none, and no error. */

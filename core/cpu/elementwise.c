@@ -1,4 +1,5 @@
 /* Operations in which each element of the result stands alone. */
+#include "base/memory.h"
 #include "cpu/cpu.h"
 
 typedef struct {
@@ -8,7 +9,7 @@ typedef struct {
 
 /* Pieces of a huge page or more keep threads from clearing the same fresh page at once. */
 static int64_t grain_for(const bw_tensor *out, int workers) {
-  int64_t page = (2 << 20) / bw_size_of(out->dtype);
+  int64_t page = BW_HUGE_PAGE / bw_size_of(out->dtype);
   return bw_numel(out) >= 2 * page * workers ? page : BW_GRAIN;
 }
 

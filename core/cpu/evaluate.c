@@ -111,7 +111,7 @@ static bw_status run_block(const machine *own, bool is_first) {
 
 /* ---- What lasts from one batch to the next ---- */
 
-enum { CACHE_LINE = 64, MOST_PREFETCHED_TENSORS = 16 };
+enum { MOST_PREFETCHED_TENSORS = 16 };
 
 /* Lists the lines of the first block of the contiguous tensors, each tensor in its turn. */
 static int list_lines(bw_lookahead *lines, const bw_program *program) {
@@ -122,10 +122,10 @@ static int list_lines(bw_lookahead *lines, const bw_program *program) {
     if (step->kind == BW_LOAD && bw_is_direct(step->tensor, step->dtype))
       loaded[tensors++] = step->tensor;
   }
-  for (int64_t row = 0; row < BW_BLOCK; row += CACHE_LINE / sizeof(bw_wide))
+  for (int64_t row = 0; row < BW_BLOCK; row += BW_CACHE_LINE / sizeof(bw_wide))
     for (int k = 0; k < tensors; k++) {
       int64_t size = bw_size_of(loaded[k]->dtype);
-      if (row * size % CACHE_LINE != 0) continue;
+      if (row * size % BW_CACHE_LINE != 0) continue;
       lines[count++] = (bw_lookahead){(uintptr_t)bw_address(loaded[k], 0) + (uintptr_t)(row * size),
                                       (uintptr_t)size};
     }
@@ -133,7 +133,7 @@ static int list_lines(bw_lookahead *lines, const bw_program *program) {
 }
 
 typedef struct {
-  bw_lookahead lines[MOST_PREFETCHED_TENSORS * sizeof(bw_block) / CACHE_LINE];
+  bw_lookahead lines[MOST_PREFETCHED_TENSORS * sizeof(bw_block) / BW_CACHE_LINE];
   int line_count;
   bw_prefetch_queue queue;
   bw_block registers[]; /* and then a result for each instruction */

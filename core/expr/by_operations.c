@@ -63,6 +63,13 @@ static bw_status map(bw_tensor *out, const bw_operation *operation, const bw_ten
   return a->shape[0] > 0 ? bw_backend_of(a)->map(out, *operation, a, b) : BW_OK;
 }
 
+/* A table whose offsets are all constants was made before its device was known. */
+static bw_status take(bw_tensor *out, const bw_tensor *table, const bw_tensor *offsets) {
+  BW_LOCAL(moved);
+  BW_TRY(bw_to_device(&moved, table, offsets->device));
+  return bw_take(out, &moved, offsets, 0);
+}
+
 static bw_status filter(bw_tensor *out, int64_t *chosen_rows, const bw_tensor *mask) {
   BW_TRY(bw_nonzero(out, mask));
   *chosen_rows = out->shape[0];
@@ -74,10 +81,6 @@ static bw_status pack(bw_tensor *out, const bw_tensor *x, const bw_tensor *offse
   bw_tensor starts = bw_line_starts(x, offsets, 0);
   BW_TRY(bw_empty(out, 1, offsets->shape, x->dtype, x->device));
   return out->shape[0] > 0 ? bw_backend_of(x)->gather(out, &starts, x->strides[0], offsets) : BW_OK;
-}
-
-static bw_status store(const bw_tensor *destination, const bw_tensor *values) {
-  return bw_backend_of(destination)->convert(destination, values);
 }
 
 /* After a failure, `out` may still hold a tensor. */
@@ -102,10 +105,10 @@ static bw_status compute(bw_tensor *out, const machine *own, int number) {
   case BW_CONVERT: return bw_cast(out, x, step->dtype);
   case BW_MAP: return map(out, &step->operation, x, &x[step->operand_count - 1]);
   case BW_CHOOSE: return bw_where(out, &x[0], &x[1], &x[2]);
-  case BW_TAKE: return bw_take(out, step->tensor, x, 0);
+  case BW_TAKE: return take(out, step->tensor, x);
   case BW_FILTER: return filter(out, &own->chosen_rows[number], x);
   case BW_PACK: return pack(out, &x[0], &x[1]);
-  default: return store(&view, x);
+  default: return bw_backend_of(&view)->convert(&view, x); /* BW_STORE */
   }
 }
 

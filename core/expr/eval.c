@@ -2,17 +2,20 @@
 #include "base/memory.h"
 #include "expr/pass.h"
 
-/* e has t's dtype, and broadcasts to its shape. Without `writes`, only its errors are found. */
-static bw_status run_into(const bw_tensor *t, const bw_expr *e, bool writes) {
-  BW_LOCAL_PASS(pass);
-  BW_TRY(bw_plan_pass(&pass, t, &(bw_output){e, .destination = writes ? t : NULL}, 1));
-  return bw_for_each_batch(&pass, NULL, NULL);
+/* Slices of whole huge pages keep threads from clearing the same fresh page at once. */
+static void align_slices(bw_pass *pass, bw_dtype dtype) {
+  int64_t page = BW_HUGE_PAGE / bw_size_of(dtype);
+  if (pass->rows >= 2 * page * pass->workers)
+    bw_lengthen(pass, 1, bw_divide_up(pass->slice_length, page) * page);
 }
 
 static bw_status eval_on(bw_tensor *out, const bw_expr *e, int device) {
   BW_LOCAL(result);
+  BW_LOCAL_PASS(pass);
   BW_TRY(bw_empty(&result, e->outline.ndim, e->outline.shape, e->outline.dtype, device));
-  BW_TRY(run_into(&result, e, true));
+  BW_TRY(bw_plan_pass(&pass, &result, &(bw_output){e, .destination = &result}, 1));
+  align_slices(&pass, result.dtype);
+  BW_TRY(bw_for_each_batch(&pass, NULL, NULL));
   return bw_give(out, &result);
 }
 
@@ -32,6 +35,12 @@ static bool overwrites_loads(const bw_program *program) {
   return false;
 }
 
+static bw_status find_errors(const bw_tensor *outline, const bw_expr *e) {
+  BW_LOCAL_PASS(pass);
+  BW_TRY(bw_plan_pass(&pass, outline, &(bw_output){.e = e}, 1));
+  return bw_for_each_batch(&pass, NULL, NULL);
+}
+
 bw_status bw_copy_expr(const bw_tensor *t, const bw_expr *source) {
   BW_TRY(bw_check_writable(t));
   bw_tensor outline = source->outline;
@@ -48,7 +57,7 @@ bw_status bw_copy_expr(const bw_tensor *t, const bw_expr *source) {
     BW_TRY(eval_on(&values, converted, t->device));
     return bw_copy(t, &values);
   }
-  if (converted->can_fail) BW_TRY(run_into(t, converted, false)); /* so that t is left alone */
+  if (converted->can_fail) BW_TRY(find_errors(t, converted)); /* so that t is left alone */
   return bw_for_each_batch(&pass, NULL, NULL);
 }
 

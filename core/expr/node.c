@@ -36,7 +36,7 @@ const bw_tensor *bw_expr_outline(const bw_expr *e) { return &e->outline; }
 
 static bw_status inherit_from_operands(bw_expr *node) {
   bw_tensor outlines[BW_MOST_OPERANDS];
-  int device = node->outline.device;
+  int device = BW_CPU;
   for (int k = 0; k < node->step.operand_count; k++) {
     const bw_expr *operand = node->operands[k];
     outlines[k] = operand->outline;

@@ -58,25 +58,37 @@ BW_INLINE int64_t bw_apply_integer(bw_op op, int64_t a, int64_t b) {
   }
 }
 
+/* The operations that give the same in float32 as by way of float64. `f` ends the C names. */
+#define BW_REAL_CASES(f)                                                                           \
+  case BW_ADD: return a + b;                                                                       \
+  case BW_SUBTRACT: return a - b;                                                                  \
+  case BW_MULTIPLY: return a * b;                                                                  \
+  case BW_DIVIDE: return a / b;                                                                    \
+  case BW_MINIMUM: return ((a <= b) | (a != a)) ? a : b;                                           \
+  case BW_MAXIMUM: return ((a >= b) | (a != a)) ? a : b;                                           \
+  case BW_NEGATE: return -a;                                                                       \
+  case BW_ABS: return fabs##f(a);                                                                  \
+  case BW_SIGN: return a > 0 ? 1 : a < 0 ? -1 : a == 0 ? 0 : a;                                    \
+  case BW_FLOOR: return floor##f(a);                                                               \
+  case BW_CEIL: return ceil##f(a);                                                                 \
+  case BW_ROUND: return rint##f(a);                                                                \
+  case BW_TRUNC: return trunc##f(a);                                                               \
+  case BW_SQRT: return sqrt##f(a);
+
 BW_INLINE double bw_apply_real(bw_op op, double a, double b) {
   switch (op) {
-  case BW_ADD: return a + b;
-  case BW_SUBTRACT: return a - b;
-  case BW_MULTIPLY: return a * b;
-  case BW_DIVIDE: return a / b;
+    BW_REAL_CASES()
   case BW_REMAINDER: return bw_real_remainder(a, b);
   case BW_FLOOR_DIVIDE: return bw_real_floor_divide(a, b);
-  case BW_PRODUCT_ERROR: return fma(a, b, -(a * b));
-  case BW_MINIMUM: return ((a <= b) | (a != a)) ? a : b;
-  case BW_MAXIMUM: return ((a >= b) | (a != a)) ? a : b;
-  case BW_NEGATE: return -a;
-  case BW_ABS: return fabs(a);
-  case BW_FLOOR: return floor(a);
-  case BW_CEIL: return ceil(a);
-  case BW_ROUND: return rint(a);
-  case BW_TRUNC: return trunc(a);
-  case BW_SIGN: return a > 0 ? 1 : a < 0 ? -1 : a == 0 ? 0 : a;
-  default: return sqrt(a);
+  default: return fma(a, b, -(a * b)); /* BW_PRODUCT_ERROR */
+  }
+}
+
+/* A vector holds twice as many of these. */
+BW_INLINE float bw_apply_float32(bw_op op, float a, float b) {
+  switch (op) {
+    BW_REAL_CASES(f)
+  default: return (float)bw_apply_real(op, a, b);
   }
 }
 
@@ -129,8 +141,8 @@ BW_INLINE bool bw_test(bw_op op, bw_dtype type, bw_wide a, bw_wide b) {
   case BW_AND: return a_true & b_true;
   case BW_OR: return a_true | b_true;
   case BW_NOT: return !a_true;
-  case BW_IS_FINITE: return !real || fabs(a.real) < HUGE_VAL;
-  case BW_IS_INF: return real && fabs(a.real) == HUGE_VAL;
+  case BW_IS_FINITE: return !real || ((a.real > -HUGE_VAL) & (a.real < HUGE_VAL));
+  case BW_IS_INF: return real && ((a.real == -HUGE_VAL) | (a.real == HUGE_VAL));
   default: return real && a.real != a.real;
   }
 }

@@ -52,6 +52,10 @@ local function function_calls()
     concat = { { matrix(), floats() }, 1 },
     stack = { { matrix(), floats() }, 3 },
     where = { matrix():gt(0), matrix(), 0.5 },
+    lazy = { floats() },
+    expr = { "sqrt(x) + n > 1", { x = floats(), n = 2 } },
+    is_expr = { 1 },
+    frame = { { x = { 1, 2 }, kind = { "a", "b" } } },
     from_bytes = { "abcd", "int16", { 2 } },
     wrap = {
       buffer,
@@ -190,7 +194,10 @@ local function method_calls(kind)
     integers = { 3, 0, 9, "uint8" },
   }
   for _, group in ipairs({
-    { "eq ne lt le gt ge logical_and logical_or minimum maximum floor_divide", floats() },
+    {
+      "eq ne lt le gt ge logical_and logical_or minimum maximum floor_divide atan2 hypot",
+      floats(),
+    },
     { "flip unsqueeze sum mean min max argmax all cumsum edges project centers widths", 1 },
     { "counts variances total", { flow = true } },
     { "sums means mins maxs", { flow = true }, receiver = profile },
@@ -213,6 +220,7 @@ end
 local function is_plain_table(value) return type(value) == "table" and not getmetatable(value) end
 
 local function described(value)
+  if bw.is_expr(value) then return described(select(2, pcall(value.eval, value))) end
   if bw.is_tensor(value) then
     local elements = value:numel() < 1e4 and h.show(value:reshape({ value:numel() }):totable())
       or ""
@@ -323,6 +331,28 @@ local function add_other_receivers(list)
       return { profile(), { "c", "a" }, { 1, 3 }, { sample = { 1, 2 }, weights = { 1, 2 } } }
     end
   )
+  local function lazily() return bw.lazy(floats()) * 2 end
+  local function chosen() return matrix():gt(0) end
+  local function frame() return bw.frame({ x = { 1, 2 }, kind = { "a", "b" } }):where("x > 1") end
+  local frames = getmetatable(frame()).__index
+  -- stylua: ignore
+  for _, case in ipairs({
+    { "histogram", bw.histogram, function() return { lazily(), { weights = 2, where = chosen(), dim = 1 } } end },
+    { "each range", bw.histogram, function() return { lazily(), { range = "each", where = chosen(), dim = 2 } } end },
+    { "histogramdd", bw.histogramdd, function() return { { lazily(), matrix() }, { bins = 2, where = chosen() } } end },
+    { "bincount", bw.bincount, function() return { bw.lazy(matrix()), { where = chosen(), dim = 2 } } end },
+    { "binned_statistic", bw.binned_statistic, function() return { floats(), lazily(), { where = chosen() } } end },
+    { "fill", methods.fill, function() return { profile(), "c", lazily(), { sample = 1, where = chosen() } } end },
+    { "std", lazily().std, function() return { lazily(), { where = chosen(), keepdim = true } } end },
+    { "clamp", lazily().clamp, function() return { lazily(), 0, floats() } end },
+    { "a frame's where", frames.where, function() return { frame(), "x > n", { n = 1 } } end },
+    { "a frame's with", frames.with, function() return { frame(), "y", "x + n", { n = 1 } } end },
+    { "a frame's select", frames.select, function() return { frame(), "x", "kind" } end },
+    { "a frame's collect", frames.collect, function() return { frame() } end },
+    { "a frame's fill", frames.fill, function() return { frame(), { { profile(), "kind", "x", sample = "x", where = "x < 9" } } } end },
+  }) do
+    add(case[1] .. ", with expressions", case[2], case[3])
+  end
   add("a profile's add", methods.add, function() return { profile(), "c", 1, 2, 3 } end)
   add(
     "a profile's set_slots",

@@ -19,6 +19,7 @@ local random = bw.random(1)
 local x, ids = random:uniform(6e5), random:integers(6e5, 0, 300, "int32")
 local weights, bytes = random:integers(6e5, 0, 64) / 8, (ids % 256):cast("uint8")
 local few, some, rows = x:slice(1, 1, 99), x:slice(1, 1, 33e3), x:reshape({ 600, -1 })
+local longer = x:slice(1, 1, 7e4)
 local along = bw.axis.log(50, 0.01, 1)
 local stored = bw.accumulator(along):fill(few):add(0 / 0)
 local profile = bw.profile(bw.axis.category({}, { grow = true }), bw.axis.step(1)):add("a", 0, 1)
@@ -93,6 +94,21 @@ local CALLS = {
   { "growing by a merge", function(p) return p:merge(larger) end, profile },
   { "undoing growth", function(p) return p:reset() end, profile },
   { "a sketch", function(s) return s:fill(few, { weights = few }) end, bw.sketch():add(0.5) },
+  { "an expression", function() return bw.expr("bin(x, 0.1) * n", { x = few, n = 2 }):eval() end },
+  {
+    "where",
+    function() return bw.histogram(bw.lazy(longer) * 2, { where = bw.lazy(longer):gt(0.5) }) end,
+  },
+  { "a spread with where", function() return few:std({ where = few:gt(0.5), keepdim = true }) end },
+  { "collect", function() return bw.frame({ x = few }):where("x > 0.5"):collect().x end },
+  {
+    "a frame's fill",
+    function(a)
+      bw.frame({ x = few })
+        :fill({ { a, "x", weights = 2 }, { a, "x", weights = 3 }, { a, "x / 2" } })
+      return a
+    end,
+  },
   { "load_histogram", function() return bw.load_histogram(folder .. "a.json") end },
   { "save", function(a) return a:save(folder .. "b.json") or a end },
   { "load_npy", function() return bw.load_npy(folder .. "a.npy", { mmap = true }) end },

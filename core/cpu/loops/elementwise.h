@@ -5,25 +5,15 @@
 
 enum { BYTES_PER_TURN = 256 };
 
-/* The compiler sees that most operations give the same in float32, but would widen these. */
-BW_INLINE bool map_in_float32(bw_op op, void *out, float x, int64_t i) {
-  switch (op) {
-  case BW_SQRT: ((float *)out)[i] = sqrtf(x); return true;
-  case BW_NEGATE: ((float *)out)[i] = -x; return true;
-  case BW_ABS: ((float *)out)[i] = fabsf(x); return true;
-  case BW_IS_FINITE: ((uint8_t *)out)[i] = fabsf(x) < INFINITY; return true;
-  default: return false;
-  }
-}
-
 BW_INLINE void map_span(bw_op op, bw_dtype type, void *out, const void *a, const void *b,
                         int64_t start, int64_t end) {
 #pragma omp simd
   for (int64_t i = start; i < end; i++) {
-    if (type == BW_FLOAT32 && map_in_float32(op, out, ((const float *)a)[i], i)) continue;
     bw_wide left = bw_load(type, a, i), right = bw_load(type, b, i);
     if (bw_is_predicate(op))
       ((uint8_t *)out)[i] = bw_test(op, type, left, right);
+    else if (type == BW_FLOAT32)
+      ((float *)out)[i] = bw_apply_float32(op, ((const float *)a)[i], ((const float *)b)[i]);
     else
       bw_store(type, out, i, type, bw_apply(op, type, left, right));
   }

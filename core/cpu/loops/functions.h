@@ -69,6 +69,20 @@ BW_INLINE void mend(bw_op op, bw_dtype type, void *out, const void *a, const voi
     if (is_beyond_sleef(type, out, a, i)) bw_apply_by_libm(op, type, out, a, b, i);
 }
 
+/* So near 0, an odd function whose slope there is 1 rounds to its operand. For three of them SLEEF
+ * gives the next float, which is just past 1 ULP. */
+BW_INLINE void keep_tiny_operands(bw_dtype type, void *out, const void *a, int n) {
+  for (int i = 0; i < n; i++) {
+    if (type == BW_FLOAT32) {
+      float x = ((const float *)a)[i], result = ((float *)out)[i];
+      ((float *)out)[i] = fabsf(x) < 0x1p-12f ? x : result;
+    } else {
+      double x = ((const double *)a)[i], result = ((double *)out)[i];
+      ((double *)out)[i] = fabs(x) < 0x1p-27 ? x : result;
+    }
+  }
+}
+
 /* A square is a product, which is exact. A whole power of ten is the float that a person would
  * type, which SLEEF misses by a bit for 1e-5. */
 BW_INLINE void power(bw_dtype type, void *out, const void *a, const void *b, int n,
@@ -96,6 +110,7 @@ BW_INLINE void apply_typed(bw_op op, bw_dtype type, void *out, const void *a, co
     return;
   }
   by_sleef(op, type, out, a, b, n, queue);
+  if (op == BW_TANH || op == BW_ASINH || op == BW_ATANH) keep_tiny_operands(type, out, a, n);
   mend(op, type, out, a, b, n);
 }
 

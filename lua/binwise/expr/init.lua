@@ -29,8 +29,10 @@ for _, name in ipairs(keys.names(core.Tensor)) do
     or function(self, ...) return method(as_tensor(self), ...) end
 end
 
+local function refuse_writing() fail("an expression has no memory of its own; call eval first") end
+
 for name in ("set fill copy scatter_add data strides release"):gmatch("%S+") do
-  Expr[name] = function() fail("an expression has no memory of its own; call eval first") end
+  Expr[name] = refuse_writing
 end
 
 ---Does the work.
@@ -80,7 +82,7 @@ for _, event in ipairs({ "lt", "le" }) do
 end
 define_operator("len", core.first_length)
 define_operator("tostring", function(e) return e._text end)
-define_operator("newindex", function() Expr.set(nil) end, "set")
+define_operator("newindex", refuse_writing, "set")
 
 local element_of = errors.public("get", function(e, i)
   if e._ndim == 0 then fail("an expression of no dimensions has no position %s", errors.show(i)) end
