@@ -20,11 +20,14 @@ supported_platforms = { "linux" }
 
 dependencies = { "lua == 5.1", "argparse >= 0.7", "dkjson >= 2.5" }
 
+external_dependencies = { SLEEF = { library = "sleef" } }
+
 build = {
   type = "cmake",
   variables = {
     CMAKE_BUILD_TYPE = "Release",
     CMAKE_INSTALL_PREFIX = "$(PREFIX)",
+    CMAKE_PREFIX_PATH = "$(SLEEF_DIR)",
     BINWISE_LUA_DIR = "$(LUADIR)",
     BINWISE_LUA_LIB_DIR = "$(LIBDIR)",
     BINWISE_INSTALL_C = "OFF",

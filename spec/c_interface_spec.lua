@@ -98,7 +98,7 @@ describe("a new axis and a new cell #process", function()
   it("need only their own files to fill, grow, merge, project and rebin", function()
     local program = h.path("own_kinds")
     h.output_of(
-      ("cc -std=c11 -Icore -Icore/include spec/support/c/own_*.c core/cuda/absent.c %s -pthread -lm -o %s"):format(
+      ("cc -std=c11 -Icore -Icore/include spec/support/c/own_*.c core/cuda/absent.c %s -pthread -lsleef -lm -o %s"):format(
         table.concat(h.core_objects(), " "),
         program
       )

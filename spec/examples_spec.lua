@@ -62,7 +62,8 @@ describe("the code in", function()
   it("the reference calls everything that is public", function()
     local shown = {}
     for code in
-      h.output_of("cat docs/{reference,tensors,accumulators}.md"):gmatch("\n```lua\n(.-)\n```")
+      h.output_of("cat docs/{reference,tensors,accumulators,expressions}.md")
+        :gmatch("\n```lua\n(.-)\n```")
     do
       for name in code:gmatch("[.:]([%w_]+)%(") do
         shown[name] = true
@@ -79,6 +80,7 @@ describe("the code in", function()
       require("binwise.tensor.core").Tensor,
       accumulator,
       generator,
+      getmetatable(bw.frame({})).__index,
     }) do
       for name, value in pairs(module) do
         assert.is_true(shown[name] or type(value) ~= "function", name)

@@ -105,6 +105,7 @@ describe("installing #process", function()
       "[0, 25): 2\n[25, 50): 3\n[50, 75): 0\n[75, 100]: 1\nrefused: bins must be at least 1, got 0\n",
       h.output_of(example .. "/latencies")
     )
+    assert.equal("2 near, 1 far\n", h.output_of(example .. "/composed"))
     assert.equal("p99: 990 ms\n", h.output_of(example .. "/percentile"))
     assert.equal("GET 3 12\nPOST 1 80\nslowest 80 ms\n", h.output_of(example .. "/groups"))
   end)

@@ -36,10 +36,12 @@ static bw_status spread_over_lines(const bw_expr **e, bw_builder *builder, const
 static bw_status number_lines(const bw_expr **numbers, bw_builder *builder, const bw_tensor *x,
                               int dim, int64_t lines) {
   BW_LOCAL(on_host);
+  BW_LOCAL(narrow);
   BW_LOCAL(counted);
   bw_scalar ends[] = {bw_integer(0), bw_integer(lines), bw_integer(1)};
   BW_TRY(bw_arange(&on_host, &ends[0], &ends[1], &ends[2]));
-  BW_TRY(bw_to_device(&counted, &on_host, x->device));
+  BW_TRY(bw_convert(&narrow, &on_host, BW_INT32)); /* the limit on bins keeps them in that */
+  BW_TRY(bw_to_device(&counted, &narrow, x->device));
   bw_tensor view = counted, starts = *x;
   starts.shape[dim] = 1;
   bw_set_row_major(&view, x->ndim, starts.shape);

@@ -72,7 +72,11 @@ static bw_status compute(const machine *own, const bw_instruction *instruction, 
   int64_t size = bw_size_of(step->dtype);
 
   switch (step->kind) {
-  case BW_LOAD: given->values = bw_read(step->tensor, own->start, n, step->dtype, out); break;
+  case BW_LOAD:
+    given->values = bw_read(step->tensor, own->start, n, step->dtype, out);
+    if (instruction->column != BW_NONE && given->values != out)
+      memcpy(out, given->values, (size_t)(n * size));
+    break;
   case BW_CONSTANT: own->kernels->move(size, out, 1, &step->constant, 0, n); break;
   case BW_POSITIONS:
     for (int i = 0; i < n; i++) ((double *)out)[i] = (double)own->start + i;
@@ -113,14 +117,17 @@ static bw_status run_block(const machine *own, bool is_first) {
 
 enum { MOST_PREFETCHED_TENSORS = 16 };
 
+static bool loads_directly(const bw_step *step) {
+  return step->kind == BW_LOAD && bw_is_direct(step->tensor, step->dtype);
+}
+
 /* Lists the lines of the first block of the contiguous tensors, each tensor in its turn. */
 static int list_lines(bw_lookahead *lines, const bw_program *program) {
   const bw_tensor *loaded[MOST_PREFETCHED_TENSORS];
   int tensors = 0, count = 0;
   for (int k = 0; k < program->length && tensors < MOST_PREFETCHED_TENSORS; k++) {
     const bw_step *step = &program->instructions[k].step;
-    if (step->kind == BW_LOAD && bw_is_direct(step->tensor, step->dtype))
-      loaded[tensors++] = step->tensor;
+    if (loads_directly(step)) loaded[tensors++] = step->tensor;
   }
   for (int64_t row = 0; row < BW_BLOCK; row += BW_CACHE_LINE / sizeof(bw_wide))
     for (int k = 0; k < tensors; k++) {
@@ -143,7 +150,7 @@ typedef struct {
 static bw_status allocate(bw_batch *batch, const bw_program *program, int64_t rows) {
   for (int k = 0; k < program->length; k++) {
     const bw_instruction *instruction = &program->instructions[k];
-    if (instruction->column == BW_NONE) continue;
+    if (instruction->column == BW_NONE || loads_directly(&instruction->step)) continue;
     BW_TRY(
         bw_empty(&batch->columns[instruction->column], 1, &rows, instruction->step.dtype, BW_CPU));
   }
@@ -156,6 +163,18 @@ static bw_status allocate(bw_batch *batch, const bw_program *program, int64_t ro
   return BW_OK;
 }
 
+/* A column that would be a copy of a contiguous tensor is a view of that instead. */
+static void empty_columns(bw_batch *batch, const bw_program *program, int64_t start) {
+  for (int k = 0; k < program->length; k++) {
+    const bw_step *step = &program->instructions[k].step;
+    if (program->instructions[k].column == BW_NONE) continue;
+    bw_tensor *column = &batch->columns[program->instructions[k].column];
+    if (loads_directly(step))
+      *column = bw_host_view(bw_address(step->tensor, start), step->dtype, 0);
+    column->shape[0] = 0;
+  }
+}
+
 /* The lines are spread over as many turns as the last block took. */
 static void queue_next_block(workspace *space, int64_t start) {
   int turns = space->queue.turns_taken;
@@ -166,7 +185,7 @@ static void queue_next_block(workspace *space, int64_t start) {
 
 bw_status bw_cpu_evaluate(bw_batch *batch, const bw_program *program, int64_t start, int64_t end) {
   if (!batch->scratch) BW_TRY(allocate(batch, program, end - start));
-  for (int k = 0; k < program->column_count; k++) batch->columns[k].shape[0] = 0;
+  empty_columns(batch, program, start);
   workspace *space = batch->scratch;
   result *results = (result *)(space->registers + program->register_count);
   machine own = {program, bw_cpu_kernels(),      batch->columns, space->registers, results,

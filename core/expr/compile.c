@@ -88,10 +88,8 @@ typedef struct {
 static bw_status number_output(numbered_output *out, bw_values *values, const bw_output *output) {
   BW_TRY(bw_number_filter(&out->filter, values, output->where));
   BW_TRY(bw_number_value(&out->value, values, output->e, out->filter));
-  /* These two put their results in no place of the caller's choice, so a column takes a copy. */
-  bw_step_kind kind = output->e->step.kind;
-  bool needs_copy = kind == BW_CONSTANT || (kind == BW_LOAD && out->filter == BW_NONE);
-  if (!output->destination && !needs_copy) return BW_OK;
+  /* A constant is not made for each row, so its column takes a copy. */
+  if (!output->destination && output->e->step.kind != BW_CONSTANT) return BW_OK;
   bw_step last = {output->destination ? BW_STORE : BW_CONVERT, output->e->step.dtype, 1,
                   .tensor = output->destination};
   return bw_number_step(&out->value, values, last, out->value, out->filter);

@@ -6,9 +6,10 @@
 #include "base/threads.h"
 #include "hist/lazy_points.h"
 
-/* A slice's tables are cleared and merged, and a batch's dictionaries are searched. These keep that
- * a small part of the work. Changing them changes the last bits of sums. */
-enum { ROWS_PER_CELL = 8, ROWS_PER_CATEGORY = 8 };
+/* A slice's tables are cleared and merged, a batch's dictionaries are searched, and the fast ways
+ * to count a batch clear tables of their own. These keep all that a small part of the work.
+ * Changing them changes the last bits of sums. */
+enum { ROWS_PER_CELL = 4, ROWS_PER_CATEGORY = 8, CELLS_PER_BATCH_ROW = 2 };
 /* Slices are merged after each round, so that their tables take about this much. */
 enum { ROUND_BYTES = 4 << 20 };
 
@@ -122,7 +123,9 @@ static void cut_pass(job *work) {
     }
   }
   bw_pass *pass = &work->pass;
-  bw_lengthen(pass, ROWS_PER_CATEGORY * categories, ROWS_PER_CELL * cells / work->count);
+  int64_t mean_cells = cells / work->count;
+  bw_lengthen(pass, bw_max(ROWS_PER_CATEGORY * categories, mean_cells / CELLS_PER_BATCH_ROW),
+              ROWS_PER_CELL * mean_cells);
   int64_t turns = bw_max(1, ROUND_BYTES / bytes / pass->workers);
   work->round_length = bw_min(turns * pass->workers, pass->slices);
 }

@@ -57,6 +57,21 @@ describe("a GPU #cuda", function()
     same({ 2 ^ -149 + 2 ^ -130, 2 ^ -127 }, sums)
   end)
 
+  it("evaluates an expression in pieces, of any view #batches", function()
+    local grid = bw.random(1):integers({ 3, 1100, 1000 }, 0, 9, "uint8")
+    local function long_formula(x)
+      local total = bw.lazy(x)
+      for k = 2, 17 do -- each constant takes a register, and so makes the pieces shorter
+        total = total:maximum(k % 9 + k * 2 ^ -9)
+      end
+      return total + bw.lazy(x)
+    end
+    require("spec.support.on_both")("pieces", function(put)
+      local e = long_formula(put(grid):transpose(2, 3))
+      return e:eval(), e:argmax({ where = e:lt(15) })
+    end)
+  end)
+
   it("serves the command", function()
     if not package.searchpath("binwise.libbinwise_csv", package.cpath) then
       pending("it needs libcsv")

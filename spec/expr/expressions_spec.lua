@@ -156,6 +156,18 @@ describe("the option where #device", function()
     refuses("together with dim", x.sum, x, 1, { where = mask })
   end)
 
+  it("keeps no share of the tensors afterwards, and nor does a long clamp", function()
+    local before = h.settled_bytes()
+    local long = x:new_zeros(2 ^ 17)
+    local chosen = long:lt(1)
+    bw.histogram(long, { where = chosen, weights = long })
+    assert.equal(0, long:mean({ where = chosen }))
+    if h.device == "cpu" then long:clamp(1, 2):release() end
+    long:release()
+    chosen:release()
+    assert.is_true(bw.bytes_in_use() - before < 2 ^ 16)
+  end)
+
   it("must be bools that broadcast to the points", function()
     refuses("where must be of the dtype bool, got float64", bw.histogram, x, { where = x })
     refuses("where of shape {2} cannot be broadcast", bw.histogram, x, { where = { true, false } })

@@ -11,10 +11,10 @@ local C = native.C
 local bw = {}
 
 local function count_lazily(c_function, ids, weights, where, ...)
+  local arguments, chosen = { ... }, { ids, weights = weights, where = where }
   return lazy.call(
-    { { ids, weights = weights, where = where } },
-    function(points, ...) return core.make(c_function, points, ...) end,
-    ...
+    { chosen },
+    function(points) return core.make(c_function, points, unpack(arguments)) end
   )
 end
 

@@ -1,4 +1,5 @@
 -- A histogram of each line of an expression, over the range of that line's chosen values.
+local from_lua = require("binwise.tensor.from_lua")
 local histogram = require("binwise.counting.histogram").histogram
 local lazy = require("binwise.expr.lazy")
 local node = require("binwise.expr.node")
@@ -36,7 +37,7 @@ end
 ---@return binwise.Tensor counts
 ---@return binwise.Tensor edges
 local function over_each_range(given, dim, options)
-  local x = lazy.expression("x", given[1])
+  local x, where = lazy.expression("x", given[1]), lazy.expression("where", given.where or true)
   local points = { x, weights = given.weights and lazy.expression("weights", given.weights) }
   local own =
     { bins = options.bins, density = options.density, decimal_edges = options.decimal_edges }
@@ -45,17 +46,17 @@ local function over_each_range(given, dim, options)
     bins = own.bins,
     density = own.density,
     weights = points.weights,
-    where = (given.where or lazy.expression("where", true)):logical_and(false),
+    where = where:logical_and(false),
     dim = dim + 1,
   })
   local shape = counts:shape()
   shape[#shape] = #edges
   edges = edges:expand(shape):clone()
 
-  points.where = given.where
-  if points.where and points.where._ndim > 1 then
-    points.where =
-      points.where:logical_and(edges:new_zeros({}, "bool"):logical_not():expand(x:shape()))
+  -- So that a `where` which broadcasts has every position to select.
+  points.where = where
+  if where._ndim > 1 then
+    points.where = where:logical_and(from_lua.argument("where", true, x._device):expand(x:shape()))
   end
   count_lines(counts, edges, points, dim, own)
   return counts, edges

@@ -61,13 +61,13 @@ end
 ---The option `where`.
 ---@param value any
 ---@param device integer
----@return binwise.Expr?
+---@return binwise.Tensor? # or an expression
 function lazy.where(value, device)
   if type(value) == "nil" then return nil end
   if type(value) == "string" then
     errors.fail("where must be a tensor or an expression, got text; give that to bw.expr first")
   end
-  return node.numeric("where", lazy.expression("where", value, device))
+  return lazy.argument("where", value, device)
 end
 
 ---The argument x of a counting call, and the options `weights` and `where`.
@@ -76,7 +76,7 @@ end
 ---@param for_indexes? boolean
 ---@return binwise.Tensor x
 ---@return binwise.Tensor? weights
----@return binwise.Expr? where
+---@return binwise.Tensor? where
 function lazy.counted(x, options, for_indexes)
   x = lazy.argument("x", x, from_lua.device_among(options.weights, options.where), for_indexes)
   return x,
@@ -90,70 +90,85 @@ end
 ---@class binwise.Points
 ---@field [integer] binwise.Tensor a column for each axis, and then any samples
 ---@field weights? binwise.Tensor
----@field where? binwise.Expr
+---@field where? binwise.Tensor
 ---@field dictionaries? (binwise.Axis?)[]
 
 ---Whether a call must take these in one pass, and cannot take them as tensors.
 ---@param a any
 ---@param b any
----@param where? binwise.Expr
+---@param where? binwise.Tensor
 ---@return boolean
-function lazy.is_needed(a, b, where) return where ~= nil or node.is_expr(a) or node.is_expr(b) end
+function lazy.is_needed(a, b, where)
+  return type(where) ~= "nil" or node.is_expr(a) or node.is_expr(b)
+end
 
----Calls `use` with a C array of bw_lazy_points, and keeps all that it points to until then.
----@param list binwise.Points[]
----@param use function
----@param ... any its further arguments
+---Calls `use` with a function that gives the C pointer of an expression or an axis, and keeps those
+---until it returns. A tensor is given a node for that long, so that releasing it later frees it.
+---@param use fun(pointer_to: fun(value: any): any): any, any
 ---@return any
 ---@return any
-function lazy.call(list, use, ...)
-  local array, kept = Points(#list), {}
-  local function pointer_to(value)
+function lazy.with_pointers(use)
+  local kept, made = {}, {}
+  local first, second = use(function(value)
     if type(value) == "nil" then return nil end
-    kept[#kept + 1] = core.has_tensor_type(value) and node.of_tensor(value) or value
-    return kept[#kept]._pointer
-  end
-  for i, points in ipairs(list) do
-    local into = array[i - 1] --[[@as any]]
-    for k = 1, #points do
-      into.x[k - 1] = pointer_to(points[k])
-      if points.dictionaries and points.dictionaries[k] then
-        into.dictionaries[k - 1] = pointer_to(points.dictionaries[k])
-      end
-    end
-    into.weights, into.where = pointer_to(points.weights), pointer_to(points.where)
-  end
-  local first, second = use(array, ...)
+    local is_tensor = core.has_tensor_type(value)
+    local list = is_tensor and made or kept
+    list[#list + 1] = is_tensor and node.of_tensor(value) or value
+    return list[#list]._pointer
+  end)
   for _, used in ipairs(kept) do
     handle.keep(used)
   end
+  node.release(made)
   return first, second
 end
 
----The chosen values of each expression, as 1-D tensors.
----@param columns binwise.Expr[]
----@param where? binwise.Expr
+---Calls `use` with a C array of bw_lazy_points.
+---@param list binwise.Points[]
+---@param use fun(points: any): any, any
+---@return any
+---@return any
+function lazy.call(list, use)
+  return lazy.with_pointers(function(pointer_to)
+    local array = Points(#list)
+    for i, points in ipairs(list) do
+      local into = array[i - 1] --[[@as any]]
+      for k = 1, #points do
+        into.x[k - 1] = pointer_to(points[k])
+        if points.dictionaries and points.dictionaries[k] then
+          into.dictionaries[k - 1] = pointer_to(points.dictionaries[k])
+        end
+      end
+      into.weights, into.where = pointer_to(points.weights), pointer_to(points.where)
+    end
+    return use(array)
+  end)
+end
+
+---The chosen values of each tensor or expression, as 1-D tensors.
+---@param columns binwise.Tensor[]
+---@param where? binwise.Tensor
 ---@return binwise.Tensor[]
 function lazy.collect(columns, where)
-  local pointers, made = Pointers(#columns), core.Tensors(#columns)
-  for k, column in ipairs(columns) do
-    pointers[k - 1] = column._pointer
-  end
-  memory.call(C.bw_collect, made, pointers, #columns, where and where._pointer)
-  for _, column in ipairs(columns) do
-    handle.keep(column)
-  end
-  if where then handle.keep(where) end
-  return core.adopt_all(made, #columns)
+  return (
+    lazy.with_pointers(function(pointer_to)
+      local pointers, made = Pointers(#columns), core.Tensors(#columns)
+      for k, column in ipairs(columns) do
+        pointers[k - 1] = pointer_to(column)
+      end
+      memory.call(C.bw_collect, made, pointers, #columns, pointer_to(where))
+      return core.adopt_all(made, #columns)
+    end)
+  )
 end
 
 ---A tensor of the chosen values of a tensor or an expression. Without `where` it has their shape.
 ---@param x binwise.Tensor
----@param where? binwise.Expr
+---@param where? binwise.Tensor
 ---@return binwise.Tensor
 function lazy.chosen(x, where)
   if not where then return from_lua.argument("x", x) end
-  return lazy.collect({ node.numeric("x", lazy.expression("x", x)) }, where)[1]
+  return lazy.collect({ lazy.argument("x", x, x._device) }, where)[1]
 end
 
 return lazy

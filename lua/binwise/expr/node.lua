@@ -5,6 +5,7 @@ local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local handle = require("binwise.handle")
 local native = require("binwise.native")
+local registry = require("binwise.tensor.registry")
 
 local C = native.C
 local Result = ffi.typeof("const bw_expr *[1]")
@@ -155,6 +156,14 @@ end
 function node.numeric(name, e)
   if e._values then errors.fail("%s must be numbers, got the categories %s", name, e._text) end
   return e
+end
+
+---Lets go now of expressions that no user has seen, and so of their shares of tensors.
+---@param list binwise.Expr[]
+function node.release(list)
+  for _, e in ipairs(list) do
+    registry.release(e._owner)
+  end
 end
 
 ---The values, or for categories their codes.

@@ -111,17 +111,26 @@ function methods:ge(other) return methods.le(other, self) end
 -- From this many elements, one pass repays the making of an expression.
 local LEAST_FUSED = 2 ^ 16
 
+local function clamp_in_one_pass(t, lo, hi)
+  local made = { node.of_tensor(t) }
+  made[2] = methods.maximum(made[1], lo)
+  made[3] = methods.minimum(made[2], hi)
+  local result = node.eval(made[3])
+  node.release(made)
+  return result
+end
+
 function methods:clamp(lo, hi)
   local dtype, result = core.dtype_of(self), self
   -- A bound that no element can pass need not fit the dtype.
   if dtype.least and check.is_whole(lo) and tonumber(lo) < dtype.least then lo = nil end
   if dtype.least and check.is_whole(hi) and tonumber(hi) > dtype.limit - 1 then hi = nil end
-  local fuses = check.is_number(lo) and check.is_number(hi) and not is_expr(self)
-  fuses = fuses and self._device == native.CPU and self:numel() >= LEAST_FUSED
-  if fuses then result = node.of_tensor(self) end
+  local is_long = not is_expr(self) and self._device == native.CPU and self:numel() >= LEAST_FUSED
+  if is_long and check.is_number(lo) and check.is_number(hi) then
+    return clamp_in_one_pass(self, lo, hi)
+  end
   if type(lo) ~= "nil" then result = methods.maximum(result, lo) end
   if type(hi) ~= "nil" then result = methods.minimum(result, hi) end
-  if fuses then return node.eval(result) end
   return rawequal(result, self) and not is_expr(self) and self:clone() or result
 end
 

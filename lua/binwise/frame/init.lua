@@ -69,7 +69,7 @@ local function narrowed(f, given, variables)
 end
 
 ---@return string[]
-function Frame:names() return { unpack(self._names) } end
+function Frame:names() return table.move(self._names, 1, #self._names, 1, {}) end
 
 local TYPES = { category = "category", bool = "bool", int64 = "int64" }
 

@@ -4,12 +4,10 @@ local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
-local handle = require("binwise.handle")
 local keys = require("binwise.keys")
 local lazy = require("binwise.expr.lazy")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
-local node = require("binwise.expr.node")
 
 local C, fail = native.C, errors.fail
 local Quantiles, Scalar = ffi.typeof("bw_quantiles"), ffi.typeof("bw_scalar")
@@ -53,9 +51,10 @@ end
 -- argument.
 
 local function reduce_lazily(way, argument, t, where, keepdim)
-  local e, scalar = node.numeric("self", lazy.expression("self", t)), Scalar() --[[@as any]]
-  way.find_lazily(scalar, e._pointer, where and where._pointer, argument)
-  handle.keep(e, where and handle.keep(where))
+  local e, scalar = lazy.argument("self", t, t._device), Scalar() --[[@as any]]
+  lazy.with_pointers(
+    function(pointer_to) way.find_lazily(scalar, pointer_to(e), pointer_to(where), argument) end
+  )
   local value = scalar.is_integer and check.unbox(scalar.integer) or scalar.real
   if way.gives_bool then value = value ~= 0 end
   if not keepdim then return value end

@@ -80,7 +80,23 @@ static void renew_shared(void) {
   bw_hist_free(h);
 }
 
-enum { JOBS = 17 };
+/* Slices run side by side: first to find the range, and then to count. */
+static bw_tensor count_expression(void) {
+  const bw_expr *x, *sines, *is_below;
+  bw_tensor counts, edges;
+  must(bw_lazy(&x, &values));
+  must(bw_expr_unary(&sines, BW_SIN, x));
+  must(bw_expr_binary(&is_below, BW_LESS, sines, x));
+  bw_lazy_points points = {.x = {sines}, .weights = x, .where = is_below};
+  must(bw_histogram_expr(&counts, &edges, &points, 1, &(bw_bins){.count = 50}, BW_ALL, true));
+  bw_release(&edges);
+  bw_expr_release(is_below);
+  bw_expr_release(sines);
+  bw_expr_release(x);
+  return counts;
+}
+
+enum { JOBS = 18 };
 
 /* Between them these take most strategies. Each result has 8-byte elements. */
 static bw_tensor do_job(int job) {
@@ -110,6 +126,7 @@ static bw_tensor do_job(int job) {
     bw_release(edges);
     return result;
   case 15: return read_shared_hist();
+  case 16: return count_expression();
   default:
     must(bw_histogramdd(&result, edges, &pairs, (bw_bins[]){{.count = 9}, {.count = 9}}, NULL,
                         false));

@@ -1,10 +1,19 @@
-/* SLEEF's functions, one value at a time. */
+/* SLEEF's functions in the vectors that every 64-bit Arm CPU has, and elsewhere one value at a
+ * time.
+ */
 #include "cpu/kernels.h"
 
+#ifdef __aarch64__
+#define FLOATS float32x4_t
+#define DOUBLES float64x2_t
+#define SLEEF_FLOAT(name, error) Sleef_finz_##name##f4_##error##advsimd
+#define SLEEF_DOUBLE(name, error) Sleef_finz_##name##d2_##error##advsimd
+#else
 #define FLOATS float
 #define DOUBLES double
 #define SLEEF_FLOAT(name, error) Sleef_finz_##name##f1_##error##purecfma
 #define SLEEF_DOUBLE(name, error) Sleef_finz_##name##d1_##error##purecfma
+#endif
 /* Without these, sleef.h leaves out the forms that fuse. */
 #ifndef FP_FAST_FMA
 #define FP_FAST_FMA
