@@ -38,7 +38,7 @@ enum { BW_MOST_OPERANDS = 3, BW_NONE = -1 };
 /* Instructions refer to one another by number, and only to earlier ones. */
 typedef struct {
   bw_step step;
-  int operands[BW_MOST_OPERANDS];
+  int operands[BW_MOST_OPERANDS]; /* and 0 for those that it lacks */
   int filter; /* it works on the rows that this one has chosen, or with BW_NONE on all */
   /* Its result is appended to a column of the batch. With BW_NONE it goes to a register instead,
    * which is none of its operands'. */

@@ -90,7 +90,7 @@ static bw_status count_lazily(bw_tensor *counts, bw_dtype dtype, const bw_hist *
   bw_lazy_points points = *input->lazy;
   memset(points.dictionaries, 0, sizeof points.dictionaries);
   bw_hist counted = {.axis_count = h->axis_count};
-  memcpy(counted.axes, h->axes, (size_t)h->axis_count * sizeof *h->axes);
+  for (int k = 0; k < h->axis_count; k++) counted.axes[k] = h->axes[k];
   bw_tensor result = {0};
   BW_LOCAL_BUILDER(builder);
   bw_local_axis lines;

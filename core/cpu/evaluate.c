@@ -67,8 +67,8 @@ static bw_status compute(const machine *own, const bw_instruction *instruction, 
   const bw_step *step = &instruction->step;
   const bw_instruction *all = own->program->instructions;
   const int *operands = instruction->operands;
-  const void *x[BW_MOST_OPERANDS] = {0};
-  for (int k = 0; k < step->operand_count; k++) x[k] = own->results[operands[k]].values;
+  const void *x[BW_MOST_OPERANDS];
+  for (int k = 0; k < BW_MOST_OPERANDS; k++) x[k] = own->results[operands[k]].values;
   int64_t size = bw_size_of(step->dtype);
 
   switch (step->kind) {

@@ -15,10 +15,11 @@ __device__ inline double exact_product(double a, double b) {
 __device__ inline double exact_power(double base, double exponent) {
   constexpr double MOST_EXPONENT = 1074; /* of 2, in float64 */
   if (!(fabs(exponent) <= MOST_EXPONENT) || fabs(base) == 1 || base == 0) return NAN;
-  for (; exponent != rint(exponent); exponent *= 2) {
+  while (exponent != rint(exponent)) {
     double root = sqrt(base);
     if (exact_product(root, root) != base) return NAN;
     base = root;
+    exponent *= 2;
   }
   /* Powers of 2 are kept apart, so that nothing overflows or underflows on the way. */
   int scale;

@@ -33,7 +33,7 @@ BW_INLINE void map_run(bw_op op, bw_dtype type, void *out, const void *a, const 
 BW_INLINE void map_typed(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n,
                          bw_prefetch_queue *queue) {
 #define MAP_CASE(op, name, operand_count, rule)                                                    \
-  case op: map_run(op, type, out, a, operand_count == 1 ? a : b, n, queue); break;
+  case op: map_run(op, type, out, a, (operand_count) == 1 ? a : b, n, queue); break;
   switch (op) {
     BW_ARITHMETIC(MAP_CASE)
   default: map_run(BW_POWER, type, out, a, b, n, queue);

@@ -12,9 +12,11 @@ local bw = {}
 
 local function count_lazily(c_function, ids, weights, where, ...)
   local arguments, chosen = { ... }, { ids, weights = weights, where = where }
-  return lazy.call(
-    { chosen },
-    function(points) return core.make(c_function, points, unpack(arguments)) end
+  return (
+    lazy.call(
+      { chosen },
+      function(points) return core.make(c_function, points, unpack(arguments)) end
+    )
   )
 end
 

@@ -38,7 +38,7 @@ function node.with(e, fields)
   fields._pointer, fields._owner = e._pointer, e._owner
   fields._dtype, fields._device, fields._ndim = outline._dtype, outline._device, outline._ndim
   fields._shape = outline._shape
-  return debug.setfenv(newproxy(template), setmetatable(fields, with_methods))
+  return debug.setfenv(newproxy(template), setmetatable(fields, with_methods)) --[[@as binwise.Expr]]
 end
 
 local LONGEST_TEXT = 200

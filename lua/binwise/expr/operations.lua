@@ -71,7 +71,7 @@ local function binary(op, a, b)
   end
   if COMPARES[op] then
     local left, right = text_operands(a, b, device)
-    if left then return categories.compare(op, left, right) end
+    if left and right then return categories.compare(op, left, right) end
   end
   return node.operation(op, lazy_operands(a, b, device, widens))
 end
@@ -146,7 +146,7 @@ function operations.where(mask, a, b)
   end
   mask = lazy_numbers("mask", mask, device)
   local left, right = text_operands(a, b, device)
-  if left then return categories.where(mask, left, right) end
+  if left and right then return categories.where(mask, left, right) end
   return node.where(mask, lazy_operands(a, b, device))
 end
 

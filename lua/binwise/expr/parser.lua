@@ -247,9 +247,11 @@ local function parse(text, scopes, device)
     known = {},
   }, with_methods)
   local succeeded, result = pcall(parser.whole, parser)
-  if succeeded then return result end
-  if not errors.is_own(result) then error(result, 0) end
-  fail("%s%s", errors.reason(result), pointing_at(text, parser.place))
+  if not succeeded then
+    if not errors.is_own(result) then error(result, 0) end
+    fail("%s%s", errors.reason(result), pointing_at(text, parser.place))
+  end
+  return result
 end
 
 return parse

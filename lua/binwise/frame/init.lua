@@ -142,10 +142,10 @@ end
 local FILL_KEYS = { weights = true, sample = true, where = true }
 
 local function points_of(f, fill)
-  local h = type(fill) == "table" and fill[1]
-  if not state.is_accumulator(h) then
-    fail("it must be {accumulator, x, ...}, got %s", show(type(fill) == "table" and h or fill))
+  if type(fill) ~= "table" or not state.is_accumulator(fill[1]) then
+    fail("it must be {accumulator, x, ...}, with the accumulator first")
   end
+  local h = fill[1]
   for _, key in ipairs(keys.of(fill)) do
     local is_position = check.is_whole(key) and key >= 1 and key <= #h._axes + 1
     if not (is_position or FILL_KEYS[key]) then
