@@ -1,10 +1,10 @@
-/* Running items that can fail on several threads. */
+#include "base/tasks.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
 #include "base/error.h"
-#include "base/threads.h"
 
 typedef struct {
   bw_task *task;

@@ -4,7 +4,6 @@
 #include <stdbool.h>
 
 #include "base/inline.h"
-#include "binwise.h"
 
 enum { BW_MOST_THREADS = 1024 };
 
@@ -15,18 +14,6 @@ typedef void bw_piece(const void *context, int64_t start, int64_t end, int worke
  * Which worker gets which piece varies from run to run. */
 BW_EXPORT void bw_parallel(int workers, int64_t count, int64_t grain, bw_piece *piece,
                            const void *context);
-
-/* Does one item, and says whether that succeeded. */
-typedef bool bw_task(const void *context, int64_t number);
-
-/* bw_parallel for items that can fail. It stops soon after one does, and then returns false. */
-bool bw_run_tasks(int workers, int64_t count, int64_t grain, bw_task *task, const void *context);
-
-/* The same for items that fail with a message. The caller gets that of the first to fail in order.
- */
-typedef bw_status bw_reporting_task(const void *context, int64_t number);
-bw_status bw_try_tasks(int workers, int64_t count, int64_t grain, bw_reporting_task *task,
-                       const void *context);
 
 /* Runs `count` items in one piece for each thread that is free now, and so in a single piece if the
  * pool is busy. It is for work whose pieces cost the same whatever their size. */

@@ -1,5 +1,5 @@
 /* A histogram of each line over that line's own range. */
-#include "base/threads.h"
+#include "base/tasks.h"
 #include "counting/counting.h"
 
 enum { CALL_COST = 1024, PIECE_COST = 1 << 16 }; /* in values counted */

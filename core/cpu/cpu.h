@@ -1,7 +1,7 @@
 /* The entries of the CPU's back-end table. backend/backend.h says what each does. */
 #pragma once
 
-#include "base/threads.h"
+#include "base/tasks.h"
 #include "cpu/blocks.h"
 
 /* Elements in one piece of a parallel loop. */

@@ -1,7 +1,7 @@
 #include "expr/pass.h"
 
 #include "base/memory.h"
-#include "base/threads.h"
+#include "base/tasks.h"
 
 /* Changing these changes the last bits of sums. A batch on the CPU is to stay in L2. */
 enum { CPU_BATCH_BYTES = 128 << 10, SHORTEST_BATCH = 1 << 12, LONGEST_BATCH = 1 << 15 };

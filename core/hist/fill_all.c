@@ -3,7 +3,7 @@
  * Each slice of the pass fills empty histograms of its own, a batch at a time and as any caller
  * would. Those are merged in order into copies of the originals, which the copies replace last. */
 #include "base/memory.h"
-#include "base/threads.h"
+#include "base/tasks.h"
 #include "hist/lazy_points.h"
 
 /* A slice's tables are cleared and merged, a batch's dictionaries are searched, and the fast ways
