@@ -60,7 +60,8 @@ describe("the machine code #sass", function()
   it("spills nothing, and has no other use of local memory", function()
     local kernels = 0
     for name, stack in dump("-res-usage", LIBRARY):gmatch("Function ([^\n]*)\n[^\n]*STACK:(%d+)") do
-      assert.equal("0", stack, name)
+      -- CUDA's sine, cosine and tangent reduce a huge angle in an array of five words.
+      assert.is_true(tonumber(stack) <= (name:find("map_function") and 40 or 0), name)
       kernels = kernels + 1
     end
     assert.is_true(kernels > 150)

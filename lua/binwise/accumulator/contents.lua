@@ -97,6 +97,7 @@ function Accumulator:set_counts(counts, options)
   end
   options = count_options(options)
   local axes, has_flow = state.axes(self), check.boolean("flow", options.flow)
+  counts = from_lua.evaluated("counts", counts)
   local given = from_lua.argument("counts", counts, from_lua.device_among(options.variances))
   local variances = from_lua.optional("variances", options.variances, given._device)
   local is_weighted = variances or not is_counts(given, core.is_tensor(counts))

@@ -25,7 +25,8 @@ local function column(given, along, device)
   if categorical.is_categorical(given) then
     return categorical.codes_on(given, device), given.values
   end
-  if check.is_number(given) or node.is_expr(given) or is_category and type(given) == "string" then
+  local is_one_value = check.is_number(given) or type(given) == "boolean"
+  if is_one_value or node.is_expr(given) or is_category and type(given) == "string" then
     local e = lazy.expression("x", given, device, is_category)
     return e, e._values
   end
