@@ -11,13 +11,7 @@ local C = native.C
 local bw = {}
 
 local function count_lazily(c_function, ids, weights, where, ...)
-  local arguments, chosen = { ... }, { ids, weights = weights, where = where }
-  return (
-    lazy.call(
-      { chosen },
-      function(points) return core.make(c_function, points, unpack(arguments)) end
-    )
-  )
+  return (lazy.count(core.make, c_function, { ids, weights = weights, where = where }, ...))
 end
 
 local bincount_options = check.options("weights", "where", "minlength", "dim")

@@ -111,10 +111,8 @@ function bw.histogram(x, options)
   local given = set_bins(bins, values, options.bins, options.range, options, where)
   local counts, edges
   if lazy.is_needed(values, weights, where) then
-    counts, edges = lazy.call(
-      { { values, weights = weights, where = where } },
-      function(points) return core.make_two(C.bw_histogram_expr, points, 1, bins, dim, density) end
-    )
+    local points = { values, weights = weights, where = where }
+    counts, edges = lazy.count(core.make_two, C.bw_histogram_expr, points, 1, bins, dim, density)
   else
     counts, edges = core.make_two(C.bw_histogram, values, bins, weights, dim, density)
   end
@@ -162,10 +160,8 @@ function bw.binned_statistic(x, values, options)
   local given = set_bins(bins, places, options.bins, options.range, options, where)
   local result, edges
   if lazy.is_needed(places, samples, where) then
-    result, edges = lazy.call(
-      { { places, samples, where = where } },
-      function(points) return core.make_two(C.bw_binned_statistic_expr, points, bins, statistic) end
-    )
+    local points = { places, samples, where = where }
+    result, edges = lazy.count(core.make_two, C.bw_binned_statistic_expr, points, bins, statistic)
   else
     result, edges = core.make_two(C.bw_binned_statistic, places, samples, bins, statistic)
   end
@@ -214,6 +210,10 @@ local function columns_of(points)
   return columns
 end
 
+local function make_with_edges(c_function, points, edges, ...)
+  return core.make(c_function, edges, points, ...)
+end
+
 local histogramdd_options =
   check.options("bins", "range", "weights", "where", "density", "decimal_edges")
 
@@ -242,11 +242,16 @@ function bw.histogramdd(x, options)
   local edges = core.Tensors(axes)
   local counts
   if is_lazy then
-    counts = lazy.call(
-      { { weights = weights, where = where, unpack(columns) } },
-      function(chosen)
-        return core.make(C.bw_histogram_expr, edges, chosen, axes, list, native.ALL, density)
-      end
+    local chosen = { weights = weights, where = where, unpack(columns) }
+    counts = lazy.count(
+      make_with_edges,
+      C.bw_histogram_expr,
+      chosen,
+      edges,
+      axes,
+      list,
+      native.ALL,
+      density
     )
   else
     counts = core.make(C.bw_histogramdd, edges, points, list, weights, density)

@@ -145,6 +145,22 @@ function lazy.call(list, use)
   end)
 end
 
+---Calls `make(c_function, points, ...)`. A closure in the caller would keep LuaJIT from compiling it,
+---even for plain tensors.
+---@param make function
+---@param c_function any
+---@param points binwise.Points
+---@param ... any
+---@return any
+---@return any
+function lazy.count(make, c_function, points, ...)
+  local arguments = { ... }
+  return lazy.call(
+    { points },
+    function(array) return make(c_function, array, unpack(arguments)) end
+  )
+end
+
 ---The chosen values of each tensor or expression, as 1-D tensors.
 ---@param columns binwise.Tensor[]
 ---@param where? binwise.Tensor
