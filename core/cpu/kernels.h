@@ -75,8 +75,8 @@ typedef struct {
   /* Copies elements of `size` bytes between strided arrays. */
   void (*move)(int64_t size, void *out, int64_t out_stride, const void *x, int64_t x_stride,
                int64_t n);
-  /* These take turns at a queue where they are given one, which may be empty. */
-  /* For arithmetic. `type` is one that bw_loop_type returns. `out` may be `a`. */
+  /* For arithmetic. `type` is one that bw_loop_type returns. `out` may be `a`. A kernel that is
+   * given a queue prefetches from it as it works. The queue may be empty. */
   void (*map)(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n,
               bw_prefetch_queue *queue);
   /* For the other operations, on float32 or float64. `out` is neither operand. */

@@ -83,8 +83,8 @@ BW_INLINE void keep_tiny_operands(bw_dtype type, void *out, const void *a, int n
   }
 }
 
-/* A square is a product, which is exact. A whole power of ten is the float that a person would
- * type, which SLEEF misses by a bit for 1e-5. */
+/* A square is computed as a product, which rounds correctly. A whole power of ten is the float that
+ * a person would type, which SLEEF misses by a bit for 1e-5. */
 BW_INLINE void power(bw_dtype type, void *out, const void *a, const void *b, int n,
                      bw_prefetch_queue *queue) {
   int squares = 0;
