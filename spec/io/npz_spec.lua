@@ -114,7 +114,7 @@ describe(".npz files", function()
   it("are refused if they are damaged, lie, or are something else", function()
     local good = npy({ 1, 2 })
     local stored = zipped("-0", { ["a.npy"] = good })
-    local flipped = stored:gsub("%z\240", "\1\240", 1)
+    local flipped = stored:gsub("(\n%z%z%z%z%z)%z\240", "%1\1\240", 1)
     for _, case in ipairs({
       { "this is no .npz file", "" },
       { "this is no .npz file", good },
