@@ -3,7 +3,8 @@ include(GNUInstallDirs)
 
 install(DIRECTORY lua/binwise DESTINATION ${BINWISE_LUA_DIR})
 install(PROGRAMS lua/bin/binwise DESTINATION ${CMAKE_INSTALL_BINDIR})
-foreach(library binwise binwise_csv binwise_zip binwise_metrics binwise_mpi)
+foreach(library binwise binwise_rows binwise_json binwise_patterns binwise_parquet binwise_zip
+        binwise_metrics binwise_mpi)
   if(TARGET ${library})
     install(PROGRAMS $<TARGET_FILE:${library}> DESTINATION ${BINWISE_LUA_LIB_DIR}/binwise)
   endif()

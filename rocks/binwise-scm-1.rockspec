@@ -11,14 +11,14 @@ description = {
   summary = "Exact, fast histograms for LuaJIT",
   detailed = [[
     histogram, histogramdd, bincount and accumulators on the CPU and CUDA, a small tensor to compose
-    them with, and a command that summarises and draws CSV, log and .npy files. Needs LuaJIT.
+    them with, and a command that summarises and draws CSV, log, JSON Lines, Parquet and .npy files. Needs LuaJIT.
   ]],
   license = "MIT",
 }
 
 supported_platforms = { "linux" }
 
-dependencies = { "lua == 5.1", "argparse >= 0.7", "dkjson >= 2.5" }
+dependencies = { "lua == 5.1", "argparse >= 0.7" }
 
 external_dependencies = { SLEEF = { library = "sleef" } }
 

@@ -33,7 +33,21 @@ need_to_build() {
     libsleef-dev:"$sleef" libcsv-dev:/usr/include/csv.h libzip-dev:/usr/include/zip.h zlib1g-dev:/usr/include/zlib.h \
     libbz2-dev:/usr/include/bzlib.h liblzma-dev:/usr/include/lzma.h libzstd-dev:/usr/include/zstd.h \
     libprotobuf-c-dev:/usr/include/protobuf-c/protobuf-c.h protobuf-c-compiler:protoc-c \
-    lua-argparse:/usr/share/lua/5.1/argparse.lua lua-dkjson:/usr/share/lua/5.1/dkjson.lua
+    libhowardhinnant-date-dev:/usr/include/date/date.h libsimdjson-dev:/usr/include/simdjson.h \
+    libpcre2-dev:/usr/include/pcre2.h lua-argparse:/usr/share/lua/5.1/argparse.lua
+}
+
+# Puts pyarrow, which holds Apache Arrow's libraries, where python3 and so the build will find it.
+need_arrow() {
+  local folder=$cache_dir/arrow
+  need python3:python3
+  python3 -m pip --version >/dev/null 2>&1 || need python3-pip:/usr/bin/pip3
+  (
+    exec 9<scripts/env && flock 9 # the linters and the specs may ask at once
+    [[ -e $folder/.complete ]] || python3 -m pip install -q --root-user-action=ignore --upgrade --target "$folder" pyarrow >&2
+    touch "$folder/.complete"
+  )
+  export PYTHONPATH=$folder${PYTHONPATH:+:$PYTHONPATH}
 }
 
 # build FOLDER [CMAKE OPTION...]  Quiet unless it fails.

@@ -58,7 +58,7 @@ describe("installing #process", function()
     luarocks(packed, installed, "install --deps-mode=none binwise-*.rock")
     check_works(installed)
 
-    h.output_of("rm " .. installed .. "/lib/lua/5.1/binwise/libbinwise_csv.so")
+    h.output_of("rm " .. installed .. "/lib/lua/5.1/binwise/libbinwise_rows.so")
     assert.matches(
       "install libcsv%-dev",
       (select(2, h.shell("echo 1 | env -u LUA_CPATH " .. installed .. "/bin/binwise hist -")))

@@ -28,7 +28,7 @@ for _, module in ipairs({
   "io.npy",
   "io.npz",
   "io.safetensors",
-  "io.csv",
+  "sources.read_csv",
 }) do
   errors.publish(bw, "", require("binwise." .. module))
 end

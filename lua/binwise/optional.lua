@@ -19,7 +19,17 @@ local function on_demand(name, remedy, global)
   end
 end
 
-optional.csv = on_demand("binwise_csv", "CSV needs libcsv: install libcsv-dev and g++")
+optional.rows = on_demand(
+  "binwise_rows",
+  "files of rows need libcsv and the date library: install libcsv-dev, libhowardhinnant-date-dev and g++"
+)
+optional.json =
+  on_demand("binwise_json", "reading JSON needs simdjson: install libsimdjson-dev and g++")
+optional.patterns = on_demand("binwise_patterns", "this needs PCRE2: install libpcre2-dev")
+optional.parquet = on_demand(
+  "binwise_parquet",
+  "Parquet and Arrow files need Apache Arrow: run python3 -m pip install pyarrow"
+)
 optional.zip = on_demand(
   "binwise_zip",
   ".npz and compressed files need libzip, zlib, libbz2, liblzma and libzstd: install libzip-dev, zlib1g-dev, libbz2-dev, liblzma-dev and libzstd-dev"

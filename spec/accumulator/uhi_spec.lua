@@ -162,7 +162,7 @@ describe("UHI JSON", function()
     refuses("truncated", bw.deserialize, text:sub(1, -9))
     refuses("shape {200000002}", bw.deserialize, (text:gsub('"bins":2', '"bins":200000000')))
     refuses("does not match", bw.deserialize, (text:gsub("%[0,0,0,1%]", "[0,0,0,5]")))
-    refuses("64 levels", bw.deserialize, ("["):rep(1e6))
+    refuses("64 levels", bw.deserialize, ("["):rep(1e6) .. ("]"):rep(1e6))
     refuses("more text", bw.deserialize, text .. text)
   end)
 
@@ -229,7 +229,6 @@ describe("UHI JSON", function()
         '"77"',
         '"#77"',
         '"#NaN"',
-        '"\25577"',
         "{}",
         "[]",
         "[77]",

@@ -62,7 +62,7 @@ describe("hist #process", function()
       "hist --width 5 -r 1 10",
       "outside: 1 below, 1 above"
     )
-    gives("lo,hi,count", "v\n", "hist --width 5")
+    gives("lo,hi,count", "v\n", "hist --width 5 -c v")
     fails("more than 16777216 bins", on("0\n1e12\n", "hist --width 1"))
   end)
 
@@ -121,7 +121,7 @@ describe("hist #process", function()
       "ambiguous, as the day or the month may come first; give --time-format '%d/%m/%Y'",
       on("01/02/2015\n", "hist --every day")
     )
-    fails("to count over time give hist --every", on(DAYS, "hist -c t"))
+    fails("for times give --every", on(DAYS, "hist -c t"))
   end)
 
   it("merges counts over different months and days", function()
@@ -155,13 +155,21 @@ describe("count #process", function()
     )
     gives("value,count b,2 a,1", "b\na\nb\n", "count")
     gives("value,count 007,1 7,1 x,1", "7\n007\nx\n", "count --text 1")
-    fails('line 3, column 1: "x" is not a number', on("7\n007\nx\n", "count"))
+    gives("value,count 7,2 x,1", "7\n7\nx\n", "count", "column 1 is taken as text, as line 3")
     fails("--range is for ids", on(PETS, "count -c kind -r 0 2"))
   end)
 
-  it("decides by the first value, however late that comes", function()
-    local content = "k,x\n" .. ("NA,a long cell to fill the first piece\n"):rep(60000) .. "a,1\n"
-    gives("value,count a,1", content, "count -c k", "60000 missing")
+  it("reads a file again if a column turns out to be text, which a pipe cannot be", function()
+    local content = "k,x\n" .. ("1,a long cell to fill the first piece\n"):rep(60000)
+    local late, coded = h.path("a", content .. "a,1\n"), h.path("b", "k,x\n007,a\n")
+    gives("value,count 1,60000 a,1", content .. "a,1\n", "count -c k", '"k" is taken as text')
+    assert.matches("\nk +60001 +0 +2 ", run("binwise stats " .. late))
+    assert.matches("\n007,1\n", run(on(content, "count -c k -f csv") .. " " .. coded))
+    fails(
+      'line 60002, column "k": "a" is not a number; give --na a',
+      "cat " .. late .. " | binwise stats"
+    )
+    assert.matches("\nk +60001 +0 +2 ", run("cat " .. late .. " | binwise stats --text k"))
   end)
 
   it("shows the top values, and saves and merges all", function()
@@ -183,7 +191,8 @@ describe("count #process", function()
     fails("binwise count --values keeps such values apart", on(ids, "count"))
     assert.matches("float64 cannot hold", select(2, command.table_of(ids, "hist")))
     assert.matches("float64 cannot hold", select(2, command.table_of(ids, "stats")))
-    fails("is not an integer that fits int64", on("18446744073709551615\n", "count --values"))
+    gives("value,count 18446744073709551615,1", "18446744073709551615\n", "count --values")
+    fails("is not an integer that fits int64", on("1.5\n", "count --values"))
 
     local npy = h.path("a.npy")
     bw.save_npy(
@@ -257,12 +266,14 @@ describe("the command #process", function()
       '"Sun." is counted apart from "sun"'
     )
     gives("value,count a,2", "a,b\na,d\n", "count -c 1")
-    gives("lo,hi,count 1,3,3", "k,x\na,1\nb,2\nTotal,3\n", "hist -c x -b 1", "looks like totals")
+    gives("lo,hi,count 1,2,2", "k,x\na,1\nb,2\nTotal,3\n", "hist -c x -b 1", "is a total")
+    gives("lo,hi,count 1,2,2", "k,x\na,1\nb,2\nTotal,9\n", "hist -c x -b 1 --skip-last")
+    gives("lo,hi,count 1,9,3", "k,x\na,1\nb,2\nTotal,9\n", "hist -c x -b 1 --skip-last 0")
     gives(
       "value,count 1,1 2,1 kg,1",
       "x\nkg\n1\n2\n",
       "count -c x",
-      'first value "kg" is not a number'
+      'column "x" is taken as text, as line 2 has no number'
     )
   end)
 

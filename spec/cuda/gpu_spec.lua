@@ -73,7 +73,7 @@ describe("a GPU #cuda", function()
   end)
 
   it("serves the command", function()
-    if not package.searchpath("binwise.libbinwise_csv", package.cpath) then
+    if not package.searchpath("binwise.libbinwise_rows", package.cpath) then
       pending("it needs libcsv")
     end
     local file = h.path("pets.csv", "pet,x,y\ncat,1,2\ndog,2,4\ncat,3,9\n,4,1\n")

@@ -60,7 +60,7 @@ describe("the text of an expression", function()
       ["x not in (1)"] = "write not (x in (a, b))",
       ["not x > 1"] = "not takes bools, got float64; write not (a < b)",
       ["x and true"] = "and takes bools",
-      ["min(x, 1)"] = 'unknown function "min"; there are minimum, missing',
+      ["min(x, 1)"] = 'unknown function "min"; there are minimum, minute',
       ["sqrt(x, 1)"] = "sqrt takes 1 argument, got 2",
       ["x +"] = "a value is missing at the end\n  x +\n     ^",
       ["(x"] = ") is missing at the end",

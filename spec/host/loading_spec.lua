@@ -32,7 +32,7 @@ describe("loading #process", function()
   it("names both versions when a library is another release's", function()
     for _, case in ipairs({
       { "binwise", 'const char *bw_version(void) { return "0.1.0"; }', "version 0.1.0" },
-      { "binwise_csv", 'const char *bw_version(void) { return "0.4.0"; }', "version 0.4.0" },
+      { "binwise_rows", 'const char *bw_version(void) { return "0.4.0"; }', "version 0.4.0" },
     }) do
       local folder, source = h.path(""), h.path("old.c", case[2])
       h.output_of(

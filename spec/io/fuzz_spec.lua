@@ -57,6 +57,34 @@ describe("damaged", function()
     )
   end)
 
+  local function collect(options)
+    return function(reader) return bw.scan(reader, options):collect() end
+  end
+
+  it("CSV of every type", function()
+    fuzz(
+      "Title\nday;v;n\n;[kg];\n13-Mar-24 10:00 PM;(1.234,50 €);1\n1/13/24;7%;2\nTotal;-1.227,5;3\n",
+      collect()
+    )
+    fuzz(
+      "t\n01/31/2015 10:00:00.25 PM +01:00\n",
+      collect({ time_format = "%m/%d/%Y %I:%M:%S.%f %p %z", types = { t = "time" } })
+    )
+  end)
+
+  it("logs", function()
+    local line =
+      '::1 - a [05/Jan/2024:10:00:00 -0700] "GET /a HTTP/1.1" 200 5 "-" "b \\"c" rt=0.1 u="x y" z\n'
+    fuzz(line:rep(3), collect())
+    fuzz("[a] GET / 1\n[b] - 2\n", collect({ log_format = "[$host] $request $status" }))
+  end)
+
+  it("JSON rows", function()
+    local row = '{"a":{"b":1.5,"c":[1,{"d":"x"}]},"e":"\\u00e9","f":true}'
+    fuzz(row .. "\n" .. row:gsub("\\", "") .. "\n", collect())
+    fuzz("[\n" .. row .. ",\n" .. row .. "\n]", collect())
+  end)
+
   it(".npy", function()
     local path = h.path("a.npy")
     bw.save_npy(path, bw.ones({ 2, 3 }, "int16"))

@@ -2,17 +2,16 @@ local bw = require("binwise")
 local errors = require("binwise.errors")
 local h = require("spec.support.helpers")
 local json = require("binwise.io.json")
-local json_scan = require("binwise.io.json_scan")
 
 describe("JSON", function()
   it(
     "keeps long integers, Python's words for numbers, and strings that look like either",
     function()
       local text =
-        '\239\187\191[9007199254740993,-Infinity, Infinity,NaN,"NaN\\"[\\\\",0.30000000000000004,"\255NaN"]'
+        '\239\187\191[9007199254740993,-Infinity, Infinity,NaN,"NaN\\"[\\\\",0.30000000000000004,"\\u00e9"]'
       local decoded = json.decode(text)
       assert.equal(
-        '{9007199254740993,-inf,inf,nan,NaN"[\\,0.30000000000000004,�NaN}',
+        '{9007199254740993,-inf,inf,nan,NaN"[\\,0.30000000000000004,é}',
         h.show(decoded)
       )
       assert.equal("number", type(decoded[4]))
@@ -20,15 +19,44 @@ describe("JSON", function()
     end
   )
 
+  local decode = errors.public("decode", json.decode)
+
   it("is refused just past each limit on its parts", function()
-    local prepare = errors.public("prepare", json_scan.prepare)
-    local limits = { depth = 2, array_length = 3, containers = 4 }
-    for _, text in ipairs({ "[[1,2,3],[4,5,6],[7,8,9]]", '{"a":"[[[,,,,"}' }) do
-      assert.equal(text, prepare(text, limits))
+    local usual = json.LIMITS
+    finally(function() json.LIMITS = usual end)
+    assert.equal(1, #decode(("["):rep(64) .. ("]"):rep(64)))
+    h.refuses("past the limit of 64 levels", decode, ("["):rep(65) .. ("]"):rep(65))
+    json.LIMITS = { array_length = 3, containers = 4 }
+    assert.equal(3, #decode("[[1,2,3],[4,5,6],[7,8,9]]"))
+    h.refuses("an array past the limit of 3 values", decode, "[1,[2],3,4]")
+    h.refuses("past the limit of 4 arrays, objects and strings", decode, '[[],{},[""]]')
+  end)
+
+  it("is refused unless it is valid", function()
+    for _, text in ipairs({
+      "",
+      "[1 2]",
+      "[1,]",
+      "[01]",
+      "[1.]",
+      "[nul]",
+      "{a:1}",
+      "[1]]",
+      '["\255"]',
+      "[1e400]",
+      "[1] // a",
+      "1 2",
+      '"a" 1',
+    }) do
+      h.refuses("this is not valid JSON", decode, text)
     end
-    h.refuses("past the limit of 2 levels", prepare, "[[[]]]", limits)
-    h.refuses("an array past the limit of 3 values", prepare, "[1,[2],3,4]", limits)
-    h.refuses("past the limit of 4 arrays, objects and strings", prepare, '[[],{},[""]]', limits)
+  end)
+
+  it("reads back any text that it has written", function()
+    local text = '\0\1\t\n"\\/\127\194\133é'
+    local written = json.encode({ [text] = { text } }, {})
+    assert.same({ [text] = { text } }, json.decode(written))
+    assert.is_nil(written:find("[%z\1\127\133]"))
   end)
 
   it("is refused once 1 GiB of it has come with no end", function()
@@ -51,7 +79,7 @@ end)
 
 -- keys.lua says why.
 describe("`next` and `pairs` #process", function()
-  it("are not called where they could be compiled, by JSON, dkjson or argparse", function()
+  it("are not called where they could be compiled, by JSON or argparse", function()
     local output = h.output_of_lua([[
       local callers = {}
       for _, name in ipairs({ "next", "pairs" }) do

@@ -104,7 +104,7 @@ describe(".safetensors files", function()
       { "not valid JSON", raw("{a}") },
       { "byte 0 of the data belongs to no tensor", one("F32", "[1]", "[4,8]") },
       { "byte 4 of the data belongs to no tensor", one("F32", "[1]", "[0,4]") },
-      { "nested past the limit", raw(("["):rep(1e5)) },
+      { "nested past the limit", raw(("["):rep(1e5) .. ("]"):rep(1e5)) },
       { "must be a JSON object", raw("[]") },
       { 'the metadata "n" must be a string', raw('{"__metadata__":{"n":1}}') },
       { "must be described by a JSON object", raw('{"a":null}') },

@@ -99,6 +99,17 @@ local function function_calls()
     save_npy = { "out.npy", matrix() },
     read_csv = { "good.csv", csv_options },
     csv_chunks = { "good.csv", csv_options },
+    scan = {
+      { "good.csv", "good.csv" },
+      {
+        types = { a = "category" },
+        thousands = ",",
+        quote = true,
+        skip_last = 0,
+        encoding = "UTF-8",
+      },
+    },
+    from_arrow = { ffi.new("void *"), always_fails = true },
     threads = {},
     set_threads = { 2 },
     set_isa = { "scalar" },
@@ -348,6 +359,9 @@ local function add_other_receivers(list)
     { "a frame's where", frames.where, function() return { frame(), "x > n", { n = 1 } } end },
     { "a frame's with", frames.with, function() return { frame(), "y", "x + n", { n = 1 } } end },
     { "a frame's select", frames.select, function() return { frame(), "x", "kind" } end },
+    { "a scan's where", frames.where, function() return { bw.scan("good.csv"), "a > n", { n = 1 } } end },
+    { "a scan's select", frames.select, function() return { bw.scan("good.csv"), "a", "b" } end },
+    { "a scan's fill", frames.fill, function() return { bw.scan("good.csv"), { { filled(), "a", weights = "b" } } } end },
     { "a frame's collect", frames.collect, function() return { frame() } end },
     { "a frame's fill", frames.fill, function() return { frame(), { { profile(), "kind", "x", sample = "x", where = "x < 9" } } } end },
   }) do

@@ -30,6 +30,9 @@ bw.save_npy(folder .. "a.npy", few)
 local file = assert(io.open(folder .. "a.csv", "w"))
 file:write("a,b\n", ("1.5,2\n"):rep(4e4))
 file:close()
+file = assert(io.open(folder .. "a.jsonl", "w"))
+file:write('{"k":"a","x":0.5}\n{"k":"b","x":0.25}\n')
+file:close()
 
 -- Each is given an accumulator, which an error must leave as it was: a copy of `stored`, or of the
 -- one that is listed.
@@ -112,6 +115,17 @@ local CALLS = {
   { "load_histogram", function() return bw.load_histogram(folder .. "a.json") end },
   { "save", function(a) return a:save(folder .. "b.json") or a end },
   { "load_npy", function() return bw.load_npy(folder .. "a.npy", { mmap = true }) end },
+  {
+    "scan",
+    function(a)
+      bw.scan(folder .. "a.jsonl"):where("matches(k, 'b')"):fill({ { a, "x" } })
+      return a
+    end,
+  },
+  {
+    "an Arrow stream",
+    function() return bw.from_arrow(bw.scan(folder .. "a.jsonl"):to_arrow()):collect().x end,
+  },
   { "read_csv", function() return bw.read_csv(folder .. "a.csv").a end },
 }
 

@@ -1,14 +1,20 @@
-/* One row, by a vector scan. As in simdjson, a block of text becomes a bit mask for each character
- * that matters, and a prefix XOR of the quotes marks what lies between them. */
-#include "io/csv/row.h"
+/* As in simdjson, a block of text becomes a bit mask for each character that matters, and a prefix
+ * XOR of the quotes marks what lies between them. */
+#include "io/csv/scan.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
+#include "base/inline.h"
+#include "io/csv/parse.h"
 
-static inline uint64_t mask_of(const char *block, char first, char second) {
+/* The bytes of a block that are either character. */
+typedef uint64_t masker(const char *block, char first, char second);
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+BW_INLINE uint64_t plain_mask(const char *block, char first, char second) {
   uint64_t mask = 0;
 #pragma GCC unroll 4
-  for (int at = 0; at < BW_CSV_SCAN_BLOCK; at += 16) {
+  for (int at = 0; at < BW_CSV_BLOCK; at += 16) {
     __m128i bytes = _mm_loadu_si128((const __m128i *)(block + at));
     __m128i found = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(first)),
                                  _mm_cmpeq_epi8(bytes, _mm_set1_epi8(second)));
@@ -16,16 +22,30 @@ static inline uint64_t mask_of(const char *block, char first, char second) {
   }
   return mask;
 }
-#else
-static inline uint64_t mask_of(const char *block, char first, char second) {
+
+#define WITH_AVX2 __attribute__((target("avx2,bmi,popcnt")))
+
+WITH_AVX2 static inline uint64_t avx2_mask(const char *block, char first, char second) {
   uint64_t mask = 0;
-  for (int at = 0; at < BW_CSV_SCAN_BLOCK; at++)
+#pragma GCC unroll 2
+  for (int at = 0; at < BW_CSV_BLOCK; at += 32) {
+    __m256i bytes = _mm256_loadu_si256((const __m256i *)(block + at));
+    __m256i found = _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(first)),
+                                    _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(second)));
+    mask |= (uint64_t)(unsigned)_mm256_movemask_epi8(found) << at;
+  }
+  return mask;
+}
+#else
+BW_INLINE uint64_t plain_mask(const char *block, char first, char second) {
+  uint64_t mask = 0;
+  for (int at = 0; at < BW_CSV_BLOCK; at++)
     mask |= (uint64_t)(block[at] == first || block[at] == second) << at;
   return mask;
 }
 #endif
 
-static inline uint64_t prefix_xor(uint64_t bits) {
+BW_INLINE uint64_t prefix_xor(uint64_t bits) {
 #pragma GCC unroll 6
   for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
   return bits;
@@ -33,61 +53,86 @@ static inline uint64_t prefix_xor(uint64_t bits) {
 
 /* What the last byte of the block before was. Each is 0 or 1. */
 typedef struct {
-  uint64_t is_quoted, allows_opening, is_closing;
+  uint64_t is_quoted, is_mark, is_closing, is_between_fields;
 } carry;
 
-/* Takes quoted delimiters out of their mask. Says whether every quote opens a cell, closes one or
- * is doubled, and no line end is quoted. The masks end at the first line end. */
-static inline bool pass_over_quotes(uint64_t *delimiters, uint64_t quotes, uint64_t line_end,
+/* Takes quoted delimiters out of their mask. Returns the bytes that are for libcsv to judge: a
+ * quote that neither opens nor closes a field and is not doubled, and a quoted line end. */
+BW_INLINE uint64_t pass_over_quotes(uint64_t *delimiters, uint64_t quotes, uint64_t line_ends,
                                     carry *before) {
   uint64_t quoted = prefix_xor(quotes) ^ -before->is_quoted;
-  uint64_t opening = quotes & quoted, closing = quotes & ~quoted, marks = *delimiters | quotes;
-  uint64_t stray = (opening & ~(marks << 1 | before->allows_opening)) |
-                   ((closing << 1 | before->is_closing) & ~(marks | line_end)) |
-                   (line_end & quoted);
+  uint64_t opening = quotes & quoted, closing = quotes & ~quoted;
+  uint64_t marks = *delimiters | quotes | line_ends;
+  uint64_t doubts = (opening & ~(marks << 1 | before->is_mark)) |
+                    ((closing << 1 | before->is_closing) & ~marks) | (line_ends & quoted);
   *delimiters &= ~quoted;
-  *before = (carry){quoted >> 63, marks >> 63, closing >> 63};
-  return !stray;
+  before->is_quoted = quoted >> 63, before->is_closing = closing >> 63;
+  return doubts;
 }
 
-/* A row with no filled cell is passed over, by rules that are libcsv's to apply. */
-static inline bool is_surely_filled(const char *text, int64_t length, char delimiter) {
-  for (int64_t i = 0; i < length; i++)
-    if (text[i] != delimiter && text[i] != '"' && !bw_csv_is_blank(text[i])) return true;
-  return false;
+/* Writes the offsets of the bits in eights, which spares a branch that is hard to predict. */
+BW_INLINE void write_offsets(int32_t *into, int32_t base, uint64_t bits) {
+  do {
+#pragma GCC unroll 8
+    for (int k = 0; k < 8; k++, bits &= bits - 1)
+      into[k] = base + (bits ? __builtin_ctzll(bits) : 64);
+    into += 8;
+  } while (bits);
 }
 
-bool bw_csv_scan_row(bw_csv_row *row, const char *text, int64_t length,
-                     const bw_csv_format *format) {
-  char delimiter = format->delimiter;
-  int64_t *starts = row->starts, cells = 0, wanted_cells = format->cells;
-  carry before = {.allows_opening = 1};
-  for (int64_t at = 0; at + BW_CSV_SCAN_BLOCK <= length && cells < wanted_cells;
-       at += BW_CSV_SCAN_BLOCK) {
+BW_INLINE void scan(bw_csv_index *index, const char *text, int64_t length,
+                    const bw_csv_layout *layout, masker *mask_of) {
+  char delimiter = layout->delimiter, other_delimiter = layout->joins_blanks ? '\t' : delimiter;
+  bool has_quotes = layout->quoting == BW_CSV_QUOTES, joins_blanks = layout->joins_blanks;
+  int32_t ends = 0, rows = 0, most_ends = layout->fields + BW_CSV_WINDOW;
+  carry before = {.is_mark = 1, .is_between_fields = 1};
+  uint64_t doubts = 0;
+  for (int32_t at = 0; at < bw_min(length, rows ? BW_CSV_WINDOW : BW_CSV_LONGEST_FIELD) &&
+                       ends < most_ends && !doubts;
+       at += BW_CSV_BLOCK) {
     uint64_t line_ends = mask_of(text + at, '\n', '\r');
-    uint64_t line_end = line_ends & -line_ends, in_row = line_end - 1;
-    uint64_t delimiters = mask_of(text + at, delimiter, delimiter) & in_row;
-    uint64_t quotes = mask_of(text + at, '"', '"') & in_row;
-    if (!(quotes | before.is_quoted | before.is_closing))
-      before.allows_opening = delimiters >> 63;
-    else if (!pass_over_quotes(&delimiters, quotes, line_end, &before))
-      return false;
+    uint64_t delimiters = mask_of(text + at, delimiter, other_delimiter);
+    uint64_t quotes = mask_of(text + at, '"', '\0'), marks = delimiters | line_ends | quotes;
+    doubts = length - at < BW_CSV_BLOCK ? ~(uint64_t)0 << (length - at) : 0;
+    if (quotes | before.is_quoted | before.is_closing) {
+      doubts |= mask_of(text + at, '\0', '\0');
+      if (has_quotes) doubts |= pass_over_quotes(&delimiters, quotes, line_ends, &before);
+    }
+    before.is_mark = marks >> 63;
+    if (joins_blanks) { /* only the first blank after a field ends it */
+      uint64_t between = delimiters | line_ends;
+      delimiters &= ~(between << 1 | before.is_between_fields);
+      before.is_between_fields = between >> 63;
+    }
 
-    for (; delimiters; delimiters &= delimiters - 1)
-      starts[++cells] = at + __builtin_ctzll(delimiters) + 1;
-    if (!line_end) continue;
-
-    int64_t end = at + __builtin_ctzll(line_end);
-    starts[++cells] = end + 1;
-    *row = (bw_csv_row){.text = text,
-                        .starts = starts,
-                        .has_its_quotes = true,
-                        .cells = cells,
-                        .filled = cells,
-                        .bytes = end + bw_csv_line_end_bytes(text + end, length - end),
-                        .lines = 1};
-    return cells == wanted_cells && end <= BW_CSV_LONGEST_FIELD &&
-           is_surely_filled(text, end, delimiter);
+    uint64_t sure = (doubts & -doubts) - 1, field_ends = (delimiters | line_ends) & sure;
+    write_offsets(index->ends + ends, at, field_ends);
+    line_ends &= sure;
+    do { /* the first is written whether it is there or not, which spares another such branch */
+      index->row_ends[rows] =
+          ends + __builtin_popcountll(field_ends & (line_ends - 1) & ~line_ends);
+      rows += line_ends != 0;
+      line_ends &= line_ends - 1;
+    } while (line_ends);
+    ends += __builtin_popcountll(field_ends);
   }
-  return false;
+  index->rows = rows;
+}
+
+#ifdef __x86_64__
+WITH_AVX2 static void scan_with_avx2(bw_csv_index *index, const char *text, int64_t length,
+                                     const bw_csv_layout *layout) {
+  scan(index, text, length, layout, avx2_mask);
+}
+#endif
+
+void bw_csv_scan(bw_csv_index *index, const char *text, int64_t length,
+                 const bw_csv_layout *layout) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi")) {
+    scan_with_avx2(index, text, length, layout);
+    return;
+  }
+#endif
+  scan(index, text, length, layout, plain_mask);
 }

@@ -116,6 +116,13 @@ function state.derive(h, axes, c_function, ...)
   return keep(h, derived)
 end
 
+---Gives h the contents of a changed clone of itself.
+---@param h binwise.Accumulator
+---@param clone binwise.Accumulator which must not be used again
+function state.replace(h, clone)
+  h._pointer, h._owner, h._axes = clone._pointer, clone._owner, clone._axes
+end
+
 -- Calling C
 
 ---Calls a C function whose first argument is the histogram to change.

@@ -1,8 +1,8 @@
 -- The command line: parsing it, and checking that its options go together.
-local csv_options = require("binwise.io.csv.options")
 local errors = require("binwise.errors")
 local make_parser = require("binwise.cli.parser")
 local process = require("binwise.cli.process")
+local reading_options = require("binwise.cli.reading_options")
 local wanted_bins = require("binwise.cli.wanted_bins")
 
 local fail, show = errors.fail, errors.show
@@ -27,7 +27,6 @@ local DEPENDENT = {
   { "weights", "column" },
   { "mean", "column" },
   { "quiet", "output" },
-  { "time_format", "every" },
 }
 
 local function check_pairs(given)
@@ -89,6 +88,8 @@ local function protect_values(words)
   for i, word in ipairs(words) do
     if protected[#protected] == "--na" and words[i - 1] == "--na" then
       protected[#protected] = "--na=" .. word
+    elseif word == "--skip-last" and not (words[i + 1] or ""):find("^%d+$") then
+      protected[#protected + 1] = "--skip-last=1"
     else
       local is_negative = numbers_due > 0 and (word:find("^%-[%d.]") or word:find("^%-inf"))
       protected[#protected + 1] = is_negative and " " .. word or word
@@ -122,8 +123,7 @@ function arguments.parse(words)
   if given.command == "info" then return given end
 
   if given.command == "show" then given.files = { given.file } end
-  given.delimiter =
-    csv_options.delimiter("--delimiter", given.delimiter == "\\t" and "\t" or given.delimiter)
+  if given.column then given.reading = reading_options(given) end
   check_pairs(given)
   if given.range then given.axes = wanted_bins(given) end
   if given.files then check_files(given) end

@@ -1,14 +1,17 @@
 -- The columns that a command reads, and their dictionaries.
-local Dictionary = require("binwise.io.csv.dictionary")
-local bw = require("binwise")
+local Dictionary = require("binwise.sources.dictionary")
 local errors = require("binwise.errors")
 
 local fail, show = errors.fail, errors.show
 
----@class binwise.Column: binwise.CsvColumn
+---@class binwise.Column
+---@field key string|integer a name or a position
+---@field type "number"|"time"|"category"|"integer category"
+---@field may_be_text? boolean it becomes a category if a file has text there
+---@field dictionary? binwise.Dictionary
 ---@field label? string its name in the header, once one has been read
 ---@field is_group? boolean
----@field is_named_text? boolean by --text
+---@field is_one_of_all? boolean no option names it
 ---@field may_overflow? boolean it may have more distinct values than are kept
 ---@field becomes_float? boolean even if a .npy file has integers
 ---@field must_be_exact? boolean an integer that float64 cannot hold is an error
@@ -17,7 +20,7 @@ local columns = { MOST_VALUES = 2 ^ 20 }
 
 local MOST_TEXT_MIB = 256
 
----A column of numbers, unless its first value is text or --text names it.
+---A column of numbers, unless the first file's is text or --text names it.
 ---@param key string|integer
 ---@param given table the command's arguments
 ---@param label? string
@@ -25,10 +28,10 @@ local MOST_TEXT_MIB = 256
 function columns.number_or_text(key, given, label)
   for _, text_key in ipairs(given.text) do
     if text_key == key or label and tostring(text_key):lower() == label:lower() then
-      return { key = key, label = label, type = "category", is_named_text = true }
+      return { key = key, label = label, type = "category" }
     end
   end
-  return { key = key, label = label, type = "number", is_undecided = true }
+  return { key = key, label = label, type = "number", may_be_text = true }
 end
 
 ---@param key string|integer
@@ -77,26 +80,18 @@ function columns.check_room(column)
   end
 end
 
-local function fits_int64(number)
-  return type(number) ~= "number" or number % 1 == 0 and math.abs(number) < 2 ^ 63
-end
-
----The codes of numbers that were never text, as float64.
+---What to ask of a file for it.
 ---@param column binwise.Column
----@param numbers binwise.Tensor
----@return binwise.Tensor
-function columns.encode(column, numbers)
-  if numbers:dtype() == "bool" then numbers = numbers:cast("uint8") end
-  local distinct, dictionary = bw.unique(numbers), columns.dictionary_of(column)
-  local codes = distinct:totable()
-  for i, number in ipairs(codes) do
-    if number ~= number then break end
-    if column.type == "integer category" and not fits_int64(number) then
-      fail("%s is not an integer; to count the column as text name it with --text", show(number))
-    end
-    codes[i] = dictionary:add(column.type == "category" and errors.plain(number) or number)
-  end
-  return bw.tensor(codes):take(bw.searchsorted(distinct, numbers))
+---@param position integer
+---@return binwise.WantedColumn
+function columns.wanted(column, position)
+  return {
+    position = position,
+    type = column.type == "integer category" and "int64" or column.type,
+    dictionary = columns.has_codes(column) and columns.dictionary_of(column) or nil,
+    is_float = column.becomes_float,
+    may_round = not column.must_be_exact,
+  }
 end
 
 return columns

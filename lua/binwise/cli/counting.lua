@@ -31,7 +31,7 @@ local function axis_column(given, k)
   local key, wanted = given.column[k] or 1, given.axes[k]
   if not wanted.is_ids then return { key = key, type = wanted.every and "time" or "number" } end
   local column = columns.number_or_text(key, given)
-  if column.is_undecided and (given.values or given.top) then column.type = "integer category" end
+  if column.may_be_text and (given.values or given.top) then column.type = "integer category" end
   column.must_be_exact = not wanted.range
   return column
 end
@@ -98,9 +98,7 @@ end
 local function survey_if_needed(job)
   local input, is_needed = job.input, false
   for k = 1, #job.given.axes do
-    if columns.has_codes(input.columns[k]) and not input.columns[k].is_undecided then
-      job.surveys[k] = nil
-    end
+    if columns.has_codes(input.columns[k]) then job.surveys[k] = nil end
     is_needed = is_needed or job.surveys[k] ~= nil
   end
   if not is_needed then
@@ -196,7 +194,6 @@ function counting.run(given)
   local h = empty_accumulator(job)
   limit_growth(h)
   pass(function(chunk) fill(job, h, chunk) end)
-  refuse_range_of_text(job) -- the first chunk may have had only missing values
 
   h = ranks.sum(name_categories(job, h))
   check_union(job, h)

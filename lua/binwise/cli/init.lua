@@ -1,43 +1,42 @@
 -- The binwise command.
+local Input = require("binwise.cli.input")
 local bw = require("binwise")
 local arguments = require("binwise.cli.arguments")
 local console = require("binwise.cli.console")
-local counting = require("binwise.cli.counting")
 local errors = require("binwise.errors")
-local merging = require("binwise.cli.merging")
 local mpi = require("binwise.mpi")
 local output = require("binwise.cli.output")
 local process = require("binwise.cli.process")
 local ranks = require("binwise.cli.ranks")
-local stats = require("binwise.cli.stats")
-local stats_formats = require("binwise.cli.stats.formats")
 
 local cli = {}
 
 local commands = {}
 
+-- Loading modules is a good part of a short run, so each command loads only its own.
+local function part(name) return require("binwise.cli." .. name) end
+
 function commands.hist(given)
-  local h, remarks = counting.run(given)
+  local h, remarks = Input.with_types_settled(part("counting").run, given)
   if ranks.is_first() then output.deliver_histogram(h, given, remarks) end
 end
 
 commands.count = commands.hist
 
 function commands.stats(given)
-  local summary, remarks = stats.run(given)
-  if ranks.is_first() then output.deliver(summary, stats_formats, given, remarks) end
+  local summary, remarks = Input.with_types_settled(part("stats").run, given)
+  if ranks.is_first() then output.deliver(summary, part("stats.formats"), given, remarks) end
 end
 
 function commands.merge(given)
-  output.deliver_histogram(merging.run(given.files, given.name), given, {})
+  output.deliver_histogram(part("merging").run(given.files, given.name), given, {})
 end
 
 function commands.show(given)
-  output.deliver_histogram(merging.load(given.files[1], given.name), given, {})
+  output.deliver_histogram(part("merging").load(given.files[1], given.name), given, {})
 end
 
--- It is loaded only now, as it needs an optional library.
-function commands.metrics(given) require("binwise.cli.metrics").run(given) end
+function commands.metrics(given) part("metrics").run(given) end
 
 function commands.info()
   local info = bw.info()

@@ -1,8 +1,9 @@
 -- binwise merge: adding up saved histograms.
-local Input = require("binwise.cli.input")
+local InputFile = require("binwise.cli.input_file")
 local bw = require("binwise")
 local calendar = require("binwise.calendar")
 local categories = require("binwise.cli.categories")
+local compressed = require("binwise.io.compressed")
 local errors = require("binwise.errors")
 
 local merging = {}
@@ -10,7 +11,11 @@ local merging = {}
 ---@param path string
 ---@param name? string
 ---@return binwise.Accumulator
-function merging.load(path, name) return bw.load_histogram(Input.open_source(path), name) end
+function merging.load(path, name)
+  local file = InputFile.open_bytes(path)
+  file:guarded(compressed.unpack)
+  return bw.load_histogram(file, name)
+end
 
 -- "month" or "year", if those are the bins of axis k and nothing has fallen outside them.
 local function calendar_unit(h, k)

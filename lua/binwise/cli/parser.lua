@@ -108,7 +108,7 @@ local function add_input_options(command, column_summary)
   command
     :argument(
       "files",
-      "CSV, other columns of text, or .npy, compressed or not. Standard input is -, and the default."
+      "CSV, a log, JSON Lines, Parquet, Arrow or .npy, compressed or not. Standard input is -, and the default."
     )
     :args("*")
     :argname("FILE")
@@ -126,11 +126,20 @@ local function add_input_options(command, column_summary)
     :option("--delimiter", "Between cells: a character, \\t, or blanks. Found by default.")
     :argname("CHAR")
   command:option("--decimal", "The decimal mark."):choices({ ".", "," })
+  command:option("--thousands", "The mark that parts thousands."):argname("CHAR")
+  command:flag("--no-quote", "Quotes are plain text.")
+  command:option("--encoding", "Such as windows-1252. UTF-8 by default."):argname("NAME")
+  command:option("--time-format", "How times are written, as in %d/%m/%Y."):argname("FORMAT")
+  command:option("--log-format", "A log's format, as nginx has it."):argname("FORMAT")
   command:option("--skip", "Lines to pass over first."):argname("N"):convert(whole)
+  command
+    :option("--skip-last", "Lines to leave out at the end; 1 without N.")
+    :argname("[N]")
+    :convert(whole)
   command:flag("--header", "The first row names the columns.")
   command:flag("--no-header", "The first row is data.")
   command
-    :option("--na", "A cell that means missing, beside empty, NA, N/A, NaN and null.")
+    :option("--na", "A cell that means missing, beside an empty one, and NA or null among numbers.")
     :argname("TEXT")
     :count("*")
   command:flag("--skip-bad", "Pass over rows that cannot be read, and say how many.")
@@ -146,7 +155,7 @@ local function add_counting_options(command, range_summary)
 end
 
 local function add_text_option(command)
-  add_column_option(command, "--text", "Take this column as text, whatever it starts with."):count(
+  add_column_option(command, "--text", "Take this column as text, though it has numbers."):count(
     "*"
   )
 end
@@ -184,7 +193,6 @@ local function describe_hist(hist)
   hist
     :option("--every", "The first column is times, in bins of this unit.")
     :choices({ "minute", "hour", "day", "week", "month", "year" })
-  hist:option("--time-format", "How the times are written, as in %d/%m/%Y."):argname("FORMAT")
   hist:flag("--log", "Bins of equal ratio.")
   hist:flag("--log-x", "The same for the first column alone.")
   hist:flag("--log-y", "The same for the second; without one, --log-counts.")

@@ -1,5 +1,5 @@
 -- What the command line says of each axis. An option that is given once holds for both.
-local cells = require("binwise.io.csv.cells")
+local cells = require("binwise.sources.cells")
 local errors = require("binwise.errors")
 
 local fail, show = errors.fail, errors.show
@@ -12,7 +12,7 @@ end
 
 local function read_time(word, given)
   return cells.time(word)
-    or given.time_format and cells.time(word, given.time_format)
+    or given.time_format and cells.time(word, given.reading.time_format)
     or fail("--range: %s is not a time such as 2015-01-31", show(word))
 end
 

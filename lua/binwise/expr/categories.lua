@@ -37,7 +37,12 @@ local function take(entries, dtype, offsets)
   return node.make(offsets._text, { offsets }, C.bw_expr_take, listed, offsets._pointer)
 end
 
--- find(value) for each row of e, or `if_missing`.
+---find(value) for each row of e.
+---@param e binwise.Expr
+---@param find fun(value: any): any
+---@param if_missing any
+---@param dtype binwise.Dtype
+---@return binwise.Expr
 local function look_up(e, find, if_missing, dtype)
   local entries = { if_missing }
   for k, value in ipairs(e._values) do
@@ -46,12 +51,16 @@ local function look_up(e, find, if_missing, dtype)
   return take(entries, dtype, node.operation(C.BW_SUBTRACT, e, whole(MISSING)))
 end
 
----An expression for arithmetic. Integer categories become float64, with NaN where one is missing.
+categories.look_up = look_up
+
+---An expression for arithmetic. Integer categories and bools that may be missing become float64, with
+---NaN where one is. A file's column of text is read as numbers.
 ---@param name string
 ---@param e binwise.Expr
 ---@return binwise.Expr
 function categories.as_numbers(name, e)
-  if not e._values then return e end
+  if not e._values then return e._with_missing or e end
+  if categories.is_text(e) and e._read_as then return e._read_as("number") end
   if categories.is_text(e) then fail("%s must be numbers, got the text %s", name, e._text) end
   local function exactly(value)
     if type(value) ~= "number" then
@@ -66,11 +75,13 @@ end
 ---@return binwise.Expr
 function categories.missing(e)
   local found = e._values and node.operation(C.BW_EQUAL, e, whole(MISSING))
-    or node.operation(C.BW_IS_NAN, e)
+    or node.operation(C.BW_IS_NAN, e._with_missing or e)
   return node.named(found, node.text_of("missing", { e }))
 end
 
--- A list of distinct values, and a function that adds one and gives its code.
+---A list of distinct values, and a function that adds one and gives its code.
+---@return binwise.Category[]
+---@return fun(value: binwise.Category): integer
 local function dictionary()
   local values, codes = {}, {}
   return values,
@@ -80,6 +91,35 @@ local function dictionary()
       end
       return codes[value]
     end
+end
+
+categories.dictionary = dictionary
+
+---change(text) for each row of e. It is missing where that is nil or empty.
+---@param e binwise.Expr
+---@param change fun(text: string): string?
+---@return binwise.Expr
+function categories.map(e, change)
+  local values, code_of = dictionary()
+  local function recode(text)
+    local changed = change(text)
+    return changed and changed ~= "" and code_of(changed) or MISSING
+  end
+  return node.named(look_up(e, recode, MISSING, dtypes.int32), e._text, values)
+end
+
+---Integer categories are compared with a number exactly, as float64 might round them.
+---@param e binwise.Expr
+---@param compare fun(integers: binwise.Tensor): binwise.Tensor
+---@param if_missing boolean
+---@return binwise.Expr
+function categories.compare_integers(e, compare, if_missing)
+  local results, k = compare(from_lua.convert("categories", e._values, dtypes.int64)):totable(), 0
+  local function next_result()
+    k = k + 1
+    return results[k]
+  end
+  return look_up(e, next_result, if_missing, dtypes.bool)
 end
 
 local function check_both_text(action, a, b)

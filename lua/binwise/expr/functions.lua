@@ -9,12 +9,15 @@ local lazy = require("binwise.expr.lazy")
 local native = require("binwise.native")
 local node = require("binwise.expr.node")
 local operations = require("binwise.expr.operations")
+local text_functions = require("binwise.expr.text_functions")
+local time_functions = require("binwise.expr.time_functions")
 
 local C, fail = native.C, errors.fail
 
 ---An operand is an expression, or else a number, a boolean or a string.
 ---@class binwise.ExprFunction
 ---@field operand_count integer
+---@field least_operands? integer if it takes fewer too
 ---@field call function
 
 ---@type table<string, binwise.ExprFunction>, table<string, function>
@@ -71,6 +74,12 @@ named.bin = {
   end,
 }
 
+for _, module in ipairs({ text_functions, time_functions }) do
+  for _, name in ipairs(keys.names(module)) do
+    named[name] = module[name]
+  end
+end
+
 for symbol, name in ("+ add - sub * mul / div % mod ^ pow"):gmatch("(%S+) (%S+)") do
   operators[symbol] = folding(operations.operators[name])
 end
@@ -79,9 +88,11 @@ for symbol, name in ("// floor_divide == eq ~= ne < lt <= le > gt >= ge"):gmatch
 end
 operators.negate = folding(operations.operators.unm)
 
+-- A bool that is missing counts as false, as a comparison with NaN does.
 local function check_bool(keyword, value)
-  if type(value) == "boolean" or node.is_expr(value) and value:dtype() == "bool" then
-    return value
+  if type(value) == "boolean" then return value end
+  if node.is_expr(value) and value:dtype() == "bool" then
+    return value._with_missing and node.named(value, value._text) or value
   end
   local advice = keyword == "not" and "write not (a < b), with parentheses"
     or "compare, as in x ~= 0"

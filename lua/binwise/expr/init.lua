@@ -109,7 +109,7 @@ function bw.lazy(t) return lazy.expression("t", t) end
 ---@return binwise.Expr
 function bw.expr(text, variables)
   local parse = require("binwise.expr.parser")
-  return parse(check.string("text", text), { check.variables(variables) }, native.CPU)
+  return parse(check.string("text", text), check.variables(variables), native.CPU)
 end
 
 ---@param value any

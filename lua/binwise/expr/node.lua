@@ -16,6 +16,10 @@ local Result = ffi.typeof("const bw_expr *[1]")
 ---@field _text string as `tostring` gives it
 ---@field _is_compound? boolean its text needs parentheses as an operand
 ---@field _values? binwise.Category[] then it gives codes, which stand for these
+---@field _is_time? boolean it gives seconds since 1970
+---@field _with_missing? binwise.Expr of a bool column that may lack values: float64, with NaN for those
+---@field _read_as? fun(type: binwise.ColumnType): binwise.Expr of a file's column: the same as another type
+---@field _has_dates? boolean such a column is text, but must be compared as times
 local Expr = native.once("the methods of expressions", function() return {} end)
 
 -- An expression is a userdata, as `#` of a table would quietly be 0. Its fields are its environment.
@@ -66,6 +70,27 @@ end
 ---@return binwise.Expr
 function node.named(e, text, values)
   return node.with(e, { _text = text, _has_device = e._has_device, _values = values })
+end
+
+---The same expression, with all that is known of its values, under other text.
+---@param e binwise.Expr
+---@param text string
+---@param stand_in? binwise.Expr one that has e's values, and takes its place
+---@return binwise.Expr
+function node.renamed(e, text, stand_in)
+  local renamed = node.named(stand_in or e, text, e._values)
+  local fields = node.fields(renamed)
+  fields._is_time, fields._with_missing, fields._read_as = e._is_time, e._with_missing, e._read_as
+  fields._has_dates = e._has_dates
+  return renamed
+end
+
+---@param e binwise.Expr
+---@return binwise.Expr # the same, as times
+function node.as_time(e)
+  local time = node.named(e, e._text)
+  node.fields(time)._is_time, node.fields(time)._is_compound = true, e._is_compound
+  return time
 end
 
 ---@param t binwise.Tensor

@@ -5,6 +5,7 @@ local categories = require("binwise.expr.categories")
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local dtypes = require("binwise.dtypes")
+local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
 local lazy = require("binwise.expr.lazy")
 local native = require("binwise.native")
@@ -56,6 +57,25 @@ end
 
 local lazy_operands = pairing(node.of_number, lazy_numbers)
 
+local function is_time(value) return is_expr(value) and value._is_time == true end
+
+-- Text beside a time is read as a time. A file's column of text beside a number is read as numbers,
+-- and its column of numbers beside text as text.
+local function fitted(value, partner)
+  if type(value) == "string" and is_time(partner) then
+    local seconds = require("binwise.sources.cells").time(value)
+    return seconds or errors.fail("%s is not a time such as 2015-01-31 10:00", errors.show(value))
+  end
+  if not (is_expr(value) and value._read_as) or value._is_time then return value end
+  local is_beside_text = type(partner) == "string"
+    or categories.is_text(partner) and not partner._read_as
+  if not categories.is_text(value) then
+    return is_beside_text and value._read_as("category") or value
+  end
+  if is_beside_text or categories.is_text(partner) then return value end
+  return value._read_as(is_time(partner) and "time" or "number")
+end
+
 -- Both as expressions, if either is text.
 local function text_operands(a, b, device)
   if check.is_number(a) and check.is_number(b) then return nil end
@@ -64,16 +84,43 @@ local function text_operands(a, b, device)
   return nil
 end
 
+local function has_integer_categories(e)
+  return is_expr(e) and e._values and not categories.is_text(e)
+end
+
+local function with_dates_read(value)
+  return is_expr(value) and value._has_dates and value._read_as("time") or value
+end
+
+local function compare(op, a, b, device)
+  a, b = with_dates_read(a), with_dates_read(b)
+  a, b = fitted(a, b), fitted(b, a)
+  local left, right = text_operands(a, b, device)
+  if left and right then return categories.compare(op, left, right) end
+  local e = check.is_number(b) and a or check.is_number(a) and b
+  if not has_integer_categories(e) then
+    return node.operation(op, lazy_operands(a, b, device, true))
+  end
+  return categories.compare_integers(e, function(integers)
+    local first, second = rawequal(e, a) and integers or a, rawequal(e, a) and b or integers
+    return core.make(C.bw_binary, op, tensor_operands(first, second, native.CPU, true))
+  end, op == C.BW_NOT_EQUAL)
+end
+
+local function gives_time(op, a, b)
+  if op == C.BW_ADD then return is_time(a) ~= is_time(b) end
+  if op == C.BW_SUBTRACT then return is_time(a) and not is_time(b) end
+  return (op == C.BW_MINIMUM or op == C.BW_MAXIMUM) and (is_time(a) or is_time(b))
+end
+
 local function binary(op, a, b)
   local device, widens = from_lua.device_among(a, b), not KEEPS_DTYPE[op]
   if not (is_expr(a) or is_expr(b)) then
     return core.make(C.bw_binary, op, tensor_operands(a, b, device, widens))
   end
-  if COMPARES[op] then
-    local left, right = text_operands(a, b, device)
-    if left and right then return categories.compare(op, left, right) end
-  end
-  return node.operation(op, lazy_operands(a, b, device, widens))
+  if COMPARES[op] then return compare(op, a, b, device) end
+  local e = node.operation(op, lazy_operands(a, b, device, widens))
+  return gives_time(op, a, b) and node.as_time(e) or e
 end
 
 local function unary(op, x)
@@ -144,10 +191,12 @@ function operations.where(mask, a, b)
     mask = from_lua.argument("mask", mask, device)
     return core.make(C.bw_where, mask, tensor_operands(a, b, device))
   end
-  mask = lazy_numbers("mask", mask, device)
+  if not (is_expr(mask) and mask._with_missing) then mask = lazy_numbers("mask", mask, device) end
+  a, b = fitted(a, b), fitted(b, a)
   local left, right = text_operands(a, b, device)
   if left and right then return categories.where(mask, left, right) end
-  return node.where(mask, lazy_operands(a, b, device))
+  local chosen = node.where(mask, lazy_operands(a, b, device))
+  return (is_time(a) or is_time(b)) and node.as_time(chosen) or chosen
 end
 
 return operations

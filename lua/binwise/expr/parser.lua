@@ -23,7 +23,8 @@ end
 
 ---@class binwise.Parser
 ---@field text string
----@field scopes table<string, any>[] where names are looked for, in order
+---@field variables table<string, any>
+---@field columns? binwise.View of a frame, for the names that no variable has
 ---@field token binwise.Token the next one to be used
 ---@field place integer the byte that an error would be about
 ---@field device integer
@@ -101,25 +102,21 @@ end
 ---@param token binwise.Token
 ---@return any
 function Parser:variable(token)
-  local name, names = token.value, {}
+  local name = token.value
   self.place = token.start
   if type(self.known[name]) ~= "nil" then return self.known[name] end
-  for _, scope in ipairs(self.scopes) do
-    local value = scope[name]
-    if type(value) == "boolean" or type(value) == "string" or check.is_number(value) then
-      return value
-    elseif type(value) ~= "nil" then
-      local e = lazy.expression("the variable " .. errors.show(name), value, self.device)
-      self.known[name] = node.named(e, safe.shortened(tokens.written(name), 40), e._values)
-      return self.known[name]
-    end
+  local value = self.variables[name]
+  if type(value) == "nil" and self.columns then value = self.columns.find(name, name == "pi") end
+  if type(value) == "boolean" or type(value) == "string" or check.is_number(value) then
+    return value
+  elseif type(value) ~= "nil" then
+    local e = lazy.expression("the variable " .. errors.show(name), value, self.device)
+    self.known[name] = node.renamed(e, safe.shortened(tokens.written(name), 40))
+    return self.known[name]
   end
   if name == "pi" then return math.pi end
-  for _, scope in ipairs(self.scopes) do
-    for _, known in ipairs(keys.names(scope)) do
-      names[#names + 1] = known
-    end
-  end
+  local names, of_columns = keys.names(self.variables), self.columns and self.columns.names or {}
+  table.move(of_columns, 1, #of_columns, #names + 1, names)
   local there_are = #names > 0 and "there are " .. likeliest(names, name) or "there are none"
   fail("unknown name %s; %s, and text goes in quotes", errors.show(name), there_are)
 end
@@ -148,9 +145,10 @@ function Parser:call(token)
   end
   local operands = self:list()
   self.place = token.start
-  if #operands ~= found.operand_count then
-    local count = found.operand_count
-    fail("%s takes %d argument%s, got %d", name, count, count == 1 and "" or "s", #operands)
+  local least, most = found.least_operands or found.operand_count, found.operand_count
+  if #operands < least or #operands > most then
+    local count = least < most and ("%d or %d"):format(least, most) or most
+    fail("%s takes %s argument%s, got %d", name, count, most == 1 and "" or "s", #operands)
   end
   return self:apply(token, found.call, unpack(operands))
 end
@@ -232,14 +230,16 @@ local function pointing_at(text, place)
 end
 
 ---@param text string
----@param scopes table<string, any>[] tables of variables; the first that has a name gives its value
+---@param variables table<string, any>
 ---@param device integer where variables that are arrays go
+---@param columns? binwise.View
 ---@return binwise.Expr
-local function parse(text, scopes, device)
+local function parse(text, variables, device, columns)
   if #text > MOST_BYTES then fail("the text must be at most 64 KiB, got %d bytes", #text) end
   local parser = setmetatable({
     text = text,
-    scopes = scopes,
+    variables = variables,
+    columns = columns,
     device = device,
     token = { stop = 0 },
     nesting = 0,

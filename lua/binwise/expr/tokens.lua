@@ -108,8 +108,13 @@ local function read_quoted_name(text, start)
   return "name", text:sub(start + 1, stop - 1):gsub("``", "`"), stop
 end
 
+-- A nested key of a file, such as request.ms, is one name.
 local function read_word(text, start)
-  local word = text:match("^[%w_\128-\255]+", start)
+  local word, part = "", text:match("^[%w_\128-\255]+", start)
+  while part do
+    word = word .. part
+    part = text:match("^%.[%a_\128-\255][%w_\128-\255]*", start + #word)
+  end
   local stop = start + #word - 1
   if BOOLEANS[word] ~= nil then return "value", BOOLEANS[word], stop end
   return KEYWORDS[word] and word or "name", word, stop

@@ -36,7 +36,7 @@ end
 
 ---A source that has no file of its own, such as a member of an archive.
 ---@param name string
----@param size integer
+---@param size? integer
 ---@param unpack_into fun(into: any, bytes: integer): integer gives fewer bytes only at the end
 ---@return binwise.Source
 function files.open_unpacked(name, size, unpack_into)

@@ -1,29 +1,26 @@
--- JSON through dkjson, with what it lacks: exact numbers, Python's Infinity and NaN, and limits.
+-- JSON with exact numbers, and with Python's Infinity and NaN. simdjson reads it.
 local ffi = require("ffi")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
-local json_scan = require("binwise.io.json_scan")
 local keys = require("binwise.keys")
+local optional = require("binwise.optional")
 local valid_utf8 = require("binwise.text").valid_utf8
 
 local fail = errors.fail
 local json = {}
 
-local NUMBER_MARK, BYTE_ORDER_MARK = json_scan.NUMBER_MARK, "\239\187\191"
+local BYTE_ORDER_MARK = "\239\187\191"
 
 -- No string, number or table, so that nothing in a file can pass for it.
 local NULL = ffi.metatype("struct {}", { __tostring = function() return "null" end })()
 
 json.NULL = NULL
 
--- Only its `decode` and `quotestring` are called, which use neither `pairs` nor `next`: see keys.lua.
-local function dkjson()
-  local found, module = pcall(require, "dkjson")
-  if not found then
-    fail("JSON needs dkjson: install lua-dkjson with apt, or dkjson with luarocks")
-  end
-  return module
-end
+---LuaJIT's arrays can be no longer than this.
+json.LIMITS = { array_length = 2 ^ 27, containers = 2 ^ 26 }
+
+-- It tells an object that was read, and is empty, from an empty array.
+local OBJECT = {}
 
 ---JSON text for a number or nested arrays of them, which reads back bit for bit.
 ---@param value any
@@ -43,15 +40,21 @@ function json.numbers(value)
   return errors.plain(value)
 end
 
-local function quoted(text) return dkjson().quotestring(valid_utf8(text)) end
+local ESCAPES = { ['"'] = '\\"', ["\\"] = "\\\\", ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
 
----dkjson marks the objects that it has decoded, which tells an empty one from an empty array.
+local function escape(character) return ESCAPES[character] or ("\\u%04x"):format(character:byte(-1)) end
+
+-- C1 controls are escaped too, as the text may be shown in a terminal.
+local function quoted(text)
+  return '"' .. valid_utf8(text):gsub('[%c"\\]', escape):gsub("\194[\128-\159]", escape) .. '"'
+end
+
 ---@param value any
 ---@return boolean
 function json.is_object(value)
   return type(value) == "table"
     and #value == 0
-    and ((getmetatable(value) or {}).__jsontype == "object" or #keys.of(value) > 0)
+    and (getmetatable(value) == OBJECT or #keys.of(value) > 0)
 end
 
 ---@param value any
@@ -80,7 +83,7 @@ local function encode(value, rank_of, indent)
   return "{" .. table.concat(parts, ",") .. "\n" .. indent .. "}"
 end
 
----JSON text with exact numbers. dkjson's encoder loops with `pairs`, which keys.lua rules out.
+---JSON text with exact numbers.
 ---@param value table
 ---@param first_keys string[] in the order that they take in any object; others follow, sorted
 ---@return string
@@ -92,26 +95,40 @@ function json.encode(value, first_keys)
   return encode(value, rank_of, "")
 end
 
-local function undisguise(token)
-  local sign, digits = token:match("(%-?)(%d+)")
-  if not digits then return 0 / 0 end
-  if #digits > 19 or (#digits == 19 and digits > "9223372036854775807") then
-    return tonumber(sign .. digits)
+-- The value that starts at an item, and the number of the item after it.
+local function build(library, items, at)
+  local item = items[at]
+  local kind = item.kind
+  if kind == library.BW_JSON_REAL then return item.real, at + 1 end
+  if kind == library.BW_JSON_STRING then return ffi.string(item.text, item.length), at + 1 end
+  if kind == library.BW_JSON_INTEGER then return check.unbox(item.integer), at + 1 end
+  if kind == library.BW_JSON_NULL then return NULL, at + 1 end
+  if kind < library.BW_JSON_REAL then return kind == library.BW_JSON_TRUE, at + 1 end
+  local is_object = kind == library.BW_JSON_OBJECT
+  local built = is_object and setmetatable({}, OBJECT) or {}
+  at = at + 1
+  for i = 1, item.length do
+    local key = i
+    if is_object then
+      key, at = build(library, items, at)
+    end
+    built[key], at = build(library, items, at)
   end
-  local integer = check.int64(tonumber(digits:sub(1, -10))) * 1e9 + tonumber(digits:sub(-9))
-  return sign == "-" and -integer or integer
+  return built, at
 end
 
--- Restores, in place, the numbers that json_scan.lua has disguised.
-local function revive(value)
-  if type(value) == "string" and value:sub(1, 1) == NUMBER_MARK then return undisguise(value) end
-  if type(value) ~= "table" then return value end
-  for i = 1, #value do
-    value[i] = revive(value[i])
-  end
-  for _, key in ipairs(#value == 0 and keys.names(value) or {}) do
-    value[key] = revive(value[key])
-  end
+---Takes over a bw_json, and gives its value.
+---@param document any
+---@return any
+function json.take(document)
+  local library = optional.json()
+  if document == nil then fail("out of memory") end
+  ffi.gc(document, library.bw_json_free)
+  local problem = library.bw_json_problem(document)
+  local value = problem ~= nil and ffi.string(problem)
+    or build(library, library.bw_json_items(document), 0)
+  library.bw_json_free(ffi.gc(document, nil))
+  if problem ~= nil then fail("%s", value) end
   return value
 end
 
@@ -120,14 +137,11 @@ end
 ---@return any
 function json.decode(text)
   if text:find("\0", 1, true) then fail("this is not UTF-8 JSON: it may be UTF-16 or binary") end
-  -- The text may be very long, so it is copied only if it has to change.
-  if text:sub(1, #BYTE_ORDER_MARK) == BYTE_ORDER_MARK then text = text:sub(#BYTE_ORDER_MARK + 1) end
-  if text:find(NUMBER_MARK, 1, true) then text = text:gsub(NUMBER_MARK, valid_utf8(NUMBER_MARK)) end
-  text = json_scan.prepare(text, json_scan.LIMITS)
-  local value, position, problem = dkjson().decode(text, 1, NULL)
-  if problem then fail("this is not valid JSON: %s", problem) end
-  if text:find("%S", position) then fail("this is not valid JSON: more text follows the value") end
-  return revive(value)
+  local library, start = optional.json(), text:sub(1, 3) == BYTE_ORDER_MARK and 3 or 0
+  local limits = ffi.new("bw_json_limits", json.LIMITS)
+  return json.take(
+    library.bw_json_parse(ffi.cast("const char *", text) + start, #text - start, limits)
+  )
 end
 
 return json

@@ -7,6 +7,7 @@ local errors = require("binwise.errors")
 ffi.cdef([[
 size_t bw_libc_fread(void *, size_t, size_t, void *) __asm__("fread");
 int bw_libc_ferror(void *) __asm__("ferror");
+int bw_libc_fileno(void *) __asm__("fileno");
 const char *bw_libc_strerror(int) __asm__("strerror");
 ]])
 local libc = ffi.C --[[@as table<string, any>]]
@@ -30,6 +31,7 @@ local LONGEST_STRING, LONGEST_UNSIZED_TEXT = 2 ^ 31 - 257, 2 ^ 30
 ---@field known_size? integer
 ---@field ahead string what has been taken from the stream, and is still to be read
 ---@field bytes_read number
+---@field has_failed? boolean
 ---@field unpacker? binwise.Unpacker of a compressed file
 ---@field unpack_into? fun(into: any, bytes: integer): integer
 local Source = {}
@@ -80,7 +82,12 @@ end
 ---@param bytes integer
 ---@return string
 function Source:peek(bytes)
-  if #self.ahead < bytes then self.ahead = self.ahead .. take_string(self, bytes - #self.ahead) end
+  local parts, size = { self.ahead ~= "" and self.ahead or nil }, #self.ahead
+  while size < bytes and parts[#parts] ~= "" do -- a user's reader may give less than it has
+    parts[#parts + 1] = take_string(self, bytes - size)
+    size = size + #parts[#parts]
+  end
+  if size > #self.ahead then self.ahead = table.concat(parts) end
   return self.ahead:sub(1, bytes)
 end
 
@@ -166,6 +173,13 @@ function Source:size()
   return size
 end
 
+---Its descriptor, if it is a plain file whose bytes can be read in any order.
+---@return integer?
+function Source:descriptor()
+  if not self.file or self.unpacker or not self.file:seek() then return nil end
+  return libc.bw_libc_fileno(self.file)
+end
+
 function Source:close()
   while self.unpacker do
     self.unpacker._owner:release()
@@ -183,7 +197,8 @@ function Source:guarded(body)
   local succeeded, result = pcall(body, self)
   if succeeded then return result end
   self:close()
-  if not errors.is_own(result) then error(result, 0) end
+  if not errors.is_own(result) or self.has_failed then error(result, 0) end
+  self.has_failed = true -- so that a guard round this one does not name it again
   return fail("%s: %s", self.name, errors.reason(result))
 end
 

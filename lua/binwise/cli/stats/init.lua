@@ -107,7 +107,6 @@ end
 local function chunk_pass(again, input, group_of_key, width)
   local offsets, count = { 0 }, 0
   for i, column in ipairs(input.columns) do
-    -- One that has turned out to be text had only NaNs until then.
     offsets[i + 1] = columns.has_codes(column) and 0 or count
     count = count + (columns.has_codes(column) and 0 or 1)
   end

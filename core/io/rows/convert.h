@@ -1,0 +1,31 @@
+/* From the fields of rows to the values of their columns. */
+#pragma once
+
+#include "io/rows/buffer.h"
+#include "io/rows/splitter.h"
+
+typedef union {
+  double real;
+  int64_t integer; /* or a code */
+} bw_slot;
+
+/* The values of some rows, row by row. */
+typedef struct {
+  bw_buffer slots;
+  bw_buffer missing; /* a bool for each slot, which is set only for integers */
+  bw_buffer unknown; /* threads only read the dictionaries, so new values wait here */
+} bw_values;
+
+/* Whether the field is missing in a column of numbers or times, or with `is_text` in one of text.
+ */
+bool bw_is_missing(bw_field field, const bw_reading *reading, bool is_text);
+
+/* Whether the field is written as an integer, and its float64 is another one. */
+bool bw_was_rounded(double value, bw_field field, bw_number_style style);
+
+/* Appends a row. One with a fault leaves nothing behind, and `problem` has its column and text. */
+bw_fault bw_convert_row(bw_values *values, const bw_field *fields, const bw_reading *reading,
+                        bw_problem *problem, bw_problem *first_rounded);
+
+/* Adds the new values to the dictionaries, in order, and writes their codes. */
+bw_status bw_add_unknown(bw_values *values, const bw_reading *reading);

@@ -1,0 +1,233 @@
+/* Reading a piece of text in parts, on several threads. Each part guesses that a row starts after
+ * its first line feed. A guess holds if the part before ends there; otherwise it is read again. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/threads.h"
+#include "io/rows/convert.h"
+
+enum {
+  PARTS = 32,
+  PART_BYTES = BW_PIECE_BYTES / PARTS,
+  USUAL_OVERLAP = 4096, /* bytes that are read past a part, for the end of its last row */
+  NO_GUESS = -1,
+};
+
+typedef struct {
+  const bw_splitter *splitter;
+  void *splitter_state;
+  bw_field *fields;
+  bw_buffer text; /* of a file */
+} worker;
+
+/* The rows that start from `start` up to `limit`. Offsets count from the start of the piece. */
+typedef struct {
+  int64_t start, limit;
+  bw_values values;
+  bw_piece_result result;
+} part;
+
+struct bw_reader {
+  const bw_reading *reading;
+  worker workers[PARTS];
+  part parts[PARTS];
+  int kept_parts;
+
+  /* The piece is `text`, or else lies at `offset` in a file. */
+  const char *text;
+  int descriptor;
+  int64_t offset, length;
+  bool is_last;
+};
+
+bw_reader *bw_reader_new(const bw_reading *reading) {
+  bw_reader *reader = calloc(1, sizeof *reader);
+  if (reader) reader->reading = reading;
+  return reader;
+}
+
+void bw_reader_free(bw_reader *reader) {
+  for (int k = 0; k < PARTS; k++) {
+    worker *own = &reader->workers[k];
+    bw_values *values = &reader->parts[k].values;
+    if (own->splitter_state) own->splitter->close(own->splitter_state);
+    free(own->fields);
+    free(own->text.bytes);
+    free(values->slots.bytes);
+    free(values->missing.bytes);
+    free(values->unknown.bytes);
+  }
+  free(reader);
+}
+
+/* ---- One part ---- */
+
+static bool prepare(worker *own, const bw_reading *reading) {
+  own->splitter = reading->splitter;
+  if (!own->fields) own->fields = calloc((size_t)reading->column_count + 1, sizeof(bw_field));
+  if (own->fields && !own->splitter_state) own->splitter_state = own->splitter->open(reading);
+  return own->splitter_state;
+}
+
+/* The bytes of the piece from `first` up to `end`, or NULL with a problem. */
+static const char *load(const bw_reader *reader, worker *own, int64_t first, int64_t end,
+                        bw_problem *problem) {
+  bool has_room = reader->text || bw_reserve(&own->text, (size_t)(end - first) + BW_TEXT_PADDING);
+  if (!has_room || !prepare(own, reader->reading)) {
+    problem->fault = bw_no_memory_to_read(problem);
+    return NULL;
+  }
+  if (reader->text) return reader->text + first;
+  for (int64_t at = first; at < end;) {
+    ssize_t got = pread(reader->descriptor, own->text.bytes + (at - first), (size_t)(end - at),
+                        reader->offset + at);
+    if (got > 0) at += got;
+    if (got > 0 || (got < 0 && errno == EINTR)) continue;
+    const char *reason = got == 0 ? "the file has become shorter" : strerror(errno);
+    problem->fault = bw_fault_because(problem, BW_UNREADABLE, reason);
+    return NULL;
+  }
+  memset(own->text.bytes + (end - first), 0, BW_TEXT_PADDING);
+  return own->text.bytes;
+}
+
+/* Says whether to go on. */
+static bool deal_with(bw_fault fault, bw_problem *problem, bw_piece_result *result,
+                      const bw_reading *reading) {
+  problem->fault = fault;
+  problem->line = result->lines;
+  if (!reading->skips_bad_rows || fault >= BW_AMBIGUOUS_NUMBER)
+    result->problem = *problem;
+  else if (result->skipped_rows++ == 0)
+    result->first_skipped = *problem;
+  return !result->problem.fault;
+}
+
+/* Reads on from where the part has got to, which is where the text starts, and up to `end`. */
+static void read_rows(part *shared, worker *own, const bw_reader *reader, const char *text,
+                      int64_t end) {
+  part copy = *shared; /* which shares no cache line with its neighbours */
+  const bw_reading *reading = reader->reading;
+  bw_piece_result *result = &copy.result;
+  bw_row row = {.fields = own->fields};
+  bw_problem problem = {0};
+  own->splitter->start(own->splitter_state, text, end - copy.start - result->bytes,
+                       reader->is_last && end == reader->length);
+  for (; copy.start + result->bytes < copy.limit; result->lines += row.lines) {
+    bw_fault fault = own->splitter->next_row(own->splitter_state, &row, &problem);
+    if (!fault && row.bytes == 0) break;
+    if (row.bytes > BW_LONGEST_ROW) fault = BW_ROW_TOO_LONG;
+    if (!fault && !row.is_blank) {
+      bool had_rounded = result->first_rounded.fault;
+      fault = bw_convert_row(&copy.values, row.fields, reading, &problem, &result->first_rounded);
+      if (!had_rounded) result->first_rounded.line = result->lines;
+      result->rows += !fault;
+    }
+    if (fault && !deal_with(fault, &problem, result, reading)) break;
+    result->bytes += row.bytes;
+  }
+  *shared = copy;
+}
+
+static void empty(part *own, int64_t start) {
+  own->start = start;
+  own->result = (bw_piece_result){0};
+  own->values.slots.size = own->values.missing.size = own->values.unknown.size = 0;
+}
+
+static void read_by_guess(const void *context, int64_t number, int64_t next, int worker_number) {
+  bw_reader *reader = (bw_reader *)context;
+  worker *own = &reader->workers[worker_number];
+  part *guessed = &reader->parts[number];
+  int64_t first = bw_max(number * PART_BYTES - 1, 0);
+  guessed->limit = bw_min((number + 1) * PART_BYTES, reader->length);
+  empty(guessed, NO_GUESS);
+
+  int64_t end = bw_min(guessed->limit + USUAL_OVERLAP, reader->length);
+  const char *text = load(reader, own, first, end, &guessed->result.problem), *start = text;
+  if (text && number > 0) start = memchr(text, '\n', (size_t)(guessed->limit - first));
+  if (!start) return;
+  start += number > 0;
+  guessed->start = first + (start - text);
+  read_rows(guessed, own, reader, start, end);
+}
+
+static bool is_unfinished(const part *own) {
+  return !own->result.problem.fault && own->start + own->result.bytes < own->limit;
+}
+
+/* Takes in more and more text until the last row ends, or the piece does. */
+static void finish(bw_reader *reader, part *own) {
+  int64_t end = 0;
+  for (int64_t overlap = USUAL_OVERLAP; is_unfinished(own) && end < reader->length; overlap *= 8) {
+    int64_t first = own->start + own->result.bytes;
+    end = bw_min(bw_min(own->limit + overlap, first + BW_LONGEST_ROW + 2), reader->length);
+    const char *text = load(reader, &reader->workers[0], first, end, &own->result.problem);
+    if (text) read_rows(own, &reader->workers[0], reader, text, end);
+    if (is_unfinished(own) && end - own->start - own->result.bytes > BW_LONGEST_ROW)
+      own->result.problem = (bw_problem){.fault = BW_ROW_TOO_LONG, .line = own->result.lines};
+  }
+}
+
+/* ---- All the parts ---- */
+
+static void keep_first(bw_problem *first, const bw_problem *later, int64_t lines_before) {
+  if (first->fault || !later->fault) return;
+  *first = *later;
+  first->line += lines_before;
+}
+
+static void append(bw_piece_result *all, part *own, const bw_reading *reading) {
+  bw_piece_result *result = &own->result;
+  if (bw_add_unknown(&own->values, reading) != BW_OK)
+    result->problem.fault = bw_no_memory_to_read(&result->problem);
+  keep_first(&all->problem, &result->problem, all->lines);
+  keep_first(&all->first_skipped, &result->first_skipped, all->lines);
+  keep_first(&all->first_rounded, &result->first_rounded, all->lines);
+  all->bytes += result->bytes;
+  all->lines += result->lines;
+  all->rows += result->rows;
+  all->skipped_rows += result->skipped_rows;
+}
+
+static void read_piece(bw_piece_result *all, bw_reader *reader) {
+  int count = (int)bw_min((reader->length + PART_BYTES - 1) / PART_BYTES, PARTS);
+  bw_parallel((int)bw_min(bw_threads(), PARTS), count, 1, read_by_guess, reader);
+  *all = (bw_piece_result){0};
+  for (reader->kept_parts = 0; reader->kept_parts < count && !all->problem.fault;) {
+    part *own = &reader->parts[reader->kept_parts++];
+    if (own->start != all->bytes) empty(own, all->bytes);
+    finish(reader, own);
+    append(all, own, reader->reading);
+    if (is_unfinished(own)) break;
+  }
+}
+
+void bw_read_text(bw_piece_result *result, bw_reader *reader, const char *text, int64_t length,
+                  bool is_last) {
+  reader->text = text, reader->length = length, reader->is_last = is_last;
+  read_piece(result, reader);
+}
+
+void bw_read_file(bw_piece_result *result, bw_reader *reader, int descriptor, int64_t offset,
+                  int64_t stop) {
+  reader->text = NULL, reader->length = stop - offset, reader->is_last = true;
+  reader->descriptor = descriptor, reader->offset = offset;
+  read_piece(result, reader);
+}
+
+void bw_take_column(void *values, bool *missing, const bw_reader *reader, int column) {
+  int64_t width = reader->reading->column_count, row = 0;
+  bool has_codes = reader->reading->columns[column].dictionary;
+  for (int k = 0; k < reader->kept_parts; row += reader->parts[k++].result.rows) {
+    const part *own = &reader->parts[k];
+    const bw_slot *slots = (const bw_slot *)own->values.slots.bytes;
+    for (int64_t i = 0; i < own->result.rows; i++) {
+      if (has_codes)
+        ((int32_t *)values)[row + i] = (int32_t)slots[i * width + column].integer;
+      else
+        ((bw_slot *)values)[row + i] = slots[i * width + column];
+      if (missing) missing[row + i] = own->values.missing.bytes[i * width + column];
+    }
+  }
+}
