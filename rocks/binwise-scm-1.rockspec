@@ -32,6 +32,7 @@ build = {
     BINWISE_LUA_LIB_DIR = "$(LIBDIR)",
     BINWISE_INSTALL_C = "OFF",
     BINWISE_CUDA = "$(BINWISE_CUDA)",
+    BINWISE_ARROW_DIR = "$(ARROW_DIR)",
   },
 }
 

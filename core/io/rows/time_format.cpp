@@ -94,16 +94,16 @@ int day_of_year(const date::year_month_day &day) {
 }
 
 /* A week belongs to the year of its Thursday. */
-int iso_week(date::sys_days day) {
+int year_of_week(date::sys_days day) {
   date::sys_days thursday = day - (date::weekday(day) - date::Monday) + date::days(3);
-  return (day_of_year(thursday) + 6) / 7;
+  return static_cast<int>(date::year_month_day(thursday).year());
 }
 
 bool is_as_written(const date::year_month_day &day, const std::string &text,
                    const std::string &format) {
   if (has_field(format, "YF") && !has_digits(text, static_cast<int>(day.year()), 4)) return false;
   if (has_field(format, "j") && !has_digits(text, day_of_year(day), 1)) return false;
-  return !has_field(format, "V") || has_digits(text, iso_week(day), 2);
+  return !has_field(format, "G") || has_digits(text, year_of_week(day), 4);
 }
 
 bool read_all(bw_civil_time *time, std::string text, std::string format) {

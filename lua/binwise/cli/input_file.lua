@@ -144,7 +144,7 @@ function InputFile:read(listed, visit)
     for i, column in ipairs(listed) do
       local values = batch[i]
       if wanted[i].dictionary then
-        self.file:guarded(function() columns.check_room(column) end)
+        self.file:guarded(function() return columns.check_room(column) end)
         if values:min() < 0 then values = bw.where(values:lt(0), 0 / 0, values) end
       end
       chunk[i] = values

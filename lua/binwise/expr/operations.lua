@@ -97,7 +97,7 @@ local function compare(op, a, b, device)
   a, b = fitted(a, b), fitted(b, a)
   local left, right = text_operands(a, b, device)
   if left and right then return categories.compare(op, left, right) end
-  local e = check.is_number(b) and a or check.is_number(a) and b
+  local e = check.is_number(b) and a or check.is_number(a) and b ---@type any
   if not has_integer_categories(e) then
     return node.operation(op, lazy_operands(a, b, device, true))
   end

@@ -30,7 +30,8 @@ end
 -- `make(s, argument)` gives the expression, which is then named for the call.
 local function define(name, operand_count, make)
   local function call(s, argument)
-    s, argument = as_text(name, s), type(argument) ~= "nil" and constant(name, argument) or nil
+    s = as_text(name, s) --[[@as binwise.Expr]]
+    argument = type(argument) ~= "nil" and constant(name, argument) or nil
     local text = ("%s(%s%s)"):format(name, s._text, argument and ", " .. show(argument) or "")
     return node.renamed(make(s, argument), text)
   end

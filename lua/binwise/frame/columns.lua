@@ -35,7 +35,7 @@ function columns.expression(name, stored)
   local e = node.renamed(lazy.expression(name, values), safe.shortened(name, 40))
   if stored.type == "time" then return node.as_time(e) end
   if stored.type ~= "bool" or e:dtype() == "bool" then return e end
-  local truth = node.named(e:eq(1), e._text)
+  local truth = node.named(e:eq(1) --[[@as binwise.Expr]], e._text)
   node.fields(truth)._with_missing = e
   return truth
 end
@@ -59,7 +59,7 @@ function columns.collect(view)
     read[k] = listed[k]._with_missing or listed[k]
   end
   local where = view.where()
-  local found = #read > 0 and lazy.collect(read, where) or {}
+  local found = #read > 0 and lazy.collect(read, where) or {} ---@type any[]
   for k, e in ipairs(listed) do
     if e._values then found[k] = categorical.new(found[k], e._values) end
     if e._with_missing and not found[k]:isnan():any() then found[k] = found[k]:cast("bool") end
@@ -90,14 +90,14 @@ end
 -- Batches that follow one another often share their values, and then their recoding.
 local function join_categories(parts)
   local values, code_of = categories.dictionary()
-  local codes, shared, recoding = {}, nil, nil
+  local codes, recoding = {}, make.zeros(0)
   for i, part in ipairs(parts) do
-    if part.values ~= shared then
-      shared, recoding = part.values, { -1 }
-      for k, value in ipairs(shared) do
-        recoding[k + 1] = code_of(value)
+    if i == 1 or part.values ~= parts[i - 1].values then
+      local new_codes = { -1 }
+      for k, value in ipairs(part.values) do
+        new_codes[k + 1] = code_of(value)
       end
-      recoding = make.tensor(recoding, "int32")
+      recoding = make.tensor(new_codes, "int32")
     end
     codes[i] = recoding:take(part.codes + 1)
   end

@@ -55,7 +55,7 @@ end
 ---@return binwise.FrameFiles
 function Files.new(paths, options)
   local self = setmetatable(
-    { paths = paths, options = options, notes = {}, is_noted = {}, streams = {} },
+    { paths = paths, options = options, names = {}, notes = {}, is_noted = {}, streams = {} },
     Files
   )
   options.is_one_of_many = #paths > 1
@@ -66,14 +66,13 @@ function Files.new(paths, options)
     if source and not source.has_no_rows then break end
   end
   local first = self.first
-  self.names = first and first.file:guarded(function() return first:names() end) or {}
+  if not first then return self end
+  self.names = first.file:guarded(function() return first:names() end)
   for position = 1, #self.names do
     add_note(self, first, first.column_notes[position])
   end
-  if first then
-    add_note(self, first, first.header_note)
-    add_notes(self, first)
-  end
+  add_note(self, first, first.header_note)
+  add_notes(self, first)
   return self
 end
 
@@ -175,8 +174,10 @@ function Files:views(wanted)
     while not view and number < #self.paths do
       number = number + 1
       local source = take_source(self, number)
-      if source then next_view = views_of_file(self, source, wanted) end
-      view = source and next_view()
+      if source then
+        next_view = views_of_file(self, source, wanted)
+        view = next_view()
+      end
     end
     return view
   end

@@ -64,9 +64,11 @@ end
 ---@param rows integer
 ---@return binwise.Expr e
 function View.check_length(name, e, rows)
-  if e._ndim == 1 and #e == rows then return e end
-  local shape = table.concat(e:shape(), ",")
-  return fail("%s must have one dimension of length %d, got shape {%s}", name, rows, shape)
+  if e._ndim ~= 1 or #e ~= rows then
+    local shape = table.concat(e:shape(), ",")
+    fail("%s must have one dimension of length %d, got shape {%s}", name, rows, shape)
+  end
+  return e
 end
 
 ---An argument as an expression with a value for each row.

@@ -108,7 +108,7 @@ local function build(library, items, at)
   local built = is_object and setmetatable({}, OBJECT) or {}
   at = at + 1
   for i = 1, item.length do
-    local key = i
+    local key = i ---@type any
     if is_object then
       key, at = build(library, items, at)
     end

@@ -75,9 +75,8 @@ function ArrowStream:advance()
   while self.first == self.rows do
     check(handle.keep(self, optional.rows().bw_import_next(rows, self._pointer)))
     if rows[0] < 0 then return nil end
-    self.rows, self.first =
-      tonumber(rows[0]), --[[@as integer]]
-      0
+    self.rows = tonumber(rows[0]) --[[@as integer]]
+    self.first = 0
   end
   self.count = math.min(self.rows - self.first, MOST_ROWS)
   return self.count

@@ -43,10 +43,11 @@ function npy.open(file, options)
     local next_chunk = npy_chunks(file, header, is_matrix and positions or nil)
     return function()
       local chunk = positions[1] and next_chunk()
-      for i = 2, chunk and #wanted or 0 do
+      if not chunk then return nil end
+      for i = 2, #wanted do
         chunk[i] = chunk[i] or chunk[1]
       end
-      return chunk and batch_of(source, wanted, chunk, #chunk[1])
+      return batch_of(source, wanted, chunk, #chunk[1])
     end
   end
   return source

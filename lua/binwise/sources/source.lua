@@ -94,10 +94,8 @@ end
 ---@param headings string[]
 ---@return string[]
 function RowSource.unique_names(headings)
-  local no_file, no_options =
-    nil, --[[@as any]]
-    nil --[[@as any]]
-  return RowSource.new(no_file, no_options, #headings, headings):names()
+  local unused = {} ---@type any
+  return RowSource.new(unused, unused, #headings, headings):names()
 end
 
 ---@param names (string|integer)[]
@@ -157,23 +155,23 @@ function RowSource:look_up(key)
   return key >= 1 and key <= (self.last_position or self.width) and key or nil
 end
 
----The same, or an error.
----@param key string|integer
----@return integer
-function RowSource:find(key)
-  local position = self:look_up(key)
-  if position then return position end
+local function what_it_has(self, key)
   local known = {}
   for k = 1, math.min(self.width, 21) do
     known[k] = self:name_at(k)
   end
+  local listed = self.width == 0 and "it has none" or "it has " .. RowSource.list(known)
   local advice = self.advice and self.advice(key)
-  return fail(
-    "there is no column %s; %s%s",
-    show(key),
-    self.width == 0 and "it has none" or "it has " .. RowSource.list(known),
-    advice and "; " .. advice or ""
-  )
+  return advice and listed .. "; " .. advice or listed
+end
+
+---As look_up, but a column that is not there is an error.
+---@param key string|integer
+---@return integer
+function RowSource:find(key)
+  local position = self:look_up(key)
+  if not position then fail("there is no column %s; %s", show(key), what_it_has(self, key)) end
+  return position --[[@as integer]]
 end
 
 -- Reading
