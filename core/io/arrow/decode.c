@@ -243,10 +243,10 @@ bw_status bw_decode_array(void *values, bool *missing, const struct ArrowSchema 
                           const struct ArrowArray *array, int64_t first, int64_t count,
                           bw_dictionary *dictionary) {
   bw_column_type type;
-  bw_arrow_type(&type, schema);
+  BW_REQUIRE(bw_arrow_type(&type, schema), "its type cannot be read");
   if (dictionary) type = BW_TEXTS;
   bw_mark_nulls(missing, array, first, count);
-  const void *data = array->n_buffers > 1 ? array->buffers[1] : NULL;
+  const void *data = array->n_buffers > 1 ? array->buffers[1] : ""; /* nulls alone have none */
   int64_t at = array->offset + first;
   int32_t *codes = values;
   bw_slot *slots = values;

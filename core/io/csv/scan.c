@@ -82,7 +82,8 @@ BW_INLINE void write_offsets(int32_t *into, int32_t base, uint64_t bits) {
 
 BW_INLINE void scan(bw_csv_index *index, const char *text, int64_t length,
                     const bw_csv_layout *layout, masker *mask_of) {
-  char delimiter = layout->delimiter, other_delimiter = layout->joins_blanks ? '\t' : delimiter;
+  char delimiter = layout->delimiter;
+  char other_delimiter = (char)(layout->joins_blanks ? '\t' : delimiter);
   bool has_quotes = layout->quoting == BW_CSV_QUOTES, joins_blanks = layout->joins_blanks;
   int32_t ends = 0, rows = 0, most_ends = layout->fields + BW_CSV_WINDOW;
   carry before = {.is_mark = 1, .is_between_fields = 1};

@@ -37,11 +37,10 @@ template <typename Visitor> struct walker {
   /* Its keys follow `outer`. That is NULL inside an array, where keys are no columns. */
   error_code walk_object(simdjson_result<ondemand::object> found, const string_view *outer,
                          int depth) {
-    ondemand::object object;
-    if (error_code error = std::move(found).get(object)) return error;
+    if (found.error()) return found.error();
     size_t outer_size = outer ? outer->size() : 0;
     if (outer && depth == 2) nested_key = *outer;
-    for (auto member : object) {
+    for (auto member : found.value_unsafe()) {
       if (member.error()) return member.error();
       ondemand::field &field = member.value_unsafe();
       string_view token = field.value().raw_json_token();
@@ -138,7 +137,7 @@ struct splitter {
 
   /* A cheap hash, which spares most other keys the real one. */
   static uint64_t hint_of(string_view key) {
-    return uint64_t{1} << (key.empty() ? 0 : key.size() * 5 + key.front() + key.back() * 3) % 64;
+    return uint64_t{1} << (key.empty() ? 0 : key.size() * 5 + key.front() + key.back() * 3UL) % 64;
   }
 
   explicit splitter(const bw_reading *given)

@@ -2,7 +2,9 @@
  * the half of the day, which strptime would read and throw away. */
 #define ONLY_C_LOCALE 1
 /* GCC cannot see that the library reads a value only after it has parsed one. */
+#ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <date/date.h>
 #include <sstream>
 #include <string>
