@@ -77,6 +77,8 @@ if(CSV_INCLUDE_DIR AND CSV_LIBRARY AND DATE_INCLUDE_DIR AND CMAKE_CXX_COMPILER)
   target_include_directories(binwise_rows SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${DATE_INCLUDE_DIR})
   target_link_libraries(binwise_rows PRIVATE binwise ${CSV_LIBRARY} m)
   target_compile_options(binwise_rows PRIVATE -fno-semantic-interposition)
+  # Gathering the scan's offsets into vectors takes longer than storing them one by one.
+  set_source_files_properties(io/csv/scan.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
   target_link_options(binwise_rows PRIVATE LINKER:-Bsymbolic-functions)
   set_target_properties(binwise_rows PROPERTIES ${cxx_module_properties})
 else()

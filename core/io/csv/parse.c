@@ -114,7 +114,7 @@ static int64_t feed_line(bw_csv_parser *parser, const char *text, int64_t length
   return end;
 }
 
-bw_fault bw_csv_parse_row(bw_row *row, bw_csv_parser *parser, const char *text, int64_t length,
+bw_fault bw_csv_parse_row(bw_rows *row, bw_csv_parser *parser, const char *text, int64_t length,
                           bool is_last, bw_problem *problem) {
   row->bytes = row->lines = 0;
   parser->count = parser->filled = 0;
@@ -132,7 +132,7 @@ bw_fault bw_csv_parse_row(bw_row *row, bw_csv_parser *parser, const char *text, 
     if (csv_fini(&parser->libcsv, take_field, end_row, parser)) refuse(parser, OPEN_QUOTE);
     parser->has_ended = true;
   }
-  row->is_blank = parser->filled == 0;
+  row->count = parser->filled > 0;
   if (parser->has_ended && !parser->fault) return BW_NO_FAULT;
 
   csv_free(&parser->libcsv);
@@ -147,14 +147,14 @@ int64_t bw_csv_split(bw_piece_result *result, char *fields, const char *text, in
   bw_csv_layout any_count = *layout;
   any_count.fields = 0;
   bw_csv_parser parser;
-  bw_row row = {0};
+  bw_rows row = {0};
   *result = (bw_piece_result){0};
   bw_problem *problem = &result->problem;
   problem->fault = bw_csv_start_parser(&parser, &any_count, '\0')
                        ? bw_csv_parse_row(&row, &parser, text, length, is_last, problem)
                        : bw_no_memory_to_read(problem);
   result->bytes = row.bytes, result->lines = row.lines;
-  size_t size = !problem->fault && row.bytes > 0 && !row.is_blank ? parser.text.size : 0;
+  size_t size = !problem->fault && row.bytes > 0 && row.count > 0 ? parser.text.size : 0;
   if (size > 0) memcpy(fields, parser.text.bytes, size);
   bw_csv_free_parser(&parser);
   return (int64_t)size;

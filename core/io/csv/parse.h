@@ -26,7 +26,7 @@ bool bw_csv_start_parser(bw_csv_parser *parser, const bw_csv_layout *layout, cha
 void bw_csv_free_parser(bw_csv_parser *parser);
 
 /* Gives the row its bytes and lines. A row with a fault is given one line. */
-bw_fault bw_csv_parse_row(bw_row *row, bw_csv_parser *parser, const char *text, int64_t length,
+bw_fault bw_csv_parse_row(bw_rows *row, bw_csv_parser *parser, const char *text, int64_t length,
                           bool is_last, bw_problem *problem);
 
 /* Writes what stands between a field's quotes, with doubled ones halved, and returns its length.

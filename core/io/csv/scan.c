@@ -70,12 +70,13 @@ BW_INLINE uint64_t pass_over_quotes(uint64_t *delimiters, uint64_t quotes, uint6
   return doubts;
 }
 
-/* Writes the offsets of the bits in eights, which spares a branch that is hard to predict. */
+/* Writes the offsets of the bits in eights, which spares a branch that is hard to predict. What
+ * comes after the last offset is never read, so the highest bit stands in where none is left. */
 BW_INLINE void write_offsets(int32_t *into, int32_t base, uint64_t bits) {
   do {
 #pragma GCC unroll 8
     for (int k = 0; k < 8; k++, bits &= bits - 1)
-      into[k] = base + (bits ? __builtin_ctzll(bits) : 64);
+      into[k] = base + __builtin_ctzll(bits | 1ULL << 63);
     into += 8;
   } while (bits);
 }
@@ -85,19 +86,19 @@ BW_INLINE void scan(bw_csv_index *index, const char *text, int64_t length,
   char delimiter = layout->delimiter;
   char other_delimiter = (char)(layout->joins_blanks ? '\t' : delimiter);
   bool has_quotes = layout->quoting == BW_CSV_QUOTES, joins_blanks = layout->joins_blanks;
-  int32_t ends = 0, rows = 0, most_ends = layout->fields + BW_CSV_WINDOW;
+  int32_t *ends = index->ends, *row_ends = index->row_ends;
+  int32_t count = 0, rows = 0, most_ends = layout->fields + BW_CSV_WINDOW;
+  int32_t sure = (int32_t)bw_min(length, BW_CSV_LONGEST_FIELD); /* the bytes before any doubt */
   carry before = {.is_mark = 1, .is_between_fields = 1};
-  uint64_t doubts = 0;
-  for (int32_t at = 0; at < bw_min(length, rows ? BW_CSV_WINDOW : BW_CSV_LONGEST_FIELD) &&
-                       ends < most_ends && !doubts;
-       at += BW_CSV_BLOCK) {
+  for (int32_t at = 0; at < sure; at += BW_CSV_BLOCK) {
+    if (at >= BW_CSV_WINDOW && (rows > 0 || count >= most_ends)) break;
     uint64_t line_ends = mask_of(text + at, '\n', '\r');
     uint64_t delimiters = mask_of(text + at, delimiter, other_delimiter);
     uint64_t quotes = mask_of(text + at, '"', '\0'), marks = delimiters | line_ends | quotes;
-    doubts = length - at < BW_CSV_BLOCK ? ~(uint64_t)0 << (length - at) : 0;
     if (quotes | before.is_quoted | before.is_closing) {
-      doubts |= mask_of(text + at, '\0', '\0');
+      uint64_t doubts = mask_of(text + at, '\0', '\0');
       if (has_quotes) doubts |= pass_over_quotes(&delimiters, quotes, line_ends, &before);
+      if (doubts) sure = (int32_t)bw_min(sure, at + __builtin_ctzll(doubts));
     }
     before.is_mark = marks >> 63;
     if (joins_blanks) { /* only the first blank after a field ends it */
@@ -106,17 +107,16 @@ BW_INLINE void scan(bw_csv_index *index, const char *text, int64_t length,
       before.is_between_fields = between >> 63;
     }
 
-    uint64_t sure = (doubts & -doubts) - 1, field_ends = (delimiters | line_ends) & sure;
-    write_offsets(index->ends + ends, at, field_ends);
-    line_ends &= sure;
+    uint64_t field_ends = delimiters | line_ends;
+    write_offsets(ends + count, at, field_ends);
     do { /* the first is written whether it is there or not, which spares another such branch */
-      index->row_ends[rows] =
-          ends + __builtin_popcountll(field_ends & (line_ends - 1) & ~line_ends);
+      row_ends[rows] = count + __builtin_popcountll(field_ends & (line_ends - 1) & ~line_ends);
       rows += line_ends != 0;
       line_ends &= line_ends - 1;
     } while (line_ends);
-    ends += __builtin_popcountll(field_ends);
+    count += __builtin_popcountll(field_ends);
   }
+  while (rows > 0 && ends[row_ends[rows - 1]] >= sure) rows--;
   index->rows = rows;
 }
 

@@ -1,4 +1,5 @@
 /* The fields of row after row: from the scan's index where that is sure, and else from libcsv. */
+#include "base/inline.h"
 #include "io/csv/parse.h"
 #include "io/csv/scan.h"
 
@@ -11,7 +12,7 @@ typedef struct {
   bw_csv_index index;
   const char *indexed; /* where the index's offsets count from */
   int32_t next_row;    /* of the index's */
-  bw_buffer unquoted;  /* the fields of this row that had doubled quotes */
+  bw_buffer unquoted;  /* the fields of these rows that had doubled quotes */
 } splitter;
 
 static void close_splitter(void *state) {
@@ -54,14 +55,15 @@ static inline bool is_surely_filled(const char *text, const char *end, char deli
 }
 
 /* False if that is for libcsv to do. */
-static bool take_off_quotes(splitter *own, bw_field *field, size_t room) {
+static bool take_off_quotes(splitter *own, bw_field *field) {
   const char *inner = field->text + 1, *last = field->text + field->length - 1;
   if (own->layout->joins_blanks && memchr(inner, '\t', field->length - 1)) return false;
   if (inner <= last && *last == '"' && !memchr(inner, '"', (size_t)(last - inner))) {
     *field = bw_trimmed(inner, last);
     return true;
   }
-  /* Room for all of the row's fields is made at the first, so that those do not move. */
+  /* Room for all that is indexed is made at the first field, so that none of them moves. */
+  size_t room = (size_t)own->index.ends[own->index.row_ends[own->index.rows - 1]];
   if (own->unquoted.size == 0 && !bw_reserve(&own->unquoted, room + BW_FIELD_PADDING)) return false;
   if (own->unquoted.size + field->length + BW_FIELD_PADDING > own->unquoted.room) return false;
   char *into = own->unquoted.bytes + own->unquoted.size;
@@ -84,43 +86,76 @@ static inline bool is_tail(const bw_column *column, const bw_csv_layout *layout)
   return layout->has_tail && column->field == layout->fields - 1 && column->type == BW_TEXTS;
 }
 
-/* `ends` are those of the row's `count` fields. Says whether it is sure of the row. */
-static inline bool find_fields(splitter *own, bw_field *fields, const int32_t *ends, int count) {
-  const bw_csv_layout *layout = own->layout;
-  const char *text = own->indexed, *row_end = text + ends[count - 1];
-  if (!is_surely_filled(own->next, row_end, layout->delimiter)) return false;
-  if (layout->joins_blanks && bw_is_blank(row_end[-1])) count--;
-  if (count < layout->fields) return false;
-  bool has_only_delimiters_more =
-      count == layout->fields ||
-      ends[count - 1] - ends[layout->fields - 1] == count - layout->fields;
-  if (!has_only_delimiters_more && !layout->has_tail) return false;
+/* A row as the index has it. */
+typedef struct {
+  const char *text, *start; /* its offsets count from the first */
+  const int32_t *ends;      /* of its fields */
+  int count;
+} indexed_row;
 
-  own->unquoted.size = 0;
-  for (int k = 0; k < own->reading->column_count; k++) {
-    const bw_column *column = &own->reading->columns[k];
-    const char *first = column->field > 0 ? text + ends[column->field - 1] + 1 : own->next;
-    if (count > layout->fields && is_tail(column, layout)) {
+/* Says whether it is sure of the row. */
+static inline bool find_fields(splitter *own, bw_field *fields, indexed_row row,
+                               const bw_csv_layout *layout, const bw_reading *reading) {
+  const char *row_end = row.text + row.ends[row.count - 1];
+  if (!is_surely_filled(row.start, row_end, layout->delimiter)) return false;
+  if (layout->joins_blanks && bw_is_blank(row_end[-1])) row.count--;
+  int more = row.count - layout->fields;
+  if (more != 0) {
+    bool are_empty = more > 0 && row.ends[row.count - 1] - row.ends[layout->fields - 1] == more;
+    if (more < 0 || !(are_empty || layout->has_tail)) return false;
+  }
+  for (int k = 0; k < reading->column_count; k++) {
+    const bw_column *column = &reading->columns[k];
+    const char *first = column->field > 0 ? row.text + row.ends[column->field - 1] + 1 : row.start;
+    if (more > 0 && is_tail(column, layout)) {
       fields[k] = bw_trimmed(first, row_end);
       if (!is_plain_tail(fields[k])) return false;
       continue;
     }
-    fields[k] = bw_trimmed(first, text + ends[column->field]);
+    fields[k] = bw_trimmed(first, row.text + row.ends[column->field]);
     bool is_quoted =
         fields[k].length > 0 && *fields[k].text == '"' && layout->quoting != BW_CSV_NO_QUOTES;
-    if (is_quoted && !take_off_quotes(own, &fields[k], (size_t)(row_end - own->next))) return false;
+    if (is_quoted && !take_off_quotes(own, &fields[k])) return false;
   }
   return true;
 }
 
+/* Takes rows for as long as it is sure of them. If that is none, the index's next row is dropped.
+ */
+static void take_indexed_rows(splitter *own, bw_rows *rows) {
+  /* These are copies, so that the compiler knows that writing a field does not change them. */
+  const bw_csv_layout layout = *own->layout;
+  const bw_reading reading = *own->reading;
+  const bw_csv_index index = own->index;
+  indexed_row row = {.text = own->indexed, .start = own->next};
+  const char *limit = own->next + bw_min(rows->limit, own->end - own->next);
+  int32_t count = 0, next = own->next_row, room = rows->room;
+  own->unquoted.size = 0;
+  for (bw_field *fields = rows->fields; count < room && next < index.rows && row.start < limit;
+       fields += reading.column_count) {
+    int32_t first = next > 0 ? index.row_ends[next - 1] + 1 : 0, last = index.row_ends[next];
+    row.ends = index.ends + first, row.count = last - first + 1;
+    const char *line_end = row.text + index.ends[last];
+    int line_end_bytes = bw_csv_line_end_bytes(line_end, own->end - line_end);
+    if (!find_fields(own, fields, row, &layout, &reading)) {
+      if (count == 0) next += line_end_bytes;
+      break;
+    }
+    row.start = line_end + line_end_bytes;
+    next += line_end_bytes, count++;
+  }
+  own->next_row = next;
+  rows->count = count, rows->lines = count, rows->bytes = row.start - own->next;
+}
+
 /* ---- By libcsv ---- */
 
-static bw_fault parse_row(splitter *own, bw_row *row, bw_problem *problem) {
+static bw_fault parse_row(splitter *own, bw_rows *row, bw_problem *problem) {
   const bw_csv_layout *layout = own->layout;
   bw_csv_parser *parser = &own->parser;
   bw_fault fault =
       bw_csv_parse_row(row, parser, own->next, own->end - own->next, own->is_last, problem);
-  if (fault || row->bytes == 0 || row->is_blank) return fault;
+  if (fault || row->bytes == 0 || row->count == 0) return fault;
   problem->fields = parser->count;
   if (parser->count < layout->least_fields ||
       (parser->filled > layout->fields && !layout->has_tail))
@@ -136,29 +171,19 @@ static bw_fault parse_row(splitter *own, bw_row *row, bw_problem *problem) {
   return BW_NO_FAULT;
 }
 
-static bw_fault next_row(void *state, bw_row *row, bw_problem *problem) {
+static bw_fault next_rows(void *state, bw_rows *rows, bw_problem *problem) {
   splitter *own = state;
-  bw_csv_index *index = &own->index;
-  if (own->next_row >= index->rows && !own->layout->avoids_scan) {
-    bw_csv_scan(index, own->next, own->end - own->next, own->layout);
+  if (own->next_row >= own->index.rows && !own->layout->avoids_scan) {
+    bw_csv_scan(&own->index, own->next, own->end - own->next, own->layout);
     own->indexed = own->next, own->next_row = 0;
   }
-  bool is_found = false;
-  if (own->next_row < index->rows) {
-    int32_t first = own->next_row > 0 ? index->row_ends[own->next_row - 1] + 1 : 0;
-    int32_t last = index->row_ends[own->next_row];
-    is_found = find_fields(own, row->fields, index->ends + first, last - first + 1);
-    const char *line_end = own->indexed + index->ends[last];
-    int line_end_bytes = bw_csv_line_end_bytes(line_end, own->end - line_end);
-    *row = (bw_row){row->fields, line_end + line_end_bytes - own->next, .lines = 1};
-    own->next_row += line_end_bytes;
-  }
-  bw_fault fault = is_found ? BW_NO_FAULT : parse_row(own, row, problem);
-  own->next += row->bytes;
+  take_indexed_rows(own, rows);
+  bw_fault fault = rows->count > 0 ? BW_NO_FAULT : parse_row(own, rows, problem);
+  own->next += rows->bytes;
   return fault;
 }
 
 const void *bw_csv_splitter(void) {
-  static const bw_splitter csv = {open_splitter, close_splitter, start, next_row};
+  static const bw_splitter csv = {open_splitter, close_splitter, start, next_rows};
   return &csv;
 }

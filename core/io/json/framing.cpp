@@ -47,7 +47,7 @@ size_t with_line_end(string_view text, size_t end) {
 
 } // namespace
 
-bw_fault bw_json_find_object(string_view *object, bw_row *row, string_view text, bool is_last,
+bw_fault bw_json_find_object(string_view *object, bw_rows *row, string_view text, bool is_last,
                              bw_json_framing framing, bw_problem *problem) {
   if (framing == BW_JSON_LINES) {
     bw_field line = bw_take_line(row, text.data(), static_cast<int64_t>(text.size()), is_last);
@@ -56,8 +56,7 @@ bw_fault bw_json_find_object(string_view *object, bw_row *row, string_view text,
   }
   size_t start = skip_white_space(text, 0), end = text.size();
   const char *damage = nullptr;
-  row->is_blank = start == NONE;
-  if (!row->is_blank) {
+  if (start != NONE) {
     if (text[start] != '{') damage = "a row must be an object";
     end = damage ? NONE : end_of_object(text, start);
     if (end != NONE) *object = text.substr(start, end - start);
@@ -69,6 +68,6 @@ bw_fault bw_json_find_object(string_view *object, bw_row *row, string_view text,
   end = end == NONE ? 0 : with_line_end(text, end);
   row->bytes = static_cast<int64_t>(end);
   row->lines = std::count(text.begin(), text.begin() + end, '\n');
-  row->is_blank |= end == 0;
+  row->count = start != NONE && end > 0;
   return damage ? bw_fault_because(problem, BW_UNREADABLE, damage) : BW_NO_FAULT;
 }

@@ -7,5 +7,5 @@
 #include "io/rows/splitter.h"
 
 /* Gives the row its size, and `object` its text unless the row is blank. */
-bw_fault bw_json_find_object(std::string_view *object, bw_row *row, std::string_view text,
+bw_fault bw_json_find_object(std::string_view *object, bw_rows *row, std::string_view text,
                              bool is_last, bw_json_framing framing, bw_problem *problem);

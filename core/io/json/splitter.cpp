@@ -108,11 +108,11 @@ struct cursor {
     return bw_json_has_ended(document) ? SUCCESS : TRAILING_CONTENT;
   }
 
-  template <typename Visitor> bw_fault next(bw_row *row, Visitor &visitor, bw_problem *problem) {
+  template <typename Visitor> bw_fault next(bw_rows *row, Visitor &visitor, bw_problem *problem) {
     string_view object;
     bw_fault fault = bw_json_find_object(&object, row, text, is_last, framing, problem);
     text.remove_prefix(static_cast<size_t>(row->bytes));
-    if (fault || row->is_blank) return fault;
+    if (fault || row->count == 0) return fault;
     if (object[0] != '{')
       return bw_fault_because(problem, BW_MALFORMED_ROW, "is not a JSON object");
     error_code error = walk(object, visitor);
@@ -161,7 +161,7 @@ struct splitter {
 
   void take(string_view text) { *found = {text.data(), text.size()}; }
 
-  bw_fault next_row(bw_row *row, bw_problem *problem) {
+  bw_fault next_row(bw_rows *row, bw_problem *problem) {
     for (int k = 0; k < reading->column_count; k++) fields[reading->columns[k].field] = {};
     bw_fault fault = rows.next(row, *this, problem);
     for (int k = 0; k < reading->column_count; k++)
@@ -187,7 +187,7 @@ void start(void *state, const char *text, int64_t length, bool is_last) {
   rows.is_last = is_last;
 }
 
-bw_fault next_row(void *state, bw_row *row, bw_problem *problem) {
+bw_fault next_row(void *state, bw_rows *row, bw_problem *problem) {
   try {
     return static_cast<splitter *>(state)->next_row(row, problem);
   } catch (const std::bad_alloc &) {
@@ -227,7 +227,9 @@ bw_json *bw_json_keys(const char *text, int64_t length, bool is_last, bw_json_fr
     rows.text = {text, static_cast<size_t>(length)};
     rows.is_last = is_last;
     bw_problem ignored;
-    for (bw_row row = {nullptr, 1, 0, false}; row.bytes > 0;) rows.next(&row, finder, &ignored);
+    bw_rows row = {};
+    do rows.next(&row, finder, &ignored);
+    while (row.bytes > 0);
     found->items.push_back({BW_JSON_ARRAY, static_cast<uint32_t>(found->keys.size()), {}});
     for (const std::string &key : found->keys)
       found->items.emplace_back(bw_json_item{BW_JSON_STRING, static_cast<uint32_t>(key.size()), {}})

@@ -143,11 +143,11 @@ static void start(void *state, const char *text, int64_t length, bool is_last) {
   own->next = text, own->end = text + length, own->is_last = is_last;
 }
 
-static bw_fault next_row(void *state, bw_row *row, bw_problem *problem) {
+static bw_fault next_row(void *state, bw_rows *row, bw_problem *problem) {
   splitter *own = state;
   bw_field line = bw_take_line(row, own->next, own->end - own->next, own->is_last);
   own->next += row->bytes;
-  if (row->is_blank) return BW_NO_FAULT;
+  if (row->count == 0) return BW_NO_FAULT;
   const char *end = line.text + line.length;
   const char *rest = split_variables(own->fields, line.text, end, own->layout);
   if (!rest || !split_extras(own->fields + own->variable_fields, rest, end, own->layout))

@@ -7,7 +7,8 @@
 #include "io/rows/dictionary.h"
 #include "io/rows/short_number.h"
 
-enum { MISSING_CODE = -1, UNKNOWN_CODE = -2 };
+/* The code of a value that waits to be added is FIRST_UNKNOWN, less its offset among those. */
+enum { MISSING_CODE = -1, FIRST_UNKNOWN = -2 };
 
 /* ---- Missing values ---- */
 
@@ -91,7 +92,7 @@ static bw_fault find_code(int64_t *code, bw_field field, const bw_column *column
   if (fault) return fault;
   *code = bw_dictionary_find(column->dictionary, &category);
   if (*code >= 0) return BW_NO_FAULT;
-  *code = UNKNOWN_CODE;
+  *code = FIRST_UNKNOWN - (int64_t)unknown->size;
   bool is_kept = bw_append(unknown, &field.length, sizeof field.length) &&
                  bw_append(unknown, field.text, field.length);
   return is_kept ? BW_NO_FAULT : BW_UNREADABLE;
@@ -100,9 +101,6 @@ static bw_fault find_code(int64_t *code, bw_field field, const bw_column *column
 static inline bw_fault convert(bw_slot *slot, bool *is_absent, bw_field field,
                                const bw_column *column, const bw_reading *reading,
                                bw_buffer *unknown) {
-  bool may_be_short = column->type == BW_NUMBERS && field.length > 0 && reading->missing_count == 0;
-  if (may_be_short && bw_parse_short_number(&slot->real, field, column->style.decimal))
-    return BW_NO_FAULT;
   *is_absent = is_missing(field, reading, column->type == BW_TEXTS);
   if (*is_absent) {
     if (column->dictionary || column->type == BW_INTEGERS)
@@ -127,48 +125,58 @@ static inline bw_fault convert(bw_slot *slot, bool *is_absent, bw_field field,
   }
 }
 
-static void describe(bw_problem *problem, bw_fault fault, int column, bw_field field) {
-  *problem = (bw_problem){.fault = fault, .column = column};
-  snprintf(problem->text, sizeof problem->text, "%.*s", (int)field.length, field.text);
+/* Converts every `width`th field for as long as they are short numbers. Returns where it stopped.
+ */
+static size_t convert_short_numbers(bw_slot *slots, const bw_field *fields, size_t at, size_t end,
+                                    size_t width, char decimal) {
+  while (at < end && fields[at].length > 0 &&
+         bw_parse_short_number(&slots[at].real, fields[at], decimal))
+    at += width;
+  return at;
 }
 
-bw_fault bw_convert_row(bw_values *values, const bw_field *fields, const bw_reading *reading,
-                        bw_problem *problem, bw_problem *first_rounded) {
-  size_t count = (size_t)reading->column_count, unknown_bytes = values->unknown.size;
-  if (!bw_reserve(&values->slots, count * sizeof(bw_slot)) || !bw_reserve(&values->missing, count))
+static bw_fault describe(bw_problem *problem, bw_fault fault, size_t column, bw_field field) {
+  if (fault == BW_UNREADABLE) return bw_no_memory_to_read(problem);
+  *problem = (bw_problem){.fault = fault, .column = (int32_t)column};
+  snprintf(problem->text, sizeof problem->text, "%.*s", (int)field.length, field.text);
+  return fault;
+}
+
+bw_fault bw_convert_rows(bw_values *values, const bw_field *fields, int count,
+                         const bw_reading *reading, bool may_round, bw_problem *problem) {
+  size_t width = (size_t)reading->column_count, end = (size_t)count * width;
+  if (!bw_reserve(&values->slots, end * sizeof(bw_slot)) || !bw_reserve(&values->missing, end))
     return bw_no_memory_to_read(problem);
   bw_slot *slots = (bw_slot *)(values->slots.bytes + values->slots.size);
   bool *missing = (bool *)values->missing.bytes + values->missing.size;
-  int rounded = -1;
-  for (int k = 0; k < reading->column_count; k++) {
+  for (size_t k = 0; k < width; k++) {
     const bw_column *column = &reading->columns[k];
-    bw_fault fault = convert(&slots[k], &missing[k], fields[k], column, reading, &values->unknown);
-    if (!fault) continue;
-    if (fault == BW_ROUNDED_INTEGER && column->may_round) {
-      rounded = rounded < 0 ? k : rounded;
-      continue;
+    bool may_be_short = column->type == BW_NUMBERS && reading->missing_count == 0;
+    for (size_t at = k; at < end; at += width) {
+      if (may_be_short)
+        at = convert_short_numbers(slots, fields, at, end, width, column->style.decimal);
+      if (at >= end) break;
+      bw_fault fault =
+          convert(&slots[at], &missing[at], fields[at], column, reading, &values->unknown);
+      bool is_allowed = fault == BW_ROUNDED_INTEGER && may_round && column->may_round;
+      if (fault && !is_allowed) return describe(problem, fault, k, fields[at]);
     }
-    values->unknown.size = unknown_bytes;
-    describe(problem, fault, k, fields[k]);
-    return fault == BW_UNREADABLE ? bw_no_memory_to_read(problem) : fault;
   }
-  if (rounded >= 0 && !first_rounded->fault)
-    describe(first_rounded, BW_ROUNDED_INTEGER, rounded, fields[rounded]);
-  values->slots.size += count * sizeof(bw_slot);
-  values->missing.size += count;
+  values->slots.size += end * sizeof(bw_slot);
+  values->missing.size += end;
   return BW_NO_FAULT;
 }
 
 bw_status bw_add_unknown(bw_values *values, const bw_reading *reading) {
-  const bw_buffer *unknown = &values->unknown;
+  if (values->unknown.size == 0) return BW_OK;
   bw_slot *slot = (bw_slot *)values->slots.bytes;
-  for (size_t done = 0; done < unknown->size;) {
+  for (bw_slot *end = slot + values->slots.size / sizeof *slot; slot < end;) {
     for (int k = 0; k < reading->column_count; k++, slot++) {
       const bw_column *column = &reading->columns[k];
-      if (!column->dictionary || slot->integer != UNKNOWN_CODE) continue;
-      bw_field kept = {.text = unknown->bytes + done + sizeof kept.length};
-      memcpy(&kept.length, unknown->bytes + done, sizeof kept.length);
-      done += sizeof kept.length + kept.length;
+      if (!column->dictionary || slot->integer > FIRST_UNKNOWN) continue;
+      const char *entry = values->unknown.bytes + (FIRST_UNKNOWN - slot->integer);
+      bw_field kept = {.text = entry + sizeof kept.length};
+      memcpy(&kept.length, entry, sizeof kept.length);
       bw_value category;
       as_category(&category, kept, column);
       BW_TRY(bw_dictionary_add(&slot->integer, column->dictionary, &category));

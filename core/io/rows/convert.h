@@ -23,9 +23,10 @@ bool bw_is_missing(bw_field field, const bw_reading *reading, bool is_text);
 /* Whether the field is written as an integer, and its float64 is another one. */
 bool bw_was_rounded(double value, bw_field field, bw_number_style style);
 
-/* Appends a row. One with a fault leaves nothing behind, and `problem` has its column and text. */
-bw_fault bw_convert_row(bw_values *values, const bw_field *fields, const bw_reading *reading,
-                        bw_problem *problem, bw_problem *first_rounded);
+/* Appends all the rows, or after a fault none of them; `problem` then has its column and text. With
+ * `may_round`, a rounded integer is no fault in the columns that allow it. */
+bw_fault bw_convert_rows(bw_values *values, const bw_field *fields, int count,
+                         const bw_reading *reading, bool may_round, bw_problem *problem);
 
 /* Adds the new values to the dictionaries, in order, and writes their codes. */
 bw_status bw_add_unknown(bw_values *values, const bw_reading *reading);

@@ -16,7 +16,7 @@ enum {
 typedef struct {
   const bw_splitter *splitter;
   void *splitter_state;
-  bw_field *fields;
+  bw_rows rows;
   bw_buffer text; /* of a file */
 } worker;
 
@@ -51,7 +51,7 @@ void bw_reader_free(bw_reader *reader) {
     worker *own = &reader->workers[k];
     bw_values *values = &reader->parts[k].values;
     if (own->splitter_state) own->splitter->close(own->splitter_state);
-    free(own->fields);
+    free(own->rows.fields);
     free(own->text.bytes);
     free(values->slots.bytes);
     free(values->missing.bytes);
@@ -64,8 +64,8 @@ void bw_reader_free(bw_reader *reader) {
 
 static bool prepare(worker *own, const bw_reading *reading) {
   own->splitter = reading->splitter;
-  if (!own->fields) own->fields = calloc((size_t)reading->column_count + 1, sizeof(bw_field));
-  if (own->fields && !own->splitter_state) own->splitter_state = own->splitter->open(reading);
+  if (!own->rows.fields) own->rows = bw_new_rows(reading);
+  if (own->rows.fields && !own->splitter_state) own->splitter_state = own->splitter->open(reading);
   return own->splitter_state;
 }
 
@@ -91,40 +91,68 @@ static const char *load(const bw_reader *reader, worker *own, int64_t first, int
   return own->text.bytes;
 }
 
-/* Says whether to go on. */
-static bool deal_with(bw_fault fault, bw_problem *problem, bw_piece_result *result,
+static void deal_with(bw_fault fault, bw_problem *problem, int64_t line, bw_piece_result *result,
                       const bw_reading *reading) {
   problem->fault = fault;
-  problem->line = result->lines;
+  problem->line = line;
   if (!reading->skips_bad_rows || fault >= BW_AMBIGUOUS_NUMBER)
     result->problem = *problem;
   else if (result->skipped_rows++ == 0)
     result->first_skipped = *problem;
-  return !result->problem.fault;
+}
+
+static void convert_row(part *own, const bw_field *fields, int64_t line,
+                        const bw_reading *reading) {
+  bw_piece_result *result = &own->result;
+  bw_problem problem = {0};
+  bw_fault fault = bw_convert_rows(&own->values, fields, 1, reading, false, &problem);
+  if (fault == BW_ROUNDED_INTEGER) {
+    problem.line = line;
+    bw_problem rounded = problem;
+    fault = bw_convert_rows(&own->values, fields, 1, reading, true, &problem);
+    if (!fault && !result->first_rounded.fault) result->first_rounded = rounded;
+  }
+  if (fault) deal_with(fault, &problem, line, result, reading);
+  result->rows += !fault;
+}
+
+/* If any of the rows has a fault, they are converted again one by one, to find which. */
+static void convert_rows(part *own, const bw_rows *rows, const bw_reading *reading) {
+  bw_piece_result *result = &own->result;
+  bw_problem ignored;
+  bool may_round = result->first_rounded.fault;
+  if (!bw_convert_rows(&own->values, rows->fields, rows->count, reading, may_round, &ignored)) {
+    result->rows += rows->count;
+    return;
+  }
+  for (int64_t i = 0; i < rows->count && !result->problem.fault; i++)
+    convert_row(own, rows->fields + i * reading->column_count, result->lines + i, reading);
+}
+
+static bool is_unfinished(const part *own) {
+  return !own->result.problem.fault && own->start + own->result.bytes < own->limit;
 }
 
 /* Reads on from where the part has got to, which is where the text starts, and up to `end`. */
-static void read_rows(part *shared, worker *own, const bw_reader *reader, const char *text,
+static void read_rows(part *shared, const worker *own, const bw_reader *reader, const char *text,
                       int64_t end) {
   part copy = *shared; /* which shares no cache line with its neighbours */
-  const bw_reading *reading = reader->reading;
   bw_piece_result *result = &copy.result;
-  bw_row row = {.fields = own->fields};
+  bw_rows rows = own->rows;
   bw_problem problem = {0};
   own->splitter->start(own->splitter_state, text, end - copy.start - result->bytes,
                        reader->is_last && end == reader->length);
-  for (; copy.start + result->bytes < copy.limit; result->lines += row.lines) {
-    bw_fault fault = own->splitter->next_row(own->splitter_state, &row, &problem);
-    if (!fault && row.bytes == 0) break;
-    if (row.bytes > BW_LONGEST_ROW) fault = BW_ROW_TOO_LONG;
-    if (!fault && !row.is_blank) {
-      bool had_rounded = result->first_rounded.fault;
-      fault = bw_convert_row(&copy.values, row.fields, reading, &problem, &result->first_rounded);
-      if (!had_rounded) result->first_rounded.line = result->lines;
-      result->rows += !fault;
-    }
-    if (fault && !deal_with(fault, &problem, result, reading)) break;
-    result->bytes += row.bytes;
+  while (is_unfinished(&copy)) {
+    rows.limit = copy.limit - copy.start - result->bytes;
+    bw_fault fault = own->splitter->next_rows(own->splitter_state, &rows, &problem);
+    if (!fault && rows.bytes == 0) break;
+    if (rows.bytes > BW_LONGEST_ROW) fault = BW_ROW_TOO_LONG;
+    if (fault)
+      deal_with(fault, &problem, result->lines, result, reader->reading);
+    else
+      convert_rows(&copy, &rows, reader->reading);
+    result->bytes += rows.bytes;
+    result->lines += rows.lines;
   }
   *shared = copy;
 }
@@ -150,10 +178,6 @@ static void read_by_guess(const void *context, int64_t number, int64_t next, int
   start += number > 0;
   guessed->start = first + (start - text);
   read_rows(guessed, own, reader, start, end);
-}
-
-static bool is_unfinished(const part *own) {
-  return !own->result.problem.fault && own->start + own->result.bytes < own->limit;
 }
 
 /* Takes in more and more text until the last row ends, or the piece does. */

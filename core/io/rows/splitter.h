@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "io/rows/rows.h"
@@ -14,11 +15,24 @@ typedef struct {
   size_t length;
 } bw_field;
 
+/* What a splitter finds in one call: one row, or several that have a line each and no fault. */
 typedef struct {
-  bw_field *fields;     /* one for each column of the reading; they last until the next row */
-  int64_t bytes, lines; /* that it takes up; none if it does not end in the text */
-  bool is_blank;        /* it is passed over */
-} bw_row;
+  bw_field
+      *fields;   /* row by row, one for each column of the reading; they last until the next call */
+  int32_t room;  /* for so many rows */
+  int64_t limit; /* each row must start within so many bytes */
+
+  int32_t count;        /* 0 for a blank row, which is passed over */
+  int64_t bytes, lines; /* that they take up; none if no row ends in the text */
+} bw_rows;
+
+/* It has room for as many rows as stay in the cache. `fields` is NULL if memory ran out. */
+static inline bw_rows bw_new_rows(const bw_reading *reading) {
+  int32_t width = reading->column_count, room = 512 / (width + 1) + 1;
+  bw_field *fields = (bw_field *)calloc((size_t)room * (size_t)width + 1, sizeof(bw_field));
+  bw_rows rows = {fields, room, INT64_MAX, 0, 0, 0};
+  return rows;
+}
 
 /* Each thread has a state of its own. */
 typedef struct {
@@ -28,7 +42,7 @@ typedef struct {
   /* The text starts where a row does. */
   void (*start)(void *state, const char *text, int64_t length, bool is_last);
   /* A row with a fault is given bytes and lines too, so that it can be skipped. */
-  bw_fault (*next_row)(void *state, bw_row *row, bw_problem *problem);
+  bw_fault (*next_rows)(void *state, bw_rows *rows, bw_problem *problem);
 } bw_splitter;
 
 static inline bw_fault bw_fault_because(bw_problem *problem, bw_fault fault, const char *reason) {
@@ -50,12 +64,12 @@ static inline bw_field bw_trimmed(const char *start, const char *end) {
 }
 
 /* For formats with a row on each line: gives the row its size, and returns the line's own text. */
-static inline bw_field bw_take_line(bw_row *row, const char *text, int64_t length, bool is_last) {
+static inline bw_field bw_take_line(bw_rows *row, const char *text, int64_t length, bool is_last) {
   const char *line_feed = (const char *)memchr(text, '\n', (size_t)length);
   const char *end = line_feed ? line_feed : text + (is_last ? length : 0);
   row->bytes = end - text + (line_feed != NULL);
   row->lines = row->bytes > 0;
   bw_field line = bw_trimmed(text, end - (end > text && end[-1] == '\r'));
-  row->is_blank = line.length == 0;
+  row->count = line.length > 0;
   return line;
 }

@@ -88,20 +88,21 @@ static void weigh(bw_evidence *evidence, bw_field field, const bw_column *column
 int64_t bw_survey(bw_evidence *evidence, const bw_reading *reading, const char *text,
                   int64_t length, bool is_last) {
   const bw_splitter *splitter = reading->splitter;
-  bw_row row = {.fields = calloc((size_t)reading->column_count + 1, sizeof(bw_field))};
-  void *state = row.fields ? splitter->open(reading) : NULL;
-  int64_t rows = state ? 0 : -1;
+  bw_rows rows = bw_new_rows(reading);
+  void *state = rows.fields ? splitter->open(reading) : NULL;
+  int64_t seen = state ? 0 : -1, width = reading->column_count;
   if (state) splitter->start(state, text, length, is_last);
-  for (int64_t done = 0, line = 0; state && done < length; done += row.bytes, line += row.lines) {
+  for (int64_t done = 0, line = 0; state && done < length; done += rows.bytes, line += rows.lines) {
     bw_problem ignored;
-    bw_fault fault = splitter->next_row(state, &row, &ignored);
-    if (row.bytes == 0) break;
-    if (fault || row.is_blank) continue;
-    for (int k = 0; k < reading->column_count; k++)
-      weigh(&evidence[k], row.fields[k], &reading->columns[k], reading, line);
-    rows++;
+    bw_fault fault = splitter->next_rows(state, &rows, &ignored);
+    if (rows.bytes == 0) break;
+    if (fault) continue;
+    for (int k = 0; k < width; k++)
+      for (int i = 0; i < rows.count; i++)
+        weigh(&evidence[k], rows.fields[i * width + k], &reading->columns[k], reading, line + i);
+    seen += rows.count;
   }
   if (state) splitter->close(state);
-  free(row.fields);
-  return rows;
+  free(rows.fields);
+  return seen;
 }

@@ -1,5 +1,5 @@
 -- The layout of a CSV file: its delimiter, its header and its first row of values. It depends on the
--- first rows and on the options alone. docs/files.md gives the same rules in words.
+-- first rows and on the options alone. docs/rows.md gives the same rules in words.
 local cells = require("binwise.sources.cells")
 local csv_rows = require("binwise.sources.csv.rows")
 local errors = require("binwise.errors")
