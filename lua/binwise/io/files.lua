@@ -1,4 +1,5 @@
 -- Opening what the readers read, and replacing what the writers write.
+local buffer = require("string.buffer")
 local Source = require("binwise.io.source")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
@@ -18,7 +19,10 @@ local function open_path(path)
 end
 
 local function new_source(name, stream)
-  return setmetatable({ name = name, stream = stream, ahead = "", bytes_read = 0 }, Source)
+  return setmetatable(
+    { name = name, stream = stream, ahead = buffer.new(), bytes_read = 0 },
+    Source
+  )
 end
 
 ---@param path any a path, or a binwise.Reader, which is left open

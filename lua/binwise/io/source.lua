@@ -29,7 +29,7 @@ local LONGEST_STRING, LONGEST_UNSIZED_TEXT = 2 ^ 31 - 257, 2 ^ 30
 ---@field stream any
 ---@field file? file* if it was opened here
 ---@field known_size? integer
----@field ahead string what has been taken from the stream, and is still to be read
+---@field ahead string.buffer what has been taken from the stream, and is still to be read
 ---@field bytes_read number
 ---@field has_failed? boolean
 ---@field unpacker? binwise.Unpacker of a compressed file
@@ -78,25 +78,31 @@ local function take_from_reader(source, into, bytes)
   return size
 end
 
+local function take(source, into, bytes)
+  local is_file = source.unpack_into or io.type(source.stream)
+  return (is_file and take_from_file or take_from_reader)(source, into, bytes)
+end
+
+local function look_ahead(source, bytes)
+  local ahead, more = source.ahead, bytes - #source.ahead
+  if more > 0 then ahead:commit(take(source, (ahead:reserve(more)), more)) end
+  return ahead
+end
+
 ---The next bytes, which are left to be read.
 ---@param bytes integer
 ---@return string
 function Source:peek(bytes)
-  local parts, size = { self.ahead ~= "" and self.ahead or nil }, #self.ahead
-  while size < bytes and parts[#parts] ~= "" do -- a user's reader may give less than it has
-    parts[#parts + 1] = take_string(self, bytes - size)
-    size = size + #parts[#parts]
-  end
-  if size > #self.ahead then self.ahead = table.concat(parts) end
-  return self.ahead:sub(1, bytes)
+  local first, size = look_ahead(self, bytes):ref()
+  return ffi.string(first, math.min(size, bytes))
 end
 
 ---Fewer bytes only at the end.
 ---@param bytes integer
 ---@return string
 function Source:read(bytes)
-  local piece = self.ahead == "" and take_string(self, bytes) or self:peek(bytes)
-  self.ahead, self.bytes_read = self.ahead:sub(bytes + 1), self.bytes_read + #piece
+  local piece = #self.ahead == 0 and take_string(self, bytes) or look_ahead(self, bytes):get(bytes)
+  self.bytes_read = self.bytes_read + #piece
   return piece
 end
 
@@ -107,7 +113,6 @@ end
 function Source:read_into(into, bytes)
   local size = math.min(#self.ahead, bytes)
   if size > 0 then ffi.copy(into, self:read(size), size) end
-  local take = (self.unpack_into or io.type(self.stream)) and take_from_file or take_from_reader
   local got = take(self, into + size, bytes - size)
   self.bytes_read = self.bytes_read + got
   return size + got
@@ -158,7 +163,8 @@ function Source:seek(offset)
   if self.unpack_into or not (self.stream.seek and call(self.stream, "seek", "set", offset)) then
     return false
   end
-  self.ahead, self.bytes_read = "", offset
+  self.ahead:reset()
+  self.bytes_read = offset
   return true
 end
 
