@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from file_peer import BINS
+from file_peer import BINS, TURNS
 from lua_host import Lua
 from race import describe_machine, misplaced
 
@@ -170,12 +170,14 @@ def race(path: Path, job: Job, block: dict) -> str:
     best, peer = min((min(times), peer) for peer, times in theirs.items())
 
     many = write_log(path, block, job, 10 * SIZE)
-    longer = [run_binwise(path, job, block, many)[:2] for _ in range(3)]
-    growth, megabytes = np.min(longer, 0)[0] / seconds, max(megabytes, np.max(longer, 0)[1])
+    longer = [run_binwise(path, job, block, many) for _ in range(TURNS)]
+    long_seconds, exact = min(turn[0] for turn in longer), longer[0][2]
+    long_best = min(run_peer(other, path, job, exact) for other in peers)
+    megabytes = max(megabytes, *(turn[1] for turn in longer))
     path.unlink()
     return (
         f"| {job.name} | {repeats * BLOCK_ROWS / 1e6:.1f} | {seconds:.3f} s | {peer} | {best:.3f} s "
-        f"| **{best / seconds:.1f}x** | {growth:.1f}x | {megabytes:.0f} MB |"
+        f"| **{best / seconds:.1f}x** | {long_best / long_seconds:.1f}x | {megabytes:.0f} MB |"
     )
 
 
@@ -183,9 +185,7 @@ def main() -> None:
     print(f"{describe_machine(Lua())}duckdb {version('duckdb')}\n")
     print(
         "| job | million rows | binwise | fastest peer | its time | ratio "
-        "| its time at 10 times the size | its peak memory |\n| --- | --: | --: | --- |"
-        + " --: |"
-        * 4
+        "| ratio at 10 times the size | our peak memory |\n| --- | --: | --: | --- |" + " --: |" * 4
     )
     block = make_block()
     with tempfile.TemporaryDirectory() as folder:

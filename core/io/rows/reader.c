@@ -245,13 +245,15 @@ void bw_take_column(void *values, bool *missing, const bw_reader *reader, int co
   bool has_codes = reader->reading->columns[column].dictionary;
   for (int k = 0; k < reader->kept_parts; row += reader->parts[k++].result.rows) {
     const part *own = &reader->parts[k];
+    int64_t count = own->result.rows;
     const bw_slot *slots = (const bw_slot *)own->values.slots.bytes;
-    for (int64_t i = 0; i < own->result.rows; i++) {
+    for (int64_t i = 0; i < count; i++) {
       if (has_codes)
         ((int32_t *)values)[row + i] = (int32_t)slots[i * width + column].integer;
       else
         ((bw_slot *)values)[row + i] = slots[i * width + column];
-      if (missing) missing[row + i] = own->values.missing.bytes[i * width + column];
     }
+    for (int64_t i = 0; missing && i < count; i++)
+      missing[row + i] = own->values.missing.bytes[i * width + column];
   }
 }

@@ -62,10 +62,11 @@ end
 ---@return binwise.Sample
 function sample.take(file, options)
   local input = options.encoding and require("binwise.io.encoded")(file, options.encoding) or file
-  refuse_binary(input:peek(SAMPLE_BYTES), options)
+  local text, offset = input:peek(SAMPLE_BYTES), input.bytes_read
+  refuse_binary(text, options)
   if input:peek(3) == "\239\187\191" then input:read(3) end
   local line = skip_lines(input, options.skip) + 1
-  local text = input:peek(SAMPLE_BYTES)
+  if input.bytes_read > offset then text = input:peek(SAMPLE_BYTES) end
   return { file = file, input = input, text = text, line = line, is_whole = #text < SAMPLE_BYTES }
 end
 
