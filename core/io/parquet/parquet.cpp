@@ -13,6 +13,7 @@
 
 extern "C" {
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/threads.h"
 }
 
@@ -34,8 +35,39 @@ template <typename Body> Status guarded(Body body) {
   }
 }
 
-/* Arrow's own allocator reserves so much that clearing its pages costs more than the decoding. */
-arrow::MemoryPool *memory() { return arrow::system_memory_pool(); }
+/* Batch after batch needs buffers of the same sizes, and binwise's allocator keeps them for reuse.
+ * With malloc or with Arrow's own, faulting in fresh pages costs as much as the decoding. */
+class reusing_pool : public arrow::MemoryPool {
+public:
+  Status Allocate(int64_t size, int64_t alignment, uint8_t **out) override {
+    void *memory;
+    if (size < 0 || bw_allocate(&memory, static_cast<size_t>(size), false) != BW_OK)
+      return Status::OutOfMemory("out of memory");
+    *out = static_cast<uint8_t *>(memory);
+    return Status::OK();
+  }
+
+  Status Reallocate(int64_t old_size, int64_t size, int64_t alignment, uint8_t **memory) override {
+    uint8_t *old = *memory;
+    ARROW_RETURN_NOT_OK(Allocate(size, alignment, memory));
+    memcpy(*memory, old, static_cast<size_t>(std::min(old_size, size)));
+    bw_free(old);
+    return Status::OK();
+  }
+
+  void Free(uint8_t *memory, int64_t size, int64_t alignment) override { bw_free(memory); }
+
+  /* Arrow requires these, but only reports them. */
+  int64_t bytes_allocated() const override { return 0; }
+  int64_t total_bytes_allocated() const override { return 0; }
+  int64_t num_allocations() const override { return 0; }
+  std::string backend_name() const override { return "binwise"; }
+};
+
+arrow::MemoryPool *memory() {
+  static auto *pool = new reusing_pool; /* a buffer may be freed while the process exits */
+  return pool;
+}
 
 /* ---- Parquet ---- */
 

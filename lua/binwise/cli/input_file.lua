@@ -7,7 +7,7 @@ local errors = require("binwise.errors")
 local files = require("binwise.io.files")
 local sources = require("binwise.sources")
 
----A tensor for each column. Codes that may be missing are float64, with NaN for those.
+---A tensor for each column, which lasts only while the chunk is visited. Codes that may be missing are float64, with NaN for those.
 ---@class binwise.Chunk
 ---@field [integer] binwise.Tensor
 ---@field name string of its file
@@ -152,6 +152,9 @@ function InputFile:read(listed, visit)
     rows = rows + batch.rows
     console.progress(function() return progress_of(self) end)
     visit(chunk)
+    for _, values in ipairs(batch) do
+      values:release() -- so that the next batch gets memory which is still in the cache
+    end
   end
 end
 

@@ -103,7 +103,8 @@ function ArrowStream:take(position, dictionary)
   if status ~= 0 then
     fail("column %s: %s", errors.show(column.name), ffi.string(C.bw_error_message()))
   end
-  local has_missing = missing:any() and dtype == C.BW_INT64
+  local has_missing = dtype == C.BW_INT64 and missing:any()
+  if not has_missing then missing:release() end
   return {
     type = dictionary and "category" or column.type,
     values = values,
