@@ -70,7 +70,7 @@ local WAYS = {
   function(x) return filled(T(x)) end,
   function(x) return filled(T(x), 1) end,
   function(x) return filled(T(x:slice(1, 1, 1))):merge(filled(T(x:slice(1, 2, -1)))) end,
-  function(x) return bw.deserialize(filled(x):serialize()) end,
+  function(x) return h.deserialize(filled(x):serialize()) end,
   function(x)
     local p = empty()
     for _, sample in ipairs(x:totable()) do
@@ -118,7 +118,7 @@ describe("a profile #device", function()
     local p = filled(bw.tensor({ 1e9, 1e9 + 0.5 }))
     local saved =
       p:serialize():gsub("2000000000%.5", "2000000100"):gsub("1000000000%.25", "1000000050")
-    same({ 1000000000.25 }, bw.deserialize(saved):means())
+    same({ 1000000000.25 }, h.deserialize(saved):means())
     h.refuses("does not match", bw.deserialize, (saved:gsub("1000000050", "1000000070")))
   end)
 end)

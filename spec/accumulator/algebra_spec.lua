@@ -101,7 +101,7 @@ describe("fewer bins #device", function()
         end
         local fewer = a:rebin(edges)
         same(edges, fewer:edges())
-        for _, empty in ipairs({ fewer:clone():reset(), bw.deserialize(fewer:serialize()):reset() }) do
+        for _, empty in ipairs({ fewer:clone():reset(), h.deserialize(fewer:serialize()):reset() }) do
           assert.equal(fewer:serialize(), empty:fill(x):serialize())
         end
       end
@@ -113,7 +113,7 @@ describe("fewer bins #device", function()
     local equal = bw.accumulator(axis.exponential({ scale = 0 })):fill(x):fill(T({ -16, 16 }))
     for _, edges in ipairs({ { -2, 2 }, { -8, -2, 4 } }) do
       local fewer = equal:rebin(edges)
-      local loaded = bw.deserialize(fewer:serialize()):reset()
+      local loaded = h.deserialize(fewer:serialize()):reset()
       same(fewer:counts():totable(), loaded:fill(x):counts())
     end
   end)

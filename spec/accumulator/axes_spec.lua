@@ -58,7 +58,7 @@ describe("a category axis", function()
     local a =
       bw.accumulator(axis.category({ 404, -1 }, GROW)):fill({ large, large - 1, 404 }):add(large)
     assert.equal("{404,-1,4611686018427387905,4611686018427387904}", h.show(a:categories()))
-    same({ 1, 0, 2, 1 }, bw.deserialize(a:serialize()):counts(), "int64")
+    same({ 1, 0, 2, 1 }, h.deserialize(a:serialize()):counts(), "int64")
   end)
 
   it("grows only by the categories that occur, and a reset undoes that", function()
@@ -187,7 +187,7 @@ describe("an exponential axis #device", function()
       { { -5, 0 }, { -8, -4, 0 }, { 1, 1 } },
       { { 0 }, { 0, 0 }, { 1 } },
     }) do
-      for _, a in ipairs({ filled(case[1]), bw.deserialize(filled(case[1]):serialize()) }) do
+      for _, a in ipairs({ filled(case[1]), h.deserialize(filled(case[1]):serialize()) }) do
         same(case[2], a:edges())
         same(case[3], a:counts())
       end
@@ -206,9 +206,9 @@ describe("an exponential axis #device", function()
       { 5e-324, 1.7976931348623157e308, -1.7976931348623157e308, inf },
       { max_bins = 2 }
     )
-    assert.same({ 3, 4 }, { a:total(), bw.deserialize(a:serialize()):total(FLOW) })
+    assert.same({ 3, 4 }, { a:total(), h.deserialize(a:serialize()):total(FLOW) })
     a = filled({ 5e-324, 1e-323, 1e-322 }, { scale = 6 })
-    assert.equal(a:serialize(), bw.deserialize(a:serialize()):serialize())
+    assert.equal(a:serialize(), h.deserialize(a:serialize()):serialize())
   end)
 
   it("merges and rebins to the coarser scale", function()

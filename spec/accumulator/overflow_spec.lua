@@ -5,7 +5,7 @@ local MOST, HALF, OVERFLOW =
   "9223372036854775807", "4611686018427387904", "a count would pass 2^63 - 1"
 
 local function loaded(storage)
-  return bw.deserialize(
+  return h.deserialize(
     ([[{"uhi_schema":1, "storage":{"type":"int", %s},
     "axes":[{"type":"regular", "lower":0, "upper":2, "bins":2, "underflow":false, "overflow":true}]}]]):format(
       storage

@@ -17,7 +17,7 @@ describe("quantile and cdf #device", function()
 
   it("are steps on an integer axis, also after a slice or a file", function()
     local a = bw.accumulator(axis.integer(0, 10)):fill(T({ 5, 5, 5, 7 }))
-    for _, kept in ipairs({ a, a:slice(1, 3, 9), bw.deserialize(a:serialize()) }) do
+    for _, kept in ipairs({ a, a:slice(1, 3, 9), h.deserialize(a:serialize()) }) do
       same({ 5, 5, 5, 7, 7 }, kept:quantile({ 0, 0.5, 0.75, 0.76, 1 }))
       same({ 0, 0.75, 0.75, 1 }, kept:cdf({ 4.9, 5, 6.5, 7 }))
     end

@@ -74,7 +74,7 @@ describe("a GPU #cuda", function()
 
   it("serves the command", function()
     if not package.searchpath("binwise.libbinwise_rows", package.cpath) then
-      pending("it needs libcsv")
+      pending("it needs libcsv and the date library")
     end
     local file = h.path("pets.csv", "pet,x,y\ncat,1,2\ndog,2,4\ncat,3,9\n,4,1\n")
     for _, words in ipairs({

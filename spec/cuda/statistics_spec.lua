@@ -61,7 +61,7 @@ describe("an axis with no fast method #cuda", function()
     assert.equal(1, changed)
     local x =
       with_some(bw.random(3), { nan, inf, 360, -1e-300 }, bw.random(4):uniform(3000, -999, 999))
-    on_both("angles", function(put) return bw.deserialize(circular):fill(put(x)):slots().counts end)
+    on_both("angles", function(put) return h.deserialize(circular):fill(put(x)):slots().counts end)
   end)
 end)
 
@@ -116,7 +116,7 @@ describe("a profile #cuda", function()
     )
     on_both(
       "a file",
-      function(put) return bw.deserialize(filled(put):serialize()):maxs():totable() end
+      function(put) return h.deserialize(filled(put):serialize()):maxs():totable() end
     )
   end)
 

@@ -26,6 +26,14 @@ function helpers.can_run(name)
   error("there are no kernels named " .. name)
 end
 
+--- bw.deserialize. A machine with a GPU may lack simdjson, and there the spec that calls it is pending.
+function helpers.deserialize(text)
+  if helpers.device ~= "cpu" and not pcall(require("binwise.optional").json) then
+    getfenv(2).pending("it needs simdjson")
+  end
+  return bw.deserialize(text)
+end
+
 --- A tensor on the device under test.
 function helpers.T(data, dtype) return bw.tensor(data, dtype):to(helpers.device) end
 
