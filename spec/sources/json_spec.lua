@@ -86,6 +86,7 @@ describe("JSON rows", function()
     refuses("line 2 is not valid JSON: more text follows", first .. '{"a":1}{"a":2}')
     refuses("line 2 is not valid JSON: it is not UTF-8", first .. '{"a":"\255"}')
     refuses("line 2 is not a JSON object", first .. "[1]")
+    refuses("line 1 is not a JSON object", "// one\n# two\n" .. first)
     for _, bad in ipairs({
       '{"a":1,}',
       '{"a" 1}',

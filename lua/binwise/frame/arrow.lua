@@ -13,6 +13,7 @@ local make = require("binwise.tensor.make")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
 local optional = require("binwise.optional")
+local source_options = require("binwise.sources.options")
 
 -- It is left incomplete, so that a script can still declare its fields.
 ffi.cdef("struct ArrowArrayStream;")
@@ -84,14 +85,6 @@ end
 
 -- To a stream
 
-local TYPES = {
-  number = "BW_NUMBERS",
-  int64 = "BW_INTEGERS",
-  bool = "BW_BOOLS",
-  time = "BW_TIMES",
-  category = "BW_TEXTS",
-}
-
 -- Fills a bw_export_column, and returns what that points to.
 local function describe(into, name, column, column_type)
   local is_text = column_type == "category" and type(column.values[1] or "") == "string"
@@ -104,7 +97,8 @@ local function describe(into, name, column, column_type)
     values = column:cast("float64")
   end
   values, missing = values:to("cpu"):contiguous(), missing and missing:to("cpu"):contiguous()
-  into.name, into.type = name, optional.rows()[TYPES[missing and "int64" or column_type]]
+  into.name, into.type =
+    name, optional.rows()[source_options.C_TYPES[missing and "int64" or column_type]]
   into.values, into.dictionary = values:data(), axis and axis._pointer
   into.missing = missing and ffi.cast("bool *", missing:data())
   return { values = values, missing = missing, axis = axis }

@@ -17,6 +17,15 @@ local OTHER_ARRAYS = { "^%[%s*%[", '^%[%s*"[^"]*"%s*,', "^%[[%s%d.,eE+-]*,[%s%d.
 
 local function starts_object(text, at) return text:find('^%s*{%s*["}]', at) ~= nil end
 
+-- JSON has no comments, so these lines are errors. Read as CSV, the file would get one that misleads.
+local function has_objects_below_comments(text)
+  local at = 1
+  while text:find("^[#/`][^\n]*\n", at) do
+    at = text:find("\n", at, true) + 1
+  end
+  return at > 1 and text:find('^{%s*"[^\n\t]*}\r?\n', at) ~= nil
+end
+
 local function framing_of(start)
   local text = start.text
   local opening, empty_array =
@@ -34,7 +43,7 @@ local function framing_of(start)
       fail("this is a JSON array, but its elements are not objects, as rows must be")
     end
   end
-  if not starts_object(text, 1) then return nil end
+  if not starts_object(text, 1) then return has_objects_below_comments(text) and "BW_JSON_LINES" end
   local first_line = text:match("^%s*([^\n]*)")
   return first_line:find("[%[{,]%s*$") and "BW_JSON_OBJECTS" or "BW_JSON_LINES"
 end

@@ -41,7 +41,14 @@ options.NAMES = {
   "encoding", "skip", "skip_last", "skip_bad",
 }
 
-local TYPES = { number = true, int64 = true, bool = true, time = true, category = true }
+---The name of the bw_column_type for each type.
+options.C_TYPES = {
+  number = "BW_NUMBERS",
+  int64 = "BW_INTEGERS",
+  bool = "BW_BOOLS",
+  time = "BW_TIMES",
+  category = "BW_TEXTS",
+}
 
 ---@type binwise.Spell
 local function in_lua(option, value, column)
@@ -114,7 +121,7 @@ local function typed_columns(types)
   if type(types) ~= "table" then fail("types must be a table, got %s", show(types)) end
   local typed = {}
   for i, key in ipairs(keys.of(types)) do
-    check.choice("a type", types[key], TYPES)
+    check.choice("a type", types[key], options.C_TYPES)
     typed[i] = { key = options.column_key("a key of types", key), type = types[key] }
   end
   return typed

@@ -8,18 +8,11 @@ local native = require("binwise.native")
 local optional = require("binwise.optional")
 local pieces = require("binwise.sources.text.pieces")
 local problems = require("binwise.sources.text.problems")
+local source_options = require("binwise.sources.options")
 local values = require("binwise.accumulator.values")
 
 local C = native.C
 local reader = {}
-
-local TYPES = {
-  number = "BW_NUMBERS",
-  int64 = "BW_INTEGERS",
-  bool = "BW_BOOLS",
-  time = "BW_TIMES",
-  category = "BW_TEXTS",
-}
 
 local function missing_for_c(words)
   local missing = values.to_c("na", words)
@@ -38,7 +31,7 @@ function reader.reading_for_c(source, wanted)
   local columns = ffi.new("bw_column[?]", #wanted + 1) --[[@as any]]
   for i, column in ipairs(wanted) do
     local into, position = columns[i - 1], column.position
-    into.field, into.type = position - 1, library[TYPES[column.type]]
+    into.field, into.type = position - 1, library[source_options.C_TYPES[column.type]]
     into.style = cells.style_for_c(source.styles[position] or source.usual_style)
     into.may_round, into.date_order = column.may_round == true, source.date_orders[position] or 0
     into.dictionary = column.dictionary and column.dictionary._pointer
