@@ -1,7 +1,7 @@
 /* A time in the user's own format, by Howard Hinnant's date library. It honours weeks, zones and
  * the half of the day, which strptime would read and throw away. */
 #define ONLY_C_LOCALE 1
-/* GCC cannot see that the library reads a value only after it has parsed one. */
+/* After a failed read, the library converts seconds that it never set, and then discards them. */
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
