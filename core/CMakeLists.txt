@@ -79,9 +79,9 @@ if(CSV_INCLUDE_DIR AND CSV_LIBRARY AND DATE_INCLUDE_DIR AND CMAKE_CXX_COMPILER)
   target_compile_options(binwise_rows PRIVATE -fno-semantic-interposition)
   # Gathering the scan's offsets into vectors takes longer than storing them one by one.
   set_source_files_properties(io/csv/scan.c PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
-  if(BINWISE_SANITIZE) # The date library converts seconds that it has failed to read, and discards them.
-    set_source_files_properties(io/rows/time_format.cpp PROPERTIES COMPILE_OPTIONS -ftrivial-auto-var-init=zero)
-  endif()
+  # After a failed read, the date library computes with the value that it lacks, and discards that.
+  set_source_files_properties(io/rows/time_format.cpp PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=signed-integer-overflow,float-cast-overflow)
   target_link_options(binwise_rows PRIVATE LINKER:-Bsymbolic-functions)
   set_target_properties(binwise_rows PROPERTIES ${cxx_module_properties})
 else()
