@@ -63,19 +63,21 @@ function Dictionary:add(value)
   return handle.keep(self, tonumber(code[0])) --[[@as integer]]
 end
 
----@param code integer
----@return binwise.Category
-function Dictionary:value(code)
-  local found = values.to_c("", {})
+local function value_of(self, code, found)
   memory.call(C.bw_axis_category, found, self._pointer.axis, code)
   return handle.keep(self, values.from_c(found[0]))
 end
 
+---@param code integer
+---@return binwise.Category
+function Dictionary:value(code) return value_of(self, code, values.to_c("", {})) end
+
 ---The same array each time, with any new values at its end.
 ---@return binwise.Category[]
 function Dictionary:values()
+  local found = values.to_c("", {})
   for code = #self._values, self:size() - 1 do
-    self._values[code + 1] = self:value(code)
+    self._values[code + 1] = value_of(self, code, found)
   end
   return self._values
 end
