@@ -26,11 +26,9 @@ function helpers.can_run(name)
   error("there are no kernels named " .. name)
 end
 
---- bw.deserialize. A machine with a GPU may lack simdjson, and there the spec that calls it is pending.
+--- bw.deserialize. A GPU's host or a cross build may lack simdjson, and there the caller's spec is pending.
 function helpers.deserialize(text)
-  if helpers.device ~= "cpu" and not pcall(require("binwise.optional").json) then
-    getfenv(2).pending("it needs simdjson")
-  end
+  if not pcall(require("binwise.optional").json) then getfenv(2).pending("it needs simdjson") end
   return bw.deserialize(text)
 end
 
