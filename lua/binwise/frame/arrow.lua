@@ -33,11 +33,11 @@ local function as_pointer(stream)
 end
 
 local function start_column(column)
-  local is_text = column.type == "category"
-  local dtype = is_text and "int32" or column.type == "int64" and "int64" or "float64"
-  local gathered = { values = { make.zeros(0, dtype) }, missing = { make.zeros(0, "bool") } }
-  gathered.dictionary = is_text and Dictionary.unlimited() or nil
-  return gathered
+  return {
+    values = { RowSource.empty_column(column.type) },
+    missing = { make.zeros(0, "bool") },
+    dictionary = column.type == "category" and Dictionary.unlimited() or nil,
+  }
 end
 
 local function finish_column(name, column, gathered)

@@ -1,10 +1,10 @@
 -- The rows of a frame that is in files, as a view of each batch.
 local Dictionary = require("binwise.sources.dictionary")
+local RowSource = require("binwise.sources.source")
 local View = require("binwise.frame.view")
 local columns = require("binwise.frame.columns")
 local errors = require("binwise.errors")
 local files = require("binwise.io.files")
-local make = require("binwise.tensor.make")
 local native = require("binwise.native")
 local node = require("binwise.expr.node")
 local sources = require("binwise.sources")
@@ -25,7 +25,6 @@ Files.__index = Files
 -- Work on text is done once for each value in a batch's dictionary, so one that has grown past this
 -- is started afresh. Memory then does not grow with a column's distinct values either.
 local MOST_KEPT_VALUES = 2 ^ 14
-local DTYPES = { category = "int32", int64 = "int64" }
 
 local function add_note(self, source, note)
   note = note and ("%s: %s"):format(source.file.name, note)
@@ -117,7 +116,7 @@ function Files:outline()
     end
     return {
       type = type,
-      values = make.zeros(0, DTYPES[type]),
+      values = RowSource.empty_column(type),
       texts = type == "category" and {} or nil,
     }
   end)

@@ -35,7 +35,10 @@ end
 
 local function after_step(f, step)
   local derived = new_frame(step(f._view), f._types, f._files)
-  if f._files then derived._steps = table.move({ step }, 1, 1, #f._steps + 1, copy_of(f._steps)) end
+  if f._files then
+    derived._steps = copy_of(f._steps)
+    table.insert(derived._steps, step)
+  end
   return derived
 end
 

@@ -1,5 +1,6 @@
 -- bw.read_csv and bw.csv_chunks.
 local Dictionary = require("binwise.sources.dictionary")
+local RowSource = require("binwise.sources.source")
 local categorical = require("binwise.categorical")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
@@ -20,7 +21,6 @@ local fail, show = errors.fail, errors.show
 local bw = {}
 
 local known_options = check.options("columns", unpack(source_options.NAMES))
-local DTYPES = { category = "int32", int64 = "int64" }
 
 local function checked(given)
   local options, keys = known_options(given), nil
@@ -118,7 +118,7 @@ function bw.read_csv(path, options)
   local source, wanted = open(path, options)
   local parts = {}
   for i, column in ipairs(wanted) do
-    parts[i] = { make.zeros(0, DTYPES[column.type]) }
+    parts[i] = { RowSource.empty_column(column.type) }
   end
   for batch in checked_batches(source, wanted) do
     for i = 1, #wanted do

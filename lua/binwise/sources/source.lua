@@ -1,6 +1,7 @@
 -- What every format gives: named, typed columns, and their values in batches.
 local compressed = require("binwise.io.compressed")
 local errors = require("binwise.errors")
+local make = require("binwise.tensor.make")
 
 local fail, show = errors.fail, errors.show
 
@@ -175,6 +176,13 @@ function RowSource:find(key)
 end
 
 -- Reading
+
+local DTYPES = { category = "int32", int64 = "int64" }
+
+---A column of no rows, with the dtype that a batch gives for the type.
+---@param type binwise.ColumnType
+---@return binwise.Tensor
+function RowSource.empty_column(type) return make.zeros(0, DTYPES[type] or "float64") end
 
 ---Deals with an integer that float64 cannot hold.
 ---@param wanted binwise.WantedColumn
