@@ -238,7 +238,6 @@ static bw_status grow(const bw_axis **grown, const bw_axis *axis, bw_dtype type,
   return bw_append_categories(grown, axis, unknown, count);
 }
 
-/* Whether the bins of `axis` are the first of `longer`, which is how an axis grows. */
 static bool is_prefix(const category_axis *axis, const category_axis *longer) {
   size_t bins = (size_t)axis->axis.bins;
   if (axis->axis.bins > longer->axis.bins || axis->is_text != longer->is_text) return false;
@@ -246,6 +245,10 @@ static bool is_prefix(const category_axis *axis, const category_axis *longer) {
          (memcmp(axis->keys, longer->keys, bins * sizeof *axis->keys) == 0 &&
           axis->starts[bins] == longer->starts[bins] &&
           memcmp(axis->text, longer->text, (size_t)axis->starts[bins]) == 0);
+}
+
+bool bw_is_category_prefix(const bw_axis *axis, const bw_axis *longer) {
+  return axis->bins == 0 || is_prefix(own(axis), own(longer));
 }
 
 static bw_status join(const bw_axis **joined, const bw_axis *axis, const bw_axis *other) {

@@ -16,6 +16,8 @@ BW_EXPORT uint32_t bw_category_slot(const bw_axis *axis, const bw_value *categor
 /* The axis, with those of the categories appended that it does not have. */
 BW_EXPORT bw_status bw_append_categories(const bw_axis **out, const bw_axis *axis,
                                          const bw_value *categories, int64_t count);
+/* Whether the bins of `axis` are the first of `longer`, which is how an axis grows. */
+bool bw_is_category_prefix(const bw_axis *axis, const bw_axis *longer);
 /* A new axis on `count` of its categories, from `first`. */
 bw_status bw_some_categories(const bw_axis **out, const bw_axis *axis, int64_t first, int64_t count,
                              bool grows);
