@@ -409,6 +409,9 @@ bw_status bw_category_axis(const bw_axis **out, const bw_value *values, int64_t 
 /* Grows to hold the finite data. Its edges are the floats nearest to origin + k * width, with both
  * read as their shortest decimals. A bin holds its left edge. */
 bw_status bw_step_axis(const bw_axis **out, double width, double origin);
+/* Grows to hold the finite data, which is seconds since 1970 in UTC, in the years 0 to 9999. A bin
+ * is this many months, counted from January of the year 0, and holds its left edge. */
+bw_status bw_calendar_axis(const bw_axis **out, int64_t months);
 /* Grows to hold the finite data, in OpenTelemetry's buckets: (b^k, b^(k+1)] with b = 2^(2^-scale),
  * mirrored for negative values, and a middle bin for sizes up to `zero`. The scale drops rather
  * than let either sign pass `max_bins`. */

@@ -1,14 +1,52 @@
 -- Dates for times, which are seconds since 1970 in UTC.
+local errors = require("binwise.errors")
+
 local calendar = {}
 
 local MINUTE, HOUR, DAY = 60, 3600, 86400
 
 ---The units that have one length, in seconds.
 calendar.SECONDS = { minute = MINUTE, hour = HOUR, day = DAY, week = 7 * DAY }
+---The units whose length varies, in months.
+calendar.MONTHS = { month = 1, year = 12 }
 ---5 January 1970.
 calendar.FIRST_MONDAY = 4 * DAY
 
-local YEAR_0, YEAR_10001 = -719528 * DAY, 2933263 * DAY
+---@alias binwise.PeriodUnit "second"|"minute"|"hour"|"day"|"week"|"month"|"year"
+
+---Reads a period such as "hour" or "5 minutes".
+---@param text any
+---@return integer count
+---@return binwise.PeriodUnit unit
+function calendar.period(text)
+  local digits, unit = tostring(text):match("^%s*(%d*)%s*(%a-)s?%s*$")
+  local count = digits and (tonumber(digits) or 1)
+  local is_known = unit == "second" or calendar.SECONDS[unit] or calendar.MONTHS[unit]
+  if type(text) ~= "string" or not is_known or count < 1 or count > 1e9 then
+    errors.fail(
+      'the period must be such as "hour" or "5 minutes", in units from second to year; got %s',
+      errors.show(text)
+    )
+  end
+  return count, --[[@as integer]]
+    unit
+end
+
+---The seconds in a period of weeks or of a shorter unit, and a time at which one starts.
+---@param count integer
+---@param unit binwise.PeriodUnit
+---@return integer length
+---@return integer origin
+function calendar.step(count, unit)
+  return count * (calendar.SECONDS[unit] or 1), unit == "week" and calendar.FIRST_MONDAY or 0
+end
+
+local YEAR_0, YEAR_10000, YEAR_10001 = -719528 * DAY, 2932897 * DAY, 2933263 * DAY
+
+---Whether a calendar axis has a bin for the time, which it does in the years 0 to 9999.
+---@param time number
+---@return boolean
+function calendar.has_month(time) return time >= YEAR_0 and time < YEAR_10000 end
 
 ---Whether the time lies in the years 0 to 10000.
 ---@param time number

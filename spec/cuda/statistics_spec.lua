@@ -89,6 +89,18 @@ describe("a profile #cuda", function()
     end)
   end)
 
+  it("counts by months on the device", function()
+    local random = bw.random(6)
+    local t = with_some(random, { nan, inf, 0 }, random:uniform(5000, -1e8, 2e8))
+    for _, times in ipairs({ t, t:cast("float32"), random:integers(5000, -1e8, 2e8) }) do
+      on_both(times:dtype(), function(put)
+        local months = bw.accumulator(axis.calendar("month")):fill(put(times))
+        months:merge(bw.accumulator(axis.calendar("month")):add(3e8))
+        return months:counts(FLOW), months:edges()
+      end)
+    end
+  end)
+
   it("grows, merges, projects, rebins, resets and saves on the device", function()
     local random = bw.random(5)
     local ids, x, y =

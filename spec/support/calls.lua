@@ -133,6 +133,7 @@ local function function_calls()
     ["axis.edges"] = { { 0, 1, 4 } },
     ["axis.integer"] = { -1, 3, { label = "a" } },
     ["axis.category"] = { { "a", "b" }, { grow = true, name = "a" } },
+    ["axis.calendar"] = { "3 months", { name = "a" } },
     ["axis.step"] = { 0.5, { origin = 1, name = "a", time = true } },
     ["axis.exponential"] = { { scale = 2, max_bins = 9, zero = 0 } },
     ["plot.text"] = { filled(), plot_options },

@@ -17,7 +17,7 @@ local AxisResult, Buckets = ffi.typeof("const bw_axis *[1]"), ffi.typeof("bw_buc
 
 ---Never changed once made, so accumulators share them. One that grows is replaced.
 ---@class binwise.Axis: binwise.Handle
----@field kind "regular"|"log"|"edges"|"integer"|"category"|"step"|"exponential"
+---@field kind "regular"|"log"|"edges"|"integer"|"category"|"step"|"calendar"|"exponential"
 ---@field bins integer
 ---@field name? string
 ---@field label? string
@@ -29,6 +29,7 @@ local AxisResult, Buckets = ffi.typeof("const bw_axis *[1]"), ffi.typeof("bw_buc
 ---@field time boolean whether its values are seconds since 1970
 ---@field width? number of a step axis, as is `origin`
 ---@field origin? number
+---@field months? integer in each bin of a calendar axis
 ---@field scale? integer of an exponential axis, as are `max_bins` and `zero`
 ---@field max_bins? integer
 ---@field zero? number
@@ -82,6 +83,8 @@ local function optional_string(name, value)
   return type(value) ~= "nil" and check.string(name, value) or nil
 end
 
+local GROWS = { step = true, calendar = true, exponential = true }
+
 -- `given` is the options that it was made with, or the axis that it has come from.
 local function describe(made, kind, given)
   local flags = C.bw_axis_flags(made._pointer)
@@ -94,9 +97,11 @@ local function describe(made, kind, given)
   made.include_end = kind ~= "category" and bit.band(flags, C.BW_OPEN_END) == 0
   made.decimal_edges, made.circular = given.decimal_edges == true, false
   made.time = check.boolean("time", given.time)
-  made.grow = kind == "step" or kind == "exponential" or given.grow == true
+  made.grow = GROWS[kind] or given.grow == true
   if kind == "step" then
     made.width, made.origin = given.width, given.origin
+  elseif kind == "calendar" then
+    made.months = given.months
   elseif kind == "exponential" then
     local buckets = axis.buckets_of(made)
     made.scale, made.max_bins, made.zero =
@@ -142,6 +147,7 @@ end
 
 -- A file describes a regular axis by its ends alone, so the edges that are left must bear that out.
 local function kind_of_subset(edges, original)
+  if original.kind == "calendar" then return "edges" end
   if original.kind == "log" or original.kind == "exponential" then
     return are_equal_ratios(edges) and "log" or "edges"
   end
@@ -217,6 +223,14 @@ function axis.circular(period)
   local made = axis.new(period.kind, period, C.bw_circular_axis, period._pointer)
   made.circular = true
   return handle.keep(period, made)
+end
+
+---@param months integer in each bin
+---@param names binwise.AxisNames
+---@return binwise.Axis
+function axis.of_months(months, names)
+  local given = { name = names.name, label = names.label, time = true, months = months }
+  return axis.new("calendar", given, C.bw_calendar_axis, months)
 end
 
 ---@param scale any

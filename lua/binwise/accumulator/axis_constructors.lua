@@ -1,5 +1,6 @@
 -- bw.axis: a constructor for each kind of axis.
 local axis = require("binwise.accumulator.axis")
+local calendar = require("binwise.calendar")
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
@@ -83,7 +84,7 @@ function constructors.edges(edges, options)
   return axis.on_edges("edges", from_lua.argument("edges", edges), axis_options(options))
 end
 
-local integer_options = check.options("name", "label")
+local name_options = check.options("name", "label")
 
 ---One bin for each of `low` to `high - 1`.
 ---@param low integer
@@ -92,7 +93,7 @@ local integer_options = check.options("name", "label")
 ---@return binwise.Axis
 function constructors.integer(low, high, options)
   low, high = check.integer("low", low), check.integer("high", high)
-  return new("integer", integer_options(options), C.bw_integer_axis, low, high)
+  return new("integer", name_options(options), C.bw_integer_axis, low, high)
 end
 
 -- Axes that can grow
@@ -142,6 +143,22 @@ function constructors.step(width, options)
   return new("step", given, C.bw_step_axis, given.width, origin)
 end
 
+---Periods of time in UTC that grow to hold the finite data, which is seconds since 1970. Months
+---and years make an axis of the kind "calendar", and the other units a step axis.
+---@param period string such as "hour" or "3 months", as `every` takes it in an expression
+---@param options? binwise.AxisNames
+---@return binwise.Axis
+function constructors.calendar(period, options)
+  local count, unit = calendar.period(period)
+  options = name_options(options)
+  if calendar.MONTHS[unit] then return axis.of_months(count * calendar.MONTHS[unit], options) end
+  local width, origin = calendar.step(count, unit)
+  return constructors.step(
+    width,
+    { name = options.name, label = options.label, time = true, origin = origin }
+  )
+end
+
 ---@class binwise.ExponentialAxisOptions: binwise.AxisNames
 ---@field scale? integer there are 2^scale bins to an octave; 6 by default
 ---@field max_bins? integer of each sign, past which the scale drops; 4096 by default
@@ -164,6 +181,6 @@ function constructors.exponential(options)
   )
 end
 
-errors.refuse_extra_arguments(constructors, "step exponential")
+errors.refuse_extra_arguments(constructors, "step calendar exponential")
 
 return constructors

@@ -3,6 +3,7 @@ local check = require("binwise.check")
 local errors = require("binwise.errors")
 local filling = require("binwise.accumulator.filling")
 local handle = require("binwise.handle")
+local months = require("binwise.accumulator.months")
 local native = require("binwise.native")
 local state = require("binwise.accumulator.state")
 
@@ -37,9 +38,11 @@ end
 ---@return binwise.Accumulator self
 function Accumulator:merge(other)
   state.check_other(self, other)
-  state.change(self, C.bw_hist_merge, other._pointer)
+  local sum, more = months.made_mergeable(self, other)
+  state.change(sum, C.bw_hist_merge, more._pointer)
+  state.replace(self, sum)
   self._lacks_variances = self._lacks_variances or other._lacks_variances
-  return handle.keep(other, self)
+  return handle.keep(more, self)
 end
 
 ---Empties it. Its counts are int64 again, and axes that have grown are as they were made.

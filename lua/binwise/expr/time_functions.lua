@@ -7,7 +7,7 @@ local lazy = require("binwise.expr.lazy")
 local node = require("binwise.expr.node")
 
 local fail, show = errors.fail, errors.show
-local SECONDS, DAY = calendar.SECONDS, calendar.SECONDS.day
+local MONTHS, SECONDS, DAY = calendar.MONTHS, calendar.SECONDS, calendar.SECONDS.day
 
 ---@type table<string, binwise.ExprFunction>
 local functions = {}
@@ -72,27 +72,12 @@ define_part(
 
 -- Periods
 
-local MONTHS = { month = 1, year = 12 }
-
-local function parse_period(period)
-  local digits, unit = tostring(period):match("^%s*(%d*)%s*(%a-)s?%s*$")
-  local count = digits and (tonumber(digits) or 1)
-  local is_known = unit == "second" or SECONDS[unit] or MONTHS[unit]
-  if type(period) ~= "string" or not is_known or count < 1 or count > 1e9 then
-    fail(
-      'the period must be such as "hour" or "5 minutes", in units from second to year; got %s',
-      show(period)
-    )
-  end
-  return count, unit
-end
-
 local function start_of_period(t, count, unit)
   if MONTHS[unit] then
     local length = count * MONTHS[unit]
     return start_of_month(over(months_and_days(t) + MARCH, length) * length - MARCH)
   end
-  local length, origin = count * (SECONDS[unit] or 1), unit == "week" and calendar.FIRST_MONDAY or 0
+  local length, origin = calendar.step(count, unit)
   return over(t:floor() - origin, length) * length + origin
 end
 
@@ -100,7 +85,7 @@ functions.every = {
   operand_count = 2,
   call = function(t, period)
     t = as_seconds(t)
-    local start = start_of_period(t, parse_period(period))
+    local start = start_of_period(t, calendar.period(period))
     return node.as_time(node.named(start, ("every(%s, %s)"):format(t._text, show(period))))
   end,
 }

@@ -3,6 +3,7 @@ local axis = require("binwise.accumulator.axis")
 local check = require("binwise.check")
 local document = require("binwise.accumulator.uhi.document")
 local errors = require("binwise.errors")
+local months = require("binwise.accumulator.months")
 local new = require("binwise.accumulator.axis_constructors")
 local state = require("binwise.accumulator.state")
 local write_axis = require("binwise.accumulator.uhi.write_axis")
@@ -19,7 +20,7 @@ local KEYS = {
 }
 
 local OWN_KEYS = "kind closed include_end decimal_edges grow percent_encoded empty width origin "
-  .. "first_scale scale max_bins zero has_middle first_negative negatives first_positive positives"
+  .. "months first_scale scale max_bins zero has_middle first_negative negatives first_positive positives"
 
 ---What the file has along an axis. This is known before any axis is made from the file's word alone.
 ---@param described any
@@ -68,6 +69,15 @@ local function read_steps(described, info, names)
     fail("width and origin in writer_info do not match the axis")
   end
   return grown
+end
+
+local function read_months(described, info, names)
+  local per_bin = check.integer("months", info.months)
+  if check.boolean("empty", info.empty) then return axis.of_months(per_bin, names) end
+  local edges = axis.check_edges(document.numbers("edges", described.edges, "float64"))
+  local grown = months.axis_on(edges, per_bin, names)
+  if not grown then fail("the months in writer_info do not match the edges") end
+  return grown --[[@as binwise.Axis]]
 end
 
 local function read_buckets(described, info, names)
@@ -131,6 +141,9 @@ local function read_bins(described, info, boost, names)
   if described.type:find("^category") then return read_categories(described, info, boost, names) end
   if kind == "step" and described.type == "regular" then
     return read_steps(described, info, names)
+  end
+  if kind == "calendar" and described.type == "variable" then
+    return read_months(described, info, names)
   end
   if kind == "exponential" and described.type == "variable" then
     return read_buckets(described, info, names)

@@ -73,7 +73,7 @@ local function describe_edges(described, info, along)
   described.circular = along.circular
   info.closed, info.include_end = along.closed, along.include_end
   info.decimal_edges, info.empty = along.decimal_edges or nil, along.bins == 0 or nil
-  info.width, info.origin = along.width, along.origin
+  info.width, info.origin, info.months = along.width, along.origin, along.months
   if along.kind == "exponential" then describe_buckets(info, along) end
 end
 
