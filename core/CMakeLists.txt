@@ -11,12 +11,12 @@ function(add_identity library headers)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS
-     base/*.c tensor/*.c axis/*.c cell/*.c backend/*.c ops/*.c expr/*.c hist/*.c counting/*.c
-     cpu/*.c cpu/count/*.c cpu/sort/*.c cpu/isa/portable/*.c io/map_file.c io/replace_file.c)
+     base/*.c tensor/*.c axis/*.c cell/*.c backend/*.c ops/*.c expr/*.c hist/*.c groups/*.c
+     counting/*.c cpu/*.c cpu/count/*.c cpu/sort/*.c cpu/isa/portable/*.c io/map_file.c io/replace_file.c)
 add_library(binwise SHARED ${sources})
 target_include_directories(binwise PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            PRIVATE .)
-add_identity(binwise include/binwise.h)
+add_identity(binwise "include/binwise.h;groups/groups.h")
 # Honours `#pragma omp simd` only: no OpenMP runtime is linked.
 target_compile_options(binwise PRIVATE $<$<COMPILE_LANGUAGE:C>:-fopenmp-simd>)
 # A short loop that straddles two cache lines runs at half speed.

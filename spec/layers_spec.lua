@@ -14,7 +14,7 @@ describe("the core #process", function()
       "backend",
       "cpu cuda ops",
       "expr",
-      "hist io mpi",
+      "hist groups io mpi",
       "counting metrics",
     }) do
       for folder in folders:gmatch("%a+") do

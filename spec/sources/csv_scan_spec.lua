@@ -69,7 +69,7 @@ end
 local function outcome(file, layout, skip_bad, avoids_scan)
   local source, wanted, seen = open(file, layout, skip_bad, avoids_scan), {}, {}
   for i, cell in ipairs(layout.chosen) do
-    local dictionary = cell % 2 == 0 and Dictionary.new(1e6, 1e9) or nil
+    local dictionary = cell % 2 == 0 and Dictionary.new() or nil
     wanted[i] =
       { position = cell, type = dictionary and "category" or "number", dictionary = dictionary }
     seen[i] = {}

@@ -1,8 +1,8 @@
 -- From the arguments of a fill to its points, and filling accumulators with those.
 local ffi = require("ffi")
+local Levels = require("binwise.expr.levels")
 local categorical = require("binwise.categorical")
 local check = require("binwise.check")
-local constructors = require("binwise.accumulator.axis_constructors")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
 local handle = require("binwise.handle")
@@ -16,19 +16,19 @@ local C, fail = native.C, errors.fail
 local Axes, Histograms = ffi.typeof("const bw_axis *[?]"), ffi.typeof("bw_hist *[?]")
 local filling = {}
 
--- What an axis is filled with, and any values that its codes stand for.
+-- What an axis is filled with, and any levels that its codes stand for.
 local function column(given, along, device)
   local is_category = along.kind == "category"
   if is_category and type(given) == "table" and type(given[1]) == "string" then
     given = categorical.of_strings("x", given)
   end
   if categorical.is_categorical(given) then
-    return categorical.codes_on(given, device), given.values
+    return categorical.codes_on(given, device), Levels.of_list(given.values)
   end
   local is_one_value = check.is_number(given) or type(given) == "boolean"
   if is_one_value or node.is_expr(given) or is_category and type(given) == "string" then
     local e = lazy.expression("x", given, device, is_category)
-    return e, e._values
+    return e, e._levels
   end
   return from_lua.argument("x", given, device, is_category)
 end
@@ -55,8 +55,8 @@ function filling.points(h, columns, options)
   columns[count + 3] = options.where
   local device, points = categorical.device_in(columns), { dictionaries = {} }
   for k = 1, count do
-    local x, values = column(columns[k], h._axes[k], device)
-    points[k], points.dictionaries[k] = x, values and constructors.category(values)
+    local x, levels = column(columns[k], h._axes[k], device)
+    points[k], points.dictionaries[k] = x, levels and levels:axis()
   end
   if is_profile then
     points[count + 1] = lazy.optional("sample", options.sample, device)

@@ -1,6 +1,6 @@
 -- Expressions of categories. Each gives codes, so work on the text is done once for each distinct
 -- value, and its results are looked up.
-local check = require("binwise.check")
+local Levels = require("binwise.expr.levels")
 local dtypes = require("binwise.dtypes")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
@@ -14,22 +14,22 @@ local categories = {}
 local function whole(number) return node.of_number(number, dtypes.int32) end
 
 ---@param codes binwise.Tensor
----@param values binwise.Category[]
+---@param levels binwise.Levels
 ---@return binwise.Expr
-function categories.of_codes(codes, values)
+function categories.of_codes(codes, levels)
   local text = ("category[%s]"):format(table.concat(codes:shape(), ","))
-  return node.named(node.of_tensor(codes), text, values)
+  return node.named(node.of_tensor(codes), text, levels)
 end
 
 ---@param value string
 ---@return binwise.Expr
-function categories.of_string(value) return node.named(whole(0), errors.show(value), { value }) end
+function categories.of_string(value) return node.named(whole(0), errors.show(value), Levels.of_list({ value })) end
 
 ---Whether the expression gives text. Categories can be integers too.
 ---@param e any
 ---@return boolean
 function categories.is_text(e)
-  return node.is_expr(e) and e._values ~= nil and not check.is_number(e._values[1])
+  return node.is_expr(e) and e._levels ~= nil and e._levels:is_text()
 end
 
 local function take(entries, dtype, offsets)
@@ -45,7 +45,7 @@ end
 ---@return binwise.Expr
 local function look_up(e, find, if_missing, dtype)
   local entries = { if_missing }
-  for k, value in ipairs(e._values) do
+  for k, value in ipairs(e._levels:list()) do
     entries[k + 1] = find(value)
   end
   return take(entries, dtype, node.operation(C.BW_SUBTRACT, e, whole(MISSING)))
@@ -59,7 +59,7 @@ categories.look_up = look_up
 ---@param e binwise.Expr
 ---@return binwise.Expr
 function categories.as_numbers(name, e)
-  if not e._values then return e._with_missing or e end
+  if not e._levels then return e._with_missing or e end
   if categories.is_text(e) and e._read_as then return e._read_as("number") end
   if categories.is_text(e) then fail("%s must be numbers, got the text %s", name, e._text) end
   local function exactly(value)
@@ -74,7 +74,7 @@ end
 ---@param e binwise.Expr
 ---@return binwise.Expr
 function categories.missing(e)
-  local found = e._values and node.operation(C.BW_EQUAL, e, whole(MISSING))
+  local found = e._levels and node.operation(C.BW_EQUAL, e, whole(MISSING))
     or node.operation(C.BW_IS_NAN, e._with_missing or e)
   return node.named(found, node.text_of("missing", { e }))
 end
@@ -93,8 +93,6 @@ local function dictionary()
     end
 end
 
-categories.dictionary = dictionary
-
 ---change(text) for each row of e. It is missing where that is nil or empty.
 ---@param e binwise.Expr
 ---@param change fun(text: string): string?
@@ -105,7 +103,7 @@ function categories.map(e, change)
     local changed = change(text)
     return changed and changed ~= "" and code_of(changed) or MISSING
   end
-  return node.named(look_up(e, recode, MISSING, dtypes.int32), e._text, values)
+  return node.named(look_up(e, recode, MISSING, dtypes.int32), e._text, Levels.of_list(values))
 end
 
 ---Integer categories are compared with a number exactly, as float64 might round them.
@@ -114,7 +112,7 @@ end
 ---@param if_missing boolean
 ---@return binwise.Expr
 function categories.compare_integers(e, compare, if_missing)
-  local results, k = compare(from_lua.convert("categories", e._values, dtypes.int64)):totable(), 0
+  local results, k = compare(from_lua.convert("categories", e._levels:list(), dtypes.int64)):totable(), 0
   local function next_result()
     k = k + 1
     return results[k]
@@ -131,7 +129,7 @@ end
 local function ranked(a, b)
   local values, add = dictionary()
   for _, e in ipairs({ a, b }) do
-    for _, value in ipairs(e._values) do
+    for _, value in ipairs(e._levels:list()) do
       add(value)
     end
   end
@@ -144,12 +142,12 @@ local function ranked(a, b)
   return look_up(a, rank_of, 0 / 0, dtypes.float64), look_up(b, rank_of, 0 / 0, dtypes.float64)
 end
 
-local function is_one_string(e) return not e._has_device and #e._values == 1 end
+local function is_one_string(e) return not e._has_device and e._levels:size() == 1 end
 
 -- Equality with one string needs only that string's code.
 local function coded(e, constant)
-  for k, value in ipairs(e._values) do
-    if value == constant._values[1] then return e, whole(k - 1) end
+  for k, value in ipairs(e._levels:list()) do
+    if value == constant._levels:list()[1] then return e, whole(k - 1) end
   end
   return e, whole(MISSING - 1)
 end
@@ -177,7 +175,7 @@ function categories.where(mask, a, b)
   local values, code_of = dictionary()
   local function recoded(e) return look_up(e, code_of, MISSING, dtypes.int32) end
   local chosen = node.where(mask, recoded(a), recoded(b))
-  return node.named(chosen, node.text_of("where", { mask, a, b }), values)
+  return node.named(chosen, node.text_of("where", { mask, a, b }), Levels.of_list(values))
 end
 
 ---It is missing where either is.
@@ -186,23 +184,24 @@ end
 ---@return binwise.Expr
 function categories.concatenate(a, b)
   check_both_text("joined", a, b)
-  if math.min(#a._values, #b._values) > 1 and #a._values * #b._values > MOST_PAIRS then
-    fail("joining %d texts with %d is past the limit of 2^20 pairs", #a._values, #b._values)
+  local starts, endings = a._levels:list(), b._levels:list()
+  if math.min(#starts, #endings) > 1 and #starts * #endings > MOST_PAIRS then
+    fail("joining %d texts with %d is past the limit of 2^20 pairs", #starts, #endings)
   end
   local values, code_of = dictionary()
   local codes = {}
-  for i = 0, #a._values do
-    for j = 0, #b._values do
-      codes[#codes + 1] = i > 0 and j > 0 and code_of(a._values[i] .. b._values[j]) or MISSING
+  for i = 0, #starts do
+    for j = 0, #endings do
+      codes[#codes + 1] = i > 0 and j > 0 and code_of(starts[i] .. endings[j]) or MISSING
     end
   end
-  local width = #b._values + 1
+  local width = #endings + 1
   local row = node.operation(C.BW_MULTIPLY, node.operation(C.BW_ADD, a, whole(1)), whole(width))
   local offsets = node.operation(C.BW_ADD, row, node.operation(C.BW_ADD, b, whole(1)))
   return node.named(
     take(codes, dtypes.int32, offsets),
     ("(%s .. %s)"):format(a._text, b._text),
-    values
+    Levels.of_list(values)
   )
 end
 

@@ -39,11 +39,11 @@ end
 ---@return any # a tensor, or a categorical
 function Expr:eval()
   local found = node.eval(self)
-  return self._values and categorical.new(found, self._values) or found
+  return self._levels and categorical.new(found, self._levels:list()) or found
 end
 
 ---@return binwise.DtypeName|"category"
-function Expr:dtype() return self._values and "category" or core.dtype_of(self).name end
+function Expr:dtype() return self._levels and "category" or core.dtype_of(self).name end
 
 ---@return integer[]
 function Expr:shape() return core.shape_of(self) end

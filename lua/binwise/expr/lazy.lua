@@ -1,5 +1,6 @@
 -- Arguments as expressions, and handing those to the calls that read them in one pass.
 local ffi = require("ffi")
+local Levels = require("binwise.expr.levels")
 local categorical = require("binwise.categorical")
 local categories = require("binwise.expr.categories")
 local check = require("binwise.check")
@@ -28,7 +29,8 @@ function lazy.expression(name, value, device, for_indexes)
   if node.is_expr(value) then return value end
   if type(value) == "string" then return categories.of_string(value) end
   if categorical.is_categorical(value) then
-    return categories.of_codes(categorical.codes_on(value, device or native.CPU), value.values)
+    local codes = categorical.codes_on(value, device or native.CPU)
+    return categories.of_codes(codes, Levels.of_list(value.values))
   end
   if type(value) == "boolean" or check.is_number(value) then
     return node.of_number(value, from_lua.dtype_of_one(value, for_indexes))
@@ -91,7 +93,7 @@ end
 ---@field [integer] binwise.Tensor a column for each axis, and then any samples
 ---@field weights? binwise.Tensor
 ---@field where? binwise.Tensor
----@field dictionaries? (binwise.Axis?)[]
+---@field dictionaries? (binwise.Handle?)[] category axes
 
 ---Whether a call must take these in one pass, and cannot take them as tensors.
 ---@param a any

@@ -15,7 +15,8 @@ local Result = ffi.typeof("const bw_expr *[1]")
 ---@field _has_device boolean an expression of constants goes with any
 ---@field _text string as `tostring` gives it
 ---@field _is_compound? boolean its text needs parentheses as an operand
----@field _values? binwise.Category[] then it gives codes, which stand for these
+---@field _levels? binwise.Levels then it gives codes, which stand for these
+---@field _tensor? binwise.Tensor of a frame's column that is no more than this tensor
 ---@field _is_time? boolean it gives seconds since 1970
 ---@field _with_missing? binwise.Expr of a bool column that may lack values: float64, with NaN for those
 ---@field _read_as? fun(type: binwise.ColumnType): binwise.Expr of a file's column: the same as another type
@@ -63,14 +64,17 @@ function node.make(text, operands, c_function, ...)
   return node.with(made, { _text = text, _has_device = has_device })
 end
 
----The same expression under other text, and as the codes of some values if those are given.
+---The same expression under other text, and as the codes of some levels if those are given.
 ---@param e binwise.Expr
 ---@param text string
----@param values? binwise.Category[]
+---@param levels? binwise.Levels
 ---@return binwise.Expr
-function node.named(e, text, values)
-  return node.with(e, { _text = text, _has_device = e._has_device, _values = values })
+function node.named(e, text, levels)
+  return node.with(e, { _text = text, _has_device = e._has_device, _levels = levels })
 end
+
+-- What a frame knows of the values of one of its columns.
+local FACTS = { "_tensor", "_is_time", "_with_missing", "_read_as", "_has_dates" }
 
 ---The same expression, with all that is known of its values, under other text.
 ---@param e binwise.Expr
@@ -78,10 +82,10 @@ end
 ---@param stand_in? binwise.Expr one that has e's values, and takes its place
 ---@return binwise.Expr
 function node.renamed(e, text, stand_in)
-  local renamed = node.named(stand_in or e, text, e._values)
-  local fields = node.fields(renamed)
-  fields._is_time, fields._with_missing, fields._read_as = e._is_time, e._with_missing, e._read_as
-  fields._has_dates = e._has_dates
+  local renamed = node.named(stand_in or e, text, e._levels)
+  for _, fact in ipairs(FACTS) do
+    node.fields(renamed)[fact] = node.fields(e)[fact]
+  end
   return renamed
 end
 
@@ -89,7 +93,8 @@ end
 ---@return binwise.Expr # the same, as times
 function node.as_time(e)
   local time = node.named(e, e._text)
-  node.fields(time)._is_time, node.fields(time)._is_compound = true, e._is_compound
+  local fields = node.fields(time)
+  fields._is_time, fields._is_compound, fields._tensor = true, e._is_compound, e._tensor
   return time
 end
 
@@ -179,7 +184,7 @@ end
 ---@param e binwise.Expr
 ---@return binwise.Expr e
 function node.numeric(name, e)
-  if e._values then errors.fail("%s must be numbers, got the categories %s", name, e._text) end
+  if e._levels then errors.fail("%s must be numbers, got the categories %s", name, e._text) end
   return e
 end
 

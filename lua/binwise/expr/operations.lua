@@ -85,7 +85,7 @@ local function text_operands(a, b, device)
 end
 
 local function has_integer_categories(e)
-  return is_expr(e) and e._values and not categories.is_text(e)
+  return is_expr(e) and e._levels and not categories.is_text(e)
 end
 
 local function with_dates_read(value)

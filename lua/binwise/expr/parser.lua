@@ -21,10 +21,16 @@ for level, symbols in ipairs({ "or", "and", "== ~= < <= > >= in", "..", "+ -", "
   end
 end
 
+---The columns of a frame, or the aggregates of its groups.
+---@class binwise.Scope
+---@field names string[]
+---@field find fun(name: string, is_exact?: boolean): binwise.Expr?
+---@field aggregates? table<string, fun(arguments: string[]): binwise.Expr> each gets the text of its arguments
+
 ---@class binwise.Parser
 ---@field text string
 ---@field variables table<string, any>
----@field columns? binwise.View of a frame, for the names that no variable has
+---@field columns? binwise.Scope for the names that no variable has
 ---@field token binwise.Token the next one to be used
 ---@field place integer the byte that an error would be about
 ---@field device integer
@@ -134,14 +140,32 @@ function Parser:list()
   return values
 end
 
+---Passes over `(a, b, ...)`, and gives the text of each.
+---@return string[]
+function Parser:unparsed_list()
+  local texts, depth, start = {}, 1, self:advance().stop + 1
+  while depth > 0 do
+    if self.token.kind == "end" then self:refuse_token(")") end
+    local token = self:advance()
+    depth = depth + (token.kind == "(" and 1 or token.kind == ")" and -1 or 0)
+    if depth == 0 or depth == 1 and token.kind == "," then
+      texts[#texts + 1], start = self.text:sub(start, token.start - 1):match("^%s*(.*%S)") or "", token.stop + 1
+    end
+  end
+  return (#texts > 1 or texts[1] ~= "") and texts or {}
+end
+
 ---@param token binwise.Token
 ---@return any
 function Parser:call(token)
   local name, found = token.value, functions.named[token.value]
+  local aggregates = self.columns and self.columns.aggregates or {}
+  if aggregates[name] then return self:apply(token, aggregates[name], self:unparsed_list()) end
   self.place = token.start
   if not found then
-    local names = likeliest(keys.names(functions.named), name)
-    fail("unknown function %s; there are %s", errors.show(name), names)
+    local names, others = keys.names(aggregates), keys.names(functions.named)
+    table.move(others, 1, #others, #names + 1, names)
+    fail("unknown function %s; there are %s", errors.show(name), likeliest(names, name))
   end
   local operands = self:list()
   self.place = token.start
@@ -232,7 +256,7 @@ end
 ---@param text string
 ---@param variables table<string, any>
 ---@param device integer where variables that are arrays go
----@param columns? binwise.View
+---@param columns? binwise.Scope
 ---@return binwise.Expr
 local function parse(text, variables, device, columns)
   if #text > MOST_BYTES then fail("the text must be at most 64 KiB, got %d bytes", #text) end
@@ -249,7 +273,9 @@ local function parse(text, variables, device, columns)
   local succeeded, result = pcall(parser.whole, parser)
   if not succeeded then
     if not errors.is_own(result) then error(result, 0) end
-    fail("%s%s", errors.reason(result), pointing_at(text, parser.place))
+    local reason = errors.reason(result)
+    local is_placed = reason:find("%^$") -- in the argument of an aggregate
+    fail("%s%s", reason, is_placed and "" or pointing_at(text, parser.place))
   end
   return result
 end

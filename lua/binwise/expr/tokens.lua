@@ -153,4 +153,33 @@ function tokens.written(name)
   return "`" .. name:gsub("`", "``") .. "`"
 end
 
+local function first_as(text)
+  local token, found = { stop = 0 }, nil
+  repeat
+    local is_first = token.stop == 0
+    token = tokens.read(text, tokens.next_start(text, token.stop))
+    found = not is_first and text:sub(token.start, token.stop) == "as" and token or nil
+  until found or token.kind == "end"
+  return found
+end
+
+---The two parts of `mean(ms) as latency`. The name may be written between backticks.
+---@param text string
+---@return string expression
+---@return string? name
+function tokens.split_at_as(text)
+  local is_read, as = pcall(first_as, text)
+  local name = is_read and as and text:sub(as.stop + 1):match("^%s*(.*%S)")
+  if not (as and name) then return text end
+  return text:sub(1, as.start - 1):match("^%s*(.*%S)"), tokens.unquoted(name)
+end
+
+---The name that some text is, if it is one between backticks, and otherwise the text.
+---@param text string
+---@return string
+function tokens.unquoted(text)
+  local inside = text:match("^`(.*)`$")
+  return inside and not inside:gsub("``", ""):find("`") and (inside:gsub("``", "`")) or text
+end
+
 return tokens

@@ -1,38 +1,37 @@
--- From the columns of batches to expressions, and from the chosen rows of batches to whole columns.
+-- Between the two forms of a frame's column: an expression, and a stored column, which is tensors.
 local Dictionary = require("binwise.sources.dictionary")
+local Levels = require("binwise.expr.levels")
 local categorical = require("binwise.categorical")
 local categories = require("binwise.expr.categories")
 local convert = require("binwise.sources.convert")
+local dtypes = require("binwise.dtypes")
 local elementwise = require("binwise.tensor.elementwise")
 local lazy = require("binwise.expr.lazy")
-local make = require("binwise.tensor.make")
 local node = require("binwise.expr.node")
 local safe = require("binwise.text")
 
 local columns = {}
 
--- No dtype has both all of int64 and a missing value, but categories do.
-local function integer_categories(integers, missing)
-  local wanted = { type = "int64", dictionary = Dictionary.unlimited() }
-  local codes = convert.codes(wanted, integers, missing)
-  return categorical.new(codes, wanted.dictionary:values())
-end
+-- From a stored column to an expression
 
+-- No dtype has both all of int64 and a missing value, but categories do.
 local function with_missing(integers, missing)
   if not (missing and missing:any()) then return integers end
-  if convert.would_round(elementwise.where(missing, 0, integers)) then
-    return integer_categories(integers, missing)
+  if not convert.would_round(elementwise.where(missing, 0, integers)) then
+    return elementwise.where(missing, 0 / 0, integers:cast("float64"))
   end
-  return elementwise.where(missing, 0 / 0, integers:cast("float64"))
+  local wanted = { type = "int64", dictionary = Dictionary.new() }
+  local codes = convert.codes(wanted, integers, missing)
+  return codes, wanted.dictionary:levels()
 end
 
 ---@param name string
 ---@param stored binwise.StoredColumn
 ---@return binwise.Expr
 function columns.expression(name, stored)
-  local values = stored.texts and categorical.new(stored.values, stored.texts)
-    or with_missing(stored.values, stored.missing)
-  local e = node.renamed(lazy.expression(name, values), safe.shortened(name, 40))
+  local values, levels = with_missing(stored.values, stored.missing)
+  local e = node.named(node.of_tensor(values), safe.shortened(name, 40), levels or stored.levels)
+  node.fields(e)._tensor = values
   if stored.type == "time" then return node.as_time(e) end
   if stored.type ~= "bool" or e:dtype() == "bool" then return e end
   local truth = node.named(e:eq(1) --[[@as binwise.Expr]], e._text)
@@ -47,83 +46,130 @@ function columns.type_of(e)
   return ({ category = "category", bool = "bool", int64 = "int64" })[e:dtype()] or "number"
 end
 
--- Collecting
+-- From expressions to stored columns
 
----The chosen rows of each column of a view, by position.
----@param view binwise.View
----@return (binwise.Tensor|binwise.Categorical)[]
-function columns.collect(view)
-  local listed, read = {}, {}
-  for k, name in ipairs(view.names) do
-    listed[k] = view.find(name)
-    read[k] = listed[k]._with_missing or listed[k]
+---The expressions that give the tensors of a stored column.
+---@class binwise.LazyColumn
+---@field type binwise.ColumnType
+---@field values binwise.Expr
+---@field missing? binwise.Expr
+---@field levels? binwise.Levels
+
+local function as_integers(e)
+  if e._levels then
+    local integers = categories.look_up(e, function(value) return value end, 0, dtypes.int64)
+    return integers, categories.missing(e)
   end
-  local where = view.where()
-  local found = #read > 0 and lazy.collect(read, where) or {} ---@type any[]
-  for k, e in ipairs(listed) do
-    if e._values then found[k] = categorical.new(found[k], e._values) end
-    if e._with_missing and not found[k]:isnan():any() then found[k] = found[k]:cast("bool") end
-  end
-  return found
+  if not e:dtype():find("float") then return e:dtype() == "int64" and e or e:cast("int64") end
+  return elementwise.where(e:isnan(), 0, e):cast("int64"), e:isnan()
 end
 
----A column of integers as int64, and where it is missing.
----@param column any
----@return binwise.Tensor
----@return binwise.Tensor
-function columns.as_integers(column)
-  if categorical.is_categorical(column) then
-    local integers = make.concat({ make.zeros(1, "int64"), make.tensor(column.values, "int64") })
-    return integers:take(column.codes + 1), column.codes:lt(0)
-  end
-  return elementwise.where(column:isnan(), 0, column):cast("int64"), column:isnan()
-end
-
-local function join_integers(parts)
-  local integers, missing = {}, {}
-  for i, part in ipairs(parts) do
-    integers[i], missing[i] = columns.as_integers(part)
-  end
-  return with_missing(make.concat(integers), make.concat(missing))
-end
-
--- Batches that follow one another often share their values, and then their recoding.
-local function join_categories(parts)
-  local values, code_of = categories.dictionary()
-  local codes, recoding = {}, make.zeros(0)
-  for i, part in ipairs(parts) do
-    if i == 1 or part.values ~= parts[i - 1].values then
-      local new_codes = { -1 }
-      for k, value in ipairs(part.values) do
-        new_codes[k + 1] = code_of(value)
-      end
-      recoding = make.tensor(new_codes, "int32")
-    end
-    codes[i] = recoding:take(part.codes + 1)
-  end
-  return categorical.new(make.concat(codes), values)
-end
-
----@param parts any[] one column of each batch
+---The dtype of a file's column can differ from batch to batch, so its type is given.
+---@param e binwise.Expr
 ---@param type binwise.ColumnType
+---@return binwise.LazyColumn
+function columns.lazy(e, type)
+  if type ~= "int64" then return { type = type, values = e._with_missing or e, levels = e._levels } end
+  local integers, missing = as_integers(e._with_missing or e)
+  return { type = type, values = integers, missing = missing }
+end
+
+---The chosen values of some expressions.
+---@param list binwise.Expr[]
+---@param where? binwise.Expr
+---@param may_share? boolean whether a result may be a tensor that the frame has
+---@return binwise.Tensor[]
+function columns.evaluate(list, where, may_share)
+  local tensors, computed = {}, {}
+  for k, e in ipairs(list) do
+    tensors[k] = may_share and not where and e._tensor or false
+    computed[#computed + 1] = not tensors[k] and e or nil
+  end
+  local found = #computed > 0 and lazy.collect(computed, where) or {}
+  for k = #list, 1, -1 do
+    tensors[k] = tensors[k] or table.remove(found)
+  end
+  return tensors
+end
+
+---The chosen rows of some columns.
+---@param list binwise.LazyColumn[]
+---@param where? binwise.Expr
+---@param may_share? boolean
+---@return binwise.StoredColumn[]
+function columns.store(list, where, may_share)
+  local parts, stored = {}, {}
+  for _, column in ipairs(list) do
+    parts[#parts + 1] = column.values
+    parts[#parts + 1] = column.missing
+  end
+  local tensors = columns.evaluate(parts, where, may_share)
+  for k = #list, 1, -1 do
+    stored[k] = { type = list[k].type, levels = list[k].levels }
+    stored[k].missing = list[k].missing and table.remove(tensors)
+    stored[k].values = table.remove(tensors)
+  end
+  return stored
+end
+
+-- Stored columns
+
+---As `collect` gives it.
+---@param stored binwise.StoredColumn
 ---@return binwise.Tensor|binwise.Categorical
-function columns.join(parts, type)
-  if type == "category" then return join_categories(parts) end
-  local is_mixed = false
-  for _, part in ipairs(parts) do
-    is_mixed = is_mixed or categorical.is_categorical(part) or part:dtype() ~= parts[1]:dtype()
+function columns.public(stored)
+  local values, levels = with_missing(stored.values, stored.missing)
+  levels = levels or stored.levels
+  if levels then return categorical.new(values, levels:list()) end
+  local is_whole_bool = stored.type == "bool" and not values:isnan():any()
+  return is_whole_bool and values:cast("bool") or values
+end
+
+---Some rows of each.
+---@param list binwise.StoredColumn[]
+---@param offsets binwise.Tensor
+---@return binwise.StoredColumn[]
+function columns.take(list, offsets)
+  local taken = {}
+  for k, stored in ipairs(list) do
+    taken[k] = { type = stored.type, values = stored.values:take(offsets), levels = stored.levels }
+    taken[k].missing = stored.missing and stored.missing:take(offsets)
   end
-  if is_mixed and type == "int64" then
-    for _, part in ipairs(parts) do
-      if categorical.is_categorical(part) or convert.would_round(part) then
-        return join_integers(parts)
-      end
-    end
-  end
-  for i, part in ipairs(is_mixed and parts or {}) do
-    parts[i] = part:cast("float64")
-  end
-  return make.concat(parts)
+  return taken
+end
+
+---The same, without levels that it does not use if those are most of them.
+---@param stored binwise.StoredColumn
+---@return binwise.StoredColumn
+function columns.compact(stored)
+  local bw, codes = require("binwise.calls"), stored.values
+  if not stored.levels or stored.levels:size() <= 2 * #codes then return stored end
+  local used = bw.unique(codes:masked_select(codes:ge(0)))
+  codes = bw.where(codes:lt(0), -1, bw.searchsorted(used, codes)):cast("int32")
+  return { type = stored.type, values = codes, levels = stored.levels:take(used) }
+end
+
+---@param stored binwise.StoredColumn
+---@return binwise.Tensor
+function columns.where_missing(stored)
+  return stored.levels and stored.values:lt(0) or stored.missing or stored.values:isnan()
+end
+
+---The same as categories of text, whose levels are in the order of the values.
+---@param stored binwise.StoredColumn
+---@return binwise.StoredColumn
+function columns.as_text(stored)
+  if stored.levels then return stored end
+  local wanted = { type = "category", dictionary = Dictionary.new() }
+  local codes = convert.codes(wanted, stored.values, stored.missing, stored.type)
+  return { type = "category", values = codes, levels = wanted.dictionary:levels() }
+end
+
+---@param strings string[] which are distinct
+---@param codes binwise.Tensor
+---@return binwise.StoredColumn
+function columns.of_codes(strings, codes)
+  return { type = "category", values = codes:cast("int32"), levels = Levels.of_list(strings) }
 end
 
 return columns

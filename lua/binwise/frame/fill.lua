@@ -4,10 +4,10 @@ local check = require("binwise.check")
 local errors = require("binwise.errors")
 local filling = require("binwise.accumulator.filling")
 local keys = require("binwise.keys")
+local pass = require("binwise.frame.pass")
 local state = require("binwise.accumulator.state")
 
 local fail = errors.fail
-local fill = {}
 
 local FILL_KEYS = { weights = true, sample = true, where = true }
 
@@ -29,7 +29,9 @@ local function check_keys(given)
 end
 
 -- A file's column is read as whatever it is used for.
-local function as_numbers(name, e, is_time)
+local function as_numbers(view, name, given, is_time)
+  local e = view:bare_column(given) and view:numbers(name, given, is_time and "time" or "number")
+    or view:over_rows(name, given)
   if e._read_as and is_time then return e._read_as("time") end
   return (e._read_as or e._with_missing) and categories.as_numbers(name, e) or e
 end
@@ -38,22 +40,17 @@ local function points_of(view, given)
   check_keys(given)
   local h, columns, options = given[1], {}, {}
   for k, along in ipairs(h._axes) do
-    local is_category = along.kind == "category"
-    local e = view:over_rows("x", given[k + 1], nil, is_category)
-    columns[k] = is_category and (e._with_missing or e) or as_numbers("x", e, along.time)
+    local e = along.kind == "category" and view:over_rows("x", given[k + 1], nil, true)
+    columns[k] = e and (e._with_missing or e) or as_numbers(view, "x", given[k + 1], along.time)
   end
   for _, key in ipairs({ "weights", "sample" }) do
-    options[key] = type(given[key]) ~= "nil" and as_numbers(key, view:over_rows(key, given[key]))
-      or nil
+    options[key] = type(given[key]) ~= "nil" and as_numbers(view, key, given[key]) or nil
   end
   options.where = type(given.where) ~= "nil" and view:narrowed(given.where) or view.where()
   return filling.points(h, columns, options)
 end
 
----@param view binwise.View
----@param fills table[]
----@return binwise.Points[]
-function fill.points(view, fills)
+local function points_of_all(view, fills)
   local list = {}
   for k, given in ipairs(fills) do
     local succeeded, points = pcall(points_of, view, given)
@@ -63,23 +60,28 @@ function fill.points(view, fills)
   return list
 end
 
----Fills from batch after batch. If there may be several, it fills copies, which then replace the
----originals, so that an error in any batch changes nothing.
+---From files it fills copies, which then replace the originals, so that an error in any batch
+---changes nothing. Under MPI those start empty, so that what the originals hold counts once.
+---@param f binwise.Frame
 ---@param fills table[]
----@param next_points fun(): binwise.Points[]?
----@param is_one_batch boolean
-function fill.run(fills, next_points, is_one_batch)
-  local filled, copy_of = {}, {}
+local function fill(f, fills)
+  local _, next_points = pass.start(f, function(view) return points_of_all(view, fills) end)
+  local ranks, filled, originals, copy_of = pass.ranks_of(f), {}, {}, {}
   for k, given in ipairs(fills) do
     local h = given[1]
-    copy_of[h] = copy_of[h] or is_one_batch and h or h:clone()
+    originals[#originals + 1] = not copy_of[h] and h or nil
+    copy_of[h] = copy_of[h] or not f._files and h or ranks.mpi and h:clone():reset() or h:clone()
     filled[k] = copy_of[h]
   end
   for list in next_points do
     filling.fill_all(filled, list)
   end
-  for k, given in ipairs(fills) do
-    state.replace(given[1], filled[k])
+  pass.finish(f)
+  for _, h in ipairs(ranks.mpi and originals or {}) do
+    copy_of[h] = h:clone():merge(ranks:sum(copy_of[h]))
+  end
+  for _, h in ipairs(originals) do
+    state.replace(h, copy_of[h])
   end
 end
 

@@ -1,6 +1,7 @@
--- A frame's columns and filter, as expressions over one batch of its rows. A column is made when it
--- is first asked for, which shows which columns of a file a call needs.
+-- A frame's columns, filter and order, as expressions over one batch of its rows. A column is made
+-- when it is first asked for, which shows which columns of a file a call needs.
 local categorical = require("binwise.categorical")
+local categories = require("binwise.expr.categories")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
@@ -10,14 +11,22 @@ local node = require("binwise.expr.node")
 
 local fail = errors.fail
 
----@class binwise.View
----@field names string[]
----@field find fun(name: string, is_exact?: boolean): binwise.Expr? an exact name must be one of `names`
+---A column just as a file has it, which can be read as any type.
+---@class binwise.FileColumn: binwise.FilesColumn
+---@field read fun(type: binwise.ColumnType, leeway?: binwise.Leeway): binwise.Expr
+
+---@class binwise.View: binwise.Scope
+---@field file_column fun(name: string, is_exact?: boolean): binwise.FileColumn?
 ---@field where fun(): binwise.Expr?
+---@field sort_keys { make: (fun(): binwise.Expr), descending: boolean }[] the first decides
 ---@field every_row binwise.Expr true for each row of the batch, whatever the filter says
----@field is_of_file? boolean
-local View = {}
+---@field files? binwise.FrameFiles
+---@field file_number? integer
+local View = { FILE_COLUMN = "#file" }
 View.__index = View
+
+local FIELDS =
+  { "names", "find", "file_column", "where", "sort_keys", "every_row", "files", "file_number" }
 
 local function remembered(make)
   local made = {}
@@ -27,23 +36,22 @@ local function remembered(make)
   end
 end
 
+local function nothing() end
+
 ---@param names string[]
 ---@param rows integer
 ---@param device integer
----@param find fun(name: string, is_exact?: boolean): binwise.Expr?
+---@param find fun(name: string, is_exact?: boolean): binwise.Expr? an exact name is not a loose spelling
 ---@return binwise.View
 function View.new(names, rows, device, find)
-  local every_row = node.of_tensor(from_lua.argument("rows", true, device):expand(rows))
-  local view =
-    { names = names, find = remembered(find), where = function() end, every_row = every_row }
-  return setmetatable(view, View)
-end
-
-local function changed(view, fields)
-  for _, key in ipairs({ "names", "find", "where", "every_row", "is_of_file" }) do
-    fields[key] = fields[key] or view[key]
-  end
-  return setmetatable(fields, View)
+  return setmetatable({
+    names = names,
+    find = remembered(find),
+    file_column = nothing,
+    where = nothing,
+    sort_keys = {},
+    every_row = node.of_tensor(from_lua.argument("rows", true, device):expand(rows)),
+  }, View)
 end
 
 ---A column as it is given. An array of strings is a categorical.
@@ -71,6 +79,21 @@ function View.check_length(name, e, rows)
   return e
 end
 
+-- Arguments as expressions
+
+-- Text that is no expression may still be a loose spelling of a column, such as "flipper length".
+local function of_text(view, text, variables)
+  local exact, parse = view.find(text, true), require("binwise.expr.parser")
+  if exact then return exact end
+  local is_parsed, e = pcall(parse, text, check.variables(variables), view.every_row._device, view)
+  if is_parsed then return e end
+  local has_operator = text:find("[-+*/%%^()<>=~!&|,'\"`]")
+  if view.files and (view.files:name_of(text) or not has_operator) then
+    return view.find(text) or view.files:refuse_unknown(text) or error(e, 0)
+  end
+  error(e, 0)
+end
+
 ---An argument as an expression with a value for each row.
 ---@param name string
 ---@param given any
@@ -79,18 +102,49 @@ end
 ---@return binwise.Expr
 function View:over_rows(name, given, variables, for_indexes)
   local device, every_row = self.every_row._device, self.every_row
-  local e = type(given) ~= "string" and View.given_column(name, given, device, for_indexes)
-    or self.find(given, true)
-    or require("binwise.expr.parser")(given, check.variables(variables), device, self)
+  local e = type(given) == "string" and of_text(self, given, variables)
+    or View.given_column(name, given, device, for_indexes)
   if e._ndim == 0 then e = node.renamed(e, e._text, node.where(every_row, e, e)) end
   if e._device ~= device then fail("%s must be on the device %s", name, every_row:device()) end
-  if self.is_of_file and e:numel() ~= #every_row then
+  if self.files and e:numel() ~= #every_row then
     fail(
       "%s must be made of columns and single values, as the rows of a file come in batches",
       name
     )
   end
   return View.check_length(name, e, #every_row)
+end
+
+---The file's column that an argument names, if it is no more than that.
+---@param given any
+---@return binwise.FileColumn?
+function View:bare_column(given)
+  if type(given) ~= "string" or not self.files then return nil end
+  local name = require("binwise.expr.tokens").unquoted(given)
+  local is_word = name ~= given or given:find("^[%a_\128-\255][%w_.\128-\255]*$")
+  return self.file_column(given, true) or self.file_column(name, not is_word or name == "pi")
+end
+
+---An argument as numbers, or as times. A file's column is read as those.
+---@param name string
+---@param given any
+---@param type? "number"|"time"
+---@param leeway? binwise.Leeway
+---@return binwise.Expr
+function View:numbers(name, given, type, leeway)
+  local column = self:bare_column(given)
+  if column then return column.read(type or "number", leeway) end
+  local e = self:over_rows(name, given)
+  if type == "time" and e._read_as then return e._read_as("time") end
+  return categories.as_numbers(name, e)
+end
+
+---An argument as the key of groups that are labelled with text, as a file's column is read.
+---@param given any
+---@return binwise.Expr
+function View:group_key(given)
+  local column = self:bare_column(given)
+  return column and column.read("category") or self:over_rows("by", given)
 end
 
 ---The filter, with a further condition.
@@ -111,7 +165,17 @@ function View:narrowed(given, variables)
   )
 end
 
+---@return binwise.Rows
+function View:rows() return { count = #self.every_row, where = self.where(), every_row = self.every_row } end
+
 -- Other views
+
+local function changed(view, fields)
+  for _, key in ipairs(FIELDS) do
+    fields[key] = fields[key] or view[key]
+  end
+  return setmetatable(fields, View)
+end
 
 ---@param given any
 ---@param variables? table
@@ -123,30 +187,41 @@ function View:filtered(given, variables)
   )
 end
 
----@param names string[] the new view's
----@param name string
+---Filters and new columns work row by row, so a sort can wait until the rows are taken out.
 ---@param given any
----@param variables? table
+---@param descending boolean
 ---@return binwise.View
-function View:with(names, name, given, variables)
-  local column = remembered(
-    function() return self:over_rows("the column " .. errors.show(name), given, variables) end
-  )
-  local function find(wanted, is_exact)
-    if wanted == name then return column() end
-    return self.find(wanted, is_exact)
-  end
-  return changed(self, { names = names, find = find })
+function View:sorted(given, descending)
+  local key = { make = function() return self:over_rows("e", given) end, descending = descending }
+  return changed(self, { sort_keys = { key, unpack(self.sort_keys) } })
 end
 
----@param names string[]
----@param is_chosen table<string, any>
+---@param names string[] the new view's
+---@param derived table<string, any> what each new column is made from
+---@param keeps_others boolean
+---@param variables? table
 ---@return binwise.View
-function View:selected(names, is_chosen)
-  return changed(
-    self,
-    { names = names, find = function(name) return is_chosen[name] and self.find(name) or nil end }
+function View:with(names, derived, keeps_others, variables)
+  local function own_name(name, is_exact)
+    if type(derived[name]) ~= "nil" then return name end
+    local spelled = not is_exact and self.files and self.files:name_of(name)
+    local is_own = type(derived[spelled]) ~= "nil" and not (keeps_others and self.find(name, true))
+    return is_own and spelled or nil
+  end
+  local column = remembered(
+    function(name) return self:over_rows("the column " .. errors.show(name), derived[name], variables) end
   )
+  local function find(name, is_exact)
+    local own = own_name(name, is_exact)
+    if own then return column(own) end
+    return (keeps_others or name == View.FILE_COLUMN) and self.find(name, is_exact) or nil
+  end
+  local function file_column(name, is_exact)
+    local own = own_name(name, is_exact)
+    if own then return not variables and self:bare_column(derived[own]) or nil end
+    return keeps_others and self.file_column(name, is_exact) or nil
+  end
+  return changed(self, { names = names, find = find, file_column = file_column })
 end
 
 return View

@@ -17,6 +17,7 @@ local convert = {}
 ---@field values binwise.Tensor
 ---@field missing? binwise.Tensor
 ---@field texts? string[]
+---@field levels? binwise.Levels which frames have in place of `texts`
 
 ---@param integers binwise.Tensor
 ---@return boolean
@@ -103,6 +104,8 @@ local function text_of(value, type)
   local fraction = ("%.6f"):format(math.min(value % 1, 0.999999)):gsub("%.?0*$", ""):sub(2)
   return calendar.text(value, "second"):gsub(" ", "T") .. fraction .. "Z"
 end
+
+convert.text_of = text_of
 
 -- Writing a number as text is slow, so each dictionary's are remembered.
 local known_codes = setmetatable({}, { __mode = "k" })

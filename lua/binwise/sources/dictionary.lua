@@ -1,5 +1,6 @@
 -- The distinct values of a column, each with a code from 0 in order of first appearance.
 local ffi = require("ffi")
+local Levels = require("binwise.expr.levels")
 local errors = require("binwise.errors")
 local handle = require("binwise.handle")
 local memory = require("binwise.memory")
@@ -15,22 +16,16 @@ local MOST_CODES = 2 ^ 31 - 1
 local Dictionary = {}
 Dictionary.__index = Dictionary
 
----@param most_values integer
----@param most_bytes number of all their text
+---It has the limit of any axis.
 ---@return binwise.Dictionary
-function Dictionary.new(most_values, most_bytes)
+function Dictionary.new()
   local library = optional.rows()
-  local pointer = library.bw_dictionary_new(most_values, most_bytes)
+  local pointer =
+    library.bw_dictionary_new(math.min(tonumber(C.bw_max_bins()) or 0, MOST_CODES), 2 ^ 62)
   if pointer == nil then errors.fail("out of memory") end
   local made = handle.own(pointer, library.bw_dictionary_free) --[[@as binwise.Dictionary]]
   made._values = {}
   return setmetatable(made, Dictionary)
-end
-
----One that has only the limit of any axis.
----@return binwise.Dictionary
-function Dictionary.unlimited()
-  return Dictionary.new(math.min(tonumber(C.bw_max_bins()) or 0, MOST_CODES), 2 ^ 62)
 end
 
 ---@return integer
@@ -63,23 +58,17 @@ function Dictionary:add(value)
   return handle.keep(self, tonumber(code[0])) --[[@as integer]]
 end
 
-local function value_of(self, code, found)
-  memory.call(C.bw_axis_category, found, self._pointer.axis, code)
-  return handle.keep(self, values.from_c(found[0]))
+---What its codes stand for by now. Their list is the same array each time, which grows at its end.
+---@return binwise.Levels
+function Dictionary:levels()
+  return handle.keep(self, Levels.of_axis(self._pointer.axis, self._values))
 end
 
----@param code integer
----@return binwise.Category
-function Dictionary:value(code) return value_of(self, code, values.to_c("", {})) end
-
----The same array each time, with any new values at its end.
 ---@return binwise.Category[]
-function Dictionary:values()
-  local found = values.to_c("", {})
-  for code = #self._values, self:size() - 1 do
-    self._values[code + 1] = value_of(self, code, found)
-  end
-  return self._values
-end
+function Dictionary:values() return self:levels():list() end
+
+---Whether Lua has been given its values, and so works on each of them for every batch.
+---@return boolean
+function Dictionary:is_listed() return #self._values > 0 end
 
 return Dictionary

@@ -109,13 +109,9 @@ function json_source.open(start, options)
   local known_width, batches = #keys, source.batches
   function source.batches(wanted) return watching_added_keys(source, batches, wanted, known_width) end
 
-  -- Nothing is known of such a column, and text can be read as any type.
-  function source.add_column(key)
-    if start.is_whole and not options.is_one_of_many and #keys > 0 then return nil end
-    local position = #keys + 1
-    keys[position], source.headings[position], source.positions[key] = key, key, position
-    source.types[position], source.is_mostly_numbers[position] = "category", true
-    return position
+  source.takes_any_name = not start.is_whole or options.is_one_of_many or #keys == 0
+  function source.on_new_column(key, position)
+    keys[position], source.is_mostly_numbers[position] = key, true
   end
   return source
 end

@@ -24,7 +24,7 @@ local options = {}
 ---@field skip_bad? boolean passes over rows that cannot be read
 
 ---Words an option for a message, as its reader would write it. For `types`, the value is a type and
----`column` is the name that it is for.
+---`column` is the name that it is for. With no value, it is the option's name alone.
 ---@alias binwise.Spell fun(option: string, value: any, column?: string): string
 
 ---@class binwise.ReadingOptions: binwise.ScanOptions
@@ -53,13 +53,13 @@ options.C_TYPES = {
 ---@type binwise.Spell
 local function in_lua(option, value, column)
   if option == "types" then return ('types = { [%s] = "%s" }'):format(show(column), value) end
+  if type(value) == "nil" then return option end
   return (option == "na" and "%s = { %s }" or "%s = %s"):format(option, show(value))
 end
 
----@param name string
----@param delimiter any
----@return string?
-function options.delimiter(name, delimiter)
+options.in_lua = in_lua
+
+local function check_delimiter(name, delimiter)
   if type(delimiter) == "nil" or delimiter == "blanks" then return delimiter end
   if check.string(name, delimiter):find('^[^%w"\r\n%z\128-\255.+-]$') then return delimiter end
   return fail(
@@ -158,18 +158,17 @@ local function check_marks(decimal, thousands)
 end
 
 ---@param given table<string, any> whose keys have been checked
----@param spell? binwise.Spell as in a script by default
 ---@return binwise.ReadingOptions
-function options.check(given, spell)
+function options.check(given)
   check_marks(given.decimal, given.thousands)
-  local skip_last = given.skip_last
+  local skip_last, spell = given.skip_last, given.spell or in_lua
   if type(skip_last) == "boolean" then skip_last = skip_last and 1 or 0 end
   return {
     typed = typed_columns(check.default(given.types, {})),
     na = missing_words(check.default(given.na, {})),
-    time_format = options.time_format("time_format", given.time_format),
+    time_format = options.time_format(spell("time_format"), given.time_format),
     log_format = optional(check.string, "log_format", given.log_format),
-    delimiter = options.delimiter("delimiter", given.delimiter),
+    delimiter = check_delimiter(spell("delimiter"), given.delimiter),
     decimal = given.decimal,
     thousands = given.thousands,
     quote = optional(check.boolean, "quote", given.quote),
@@ -178,7 +177,7 @@ function options.check(given, spell)
     skip = line_count("skip", given.skip) or 0,
     skip_last = line_count("skip_last", skip_last),
     skip_bad = optional(check.boolean, "skip_bad", given.skip_bad),
-    spell = spell or in_lua,
+    spell = spell,
   }
 end
 

@@ -70,7 +70,7 @@ local function take(source, stream, position, wanted)
   -- Arrow's own digits are all that can hold an unsigned integer past int64.
   local is_text = column.type == "category" or column.format == "L" and wanted.type == "category"
   local is_direct = wanted.type == "category" and #source.options.na == 0
-  local dictionary = is_text and (is_direct and wanted.dictionary or Dictionary.unlimited()) or nil
+  local dictionary = is_text and (is_direct and wanted.dictionary or Dictionary.new()) or nil
   local succeeded, stored = pcall(stream.take, stream, position, dictionary)
   if not succeeded then
     source.mistyped = column.format == "L" and not is_text and wanted.position or nil
@@ -95,7 +95,6 @@ function parquet.open(file, options, format)
     headings[position] = column.name
   end
   local source = RowSource.new(file, options, #headings, headings)
-  source.unreadable = {}
   for position, column in ipairs(whole.columns) do
     source.types[position], source.unreadable[position] = column.type, not column.is_readable
   end

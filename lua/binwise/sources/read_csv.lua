@@ -51,7 +51,7 @@ local function wanted_columns(source, options, keys)
     local type = types[position] or "number"
     wanted[i] = { key = keys and keys[i], position = position, type = type, is_float = true }
     wanted[i].dictionary, wanted[i].is_unasked =
-      type == "category" and Dictionary.unlimited() or nil, not keys
+      type == "category" and Dictionary.new() or nil, not keys
   end
   return wanted
 end

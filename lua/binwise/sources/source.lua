@@ -32,15 +32,17 @@ local fail, show = errors.fail, errors.show
 ---@field header_note? string if its header is only a guess
 ---@field column_notes table<integer, string> about why a column has its type
 ---@field has_dates table<integer, boolean> the columns that are text only as their dates are ambiguous
+---@field last_added? integer
 ---@field has_no_rows? boolean
----@field unreadable? table<integer, boolean> the columns of lists and maps
+---@field unreadable table<integer, boolean> the columns of lists and maps
 ---@field is_array? boolean reading it again costs no more than reading a copy of its values
 ---@field has_rounded? boolean
 ---@field skipped_rows integer
 ---@field first_skipped? string what was wrong with that row
----@field mistyped? integer the position of a column whose reading has failed for a word among numbers
+---@field mistyped? integer the position of a column whose reading has failed for a word among numbers or times
 ---@field batches fun(wanted: binwise.WantedColumn[]): fun(): binwise.Batch? this may be called once
----@field add_column? fun(name: string): integer? for a format whose sample need not show every column
+---@field takes_any_name? boolean its sample need not show every column
+---@field on_new_column? fun(name: string, position: integer)
 ---@field advice? fun(key: string|integer): string? about a column that is not there
 ---@field flatten? fun() makes all its values one column
 ---@field positions? table<string, integer> by heading
@@ -55,7 +57,7 @@ RowSource.__index = RowSource
 function RowSource.new(file, options, width, headings)
   local source = { file = file, options = options, width = width, headings = {}, positions = {} }
   source.types, source.notes, source.column_notes, source.skipped_rows = {}, {}, {}, 0
-  source.has_dates = {}
+  source.has_dates, source.unreadable = {}, {}
   for position, heading in ipairs(headings or {}) do
     if heading ~= "" and not source.positions[heading] and position <= width then
       source.headings[position], source.positions[heading] = heading, position
@@ -144,14 +146,24 @@ function RowSource:exactly_named(name)
   return is_it and position or nil
 end
 
+-- Nothing is known of such a column, and text can be read as any type.
+local function add_column(source, name)
+  local position = (source.last_added or source.width) + 1
+  source.headings[position], source.positions[name], source.last_added = name, position, position
+  source.types[position] = "category"
+  if source.on_new_column then source.on_new_column(name, position) end
+  return position
+end
+
 ---The position of a column. A name may differ in case, and then in spaces and underscores.
 ---@param key string|integer
+---@param must_be_known? boolean
 ---@return integer?
-function RowSource:look_up(key)
+function RowSource:look_up(key, must_be_known)
   if type(key) == "string" then
     return self:exactly_named(key)
       or loosely_named(self, key)
-      or self.add_column and self.add_column(key)
+      or self.takes_any_name and not must_be_known and add_column(self, key) or nil
   end
   return key >= 1 and key <= (self.last_position or self.width) and key or nil
 end

@@ -152,7 +152,13 @@ local FAULTS = {
   too_long,
   unreadable,
 }
-local IS_ABOUT_TYPE = { [not_a_number] = true, [too_large] = true, [not_an_integer] = true }
+local IS_ABOUT_TYPE = {
+  [not_a_number] = true,
+  [too_large] = true,
+  [not_an_integer] = true,
+  [not_a_time] = true,
+  [ambiguous_date] = true,
+}
 
 ---@param source binwise.TextSource
 ---@param wanted binwise.WantedColumn[]

@@ -1,6 +1,5 @@
 -- What a first pass learns of a column of numbers, so that its bins can be chosen.
-local bw = require("binwise")
-local ranks = require("binwise.cli.ranks")
+local bw = require("binwise.calls")
 
 ---Infinities, and on a log axis values up to 0, are left to fall outside.
 ---@class binwise.Survey
@@ -88,13 +87,14 @@ function Survey:add(values, first_row)
 end
 
 ---Makes it the survey of all ranks' values.
-function Survey:combine()
-  local most = ranks.max(bw.tensor({ -self.lo, self.hi, self.stride, self.is_whole and 0 or 1 }))
+---@param ranks binwise.Ranks
+function Survey:combine(ranks)
+  local most = ranks:max(bw.tensor({ -self.lo, self.hi, self.stride, self.is_whole and 0 or 1 }))
   self.lo, self.hi, self.is_whole = -most[1], most[2], most[4] == 0
   if not self.is_detailed then return end
-  self.count = ranks.sum(bw.tensor({ self.count }))[1]
+  self.count = ranks:sum(bw.tensor({ self.count }))[1]
   keep_every(self, most[3])
-  self.sample, self.rows = ranks.concat(self.sample), ranks.concat(self.rows)
+  self.sample, self.rows = ranks:concat(self.sample), ranks:concat(self.rows)
   thin_out(self)
   self.sample = self.sample:sort()
 end

@@ -1,12 +1,11 @@
--- Exact order statistics of many series, in memory that does not grow with their lengths.
+-- Exact order statistics of series that are too long to hold, or that the ranks of MPI share.
 --
 -- Each wanted rank lies in a cell, which at first is its whole series. A pass over the data splits
 -- those cells into bins, and the bin that holds the rank is its next cell. That ends when a cell has
 -- one distinct value, or all the cells together have few enough values to sort.
-local bw = require("binwise")
-local ranks = require("binwise.cli.ranks")
+local bw = require("binwise.calls")
 
-local quantiles = { most_sorted = 2 ^ 20 }
+local order_statistics = { most_sorted = 2 ^ 20 }
 
 local MOST_BINS, LEAST_BINS, MOST_CELLS = 4096, 6, 2 ^ 18
 
@@ -45,7 +44,7 @@ local function choose_bins(split, mins, maxs)
   return bins
 end
 
-local function count_cells(pass, splits, count)
+local function count_cells(pass, splits, count, ranks)
   local profile = bw.profile(bw.axis.integer(0, count))
   pass(function(all_values, series)
     local values, cell = descend(splits, all_values, series)
@@ -53,21 +52,21 @@ local function count_cells(pass, splits, count)
   end)
   local is_empty = profile:counts():eq(0)
   return {
-    counts = ranks.sum(profile:counts()),
-    mins = -ranks.max(bw.where(is_empty, -math.huge, -profile:mins())),
-    maxs = ranks.max(bw.where(is_empty, -math.huge, profile:maxs())),
+    counts = ranks:sum(profile:counts()),
+    mins = -ranks:max(bw.where(is_empty, -math.huge, -profile:mins())),
+    maxs = ranks:max(bw.where(is_empty, -math.huge, profile:maxs())),
   }
 end
 
 -- The values of the wanted cells, by cell and then in order.
-local function sort_cells(pass, splits, count)
+local function sort_cells(pass, splits, count, ranks)
   local all_values, all_cells = { bw.zeros(0) }, { bw.zeros(0, "int64") }
   pass(function(values, series)
     values, series = descend(splits, values, series)
     if #values == 0 then return end
     all_values[#all_values + 1], all_cells[#all_cells + 1] = values, series
   end)
-  local values, cells = ranks.concat(bw.concat(all_values)), ranks.concat(bw.concat(all_cells))
+  local values, cells = ranks:concat(bw.concat(all_values)), ranks:concat(bw.concat(all_cells))
   local by_value = values:argsort()
   return values:take(by_value:take((bw.group(cells:take(by_value), count))))
 end
@@ -78,8 +77,9 @@ local function counts_before(counts) return counts:cumsum(1) - counts end
 ---@param cells binwise.Cells of the whole series
 ---@param cell binwise.Tensor for each wanted value its series
 ---@param rank binwise.Tensor and its rank there, from 0
+---@param ranks binwise.Ranks the processes
 ---@return binwise.Tensor
-local function order_statistics(pass, cells, cell, rank)
+local function values_at(pass, cells, cell, rank, ranks)
   local found, open, splits = bw.zeros(#cell), bw.arange(0, #cell), {}
   while true do
     local least = cells.mins:take(cell)
@@ -96,12 +96,12 @@ local function order_statistics(pass, cells, cell, rank)
     splits[#splits + 1] = split
     local counts = cells.counts:take(wanted)
     local overall_rank = counts_before(counts):take(split.part_of_cell:take(cell)) + rank
-    if counts:sum() <= quantiles.most_sorted then
-      return found:put_along_axis(open, sort_cells(pass, splits, #wanted):take(overall_rank), 1)
+    if counts:sum() <= order_statistics.most_sorted then
+      return found:put_along_axis(open, sort_cells(pass, splits, #wanted, ranks):take(overall_rank), 1)
     end
 
     local bins = choose_bins(split, cells.mins:take(wanted), cells.maxs:take(wanted))
-    cells = count_cells(pass, splits, bins * #wanted)
+    cells = count_cells(pass, splits, bins * #wanted, ranks)
     cell = bw.searchsorted(cells.counts:cumsum(1), overall_rank, { side = "right" })
     rank = overall_rank - counts_before(cells.counts):take(cell)
   end
@@ -119,16 +119,17 @@ end
 ---@param pass binwise.SeriesPass
 ---@param series binwise.Cells one at least
 ---@param shares number[]
+---@param ranks binwise.Ranks
 ---@return binwise.Tensor # [series, shares], with NaN for an empty series
-function quantiles.find(pass, series, shares)
+function order_statistics.quantiles(pass, series, shares, ranks)
   local count = #series.counts
   local last = (series.counts - 1):maximum(0):cast("float64")
   local positions = last:unsqueeze(2) * bw.tensor(shares)
   local wanted = bw.stack({ positions:floor(), positions:ceil() }):cast("int64")
   local numbers = bw.arange(0, count):reshape({ 1, count, 1 }):expand(wanted:shape())
   local found =
-    order_statistics(pass, series, numbers:reshape(-1), wanted:reshape(-1)):reshape(wanted:shape())
+    values_at(pass, series, numbers:reshape(-1), wanted:reshape(-1), ranks):reshape(wanted:shape())
   return interpolate(found[1], found[2], positions - positions:floor())
 end
 
-return quantiles
+return order_statistics

@@ -1,21 +1,9 @@
--- From what the command line says of a numeric axis, and any survey of its column, to the axis.
-local Survey = require("binwise.cli.survey")
+-- From what is asked of a numeric axis, and any survey of its column, to the axis.
+local Survey = require("binwise.frame.survey")
 local bin_widths = require("binwise.bin_widths")
-local bw = require("binwise")
-local calendar = require("binwise.calendar")
+local bw = require("binwise.calls")
 local errors = require("binwise.errors")
 local round_step = require("binwise.plot.scale").round_step
-
----Of `count`, `edges`, `width`, `rule`, `every` and `is_ids`, it has one.
----@class binwise.WantedBins
----@field count? integer
----@field edges? number[]
----@field width? number
----@field rule? string "nice", or an estimator
----@field every? string a unit of time
----@field is_ids? boolean
----@field range? number[]
----@field is_log? boolean
 
 local bins = {}
 
@@ -25,9 +13,7 @@ local MOST_NICE_BINS = 20
 ---@return binwise.Survey? # nil if the bins do not depend on the data, or grow to hold it
 function bins.survey_for(wanted)
   if wanted.rule then return Survey.new(false, true, wanted.range) end
-  if wanted.range or wanted.edges or wanted.width or calendar.SECONDS[wanted.every] then
-    return nil
-  end
+  if wanted.range or wanted.edges or wanted.width or wanted.every then return nil end
   return Survey.new(wanted.is_log, false)
 end
 
@@ -66,18 +52,15 @@ end
 
 -- A width of bins
 
--- With a range they are those that cover it, and do not grow.
-local function at_multiples(width, range, options)
-  local steps = bw.axis.step(width, options)
-  if not range then return steps end
-  local edges = bw.accumulator(steps):fill(range):edges()
+-- With a range they are those of a growing axis that cover it, and do not grow.
+local function covering(growing, range)
+  if not range then return growing end
+  local edges = bw.accumulator(growing):fill(range):edges()
   if edges[-2] == range[2] then edges = edges:slice(1, 1, -2) end
-  return bw.axis.regular(#edges - 1, edges[1], edges[-1], {
-    label = options.label,
-    time = options.time,
-    decimal_edges = true,
-    include_end = not options.time,
-  })
+  local options = { label = growing.label, time = growing.time, include_end = not growing.time }
+  if growing.kind == "calendar" then return bw.axis.edges(edges, options) end
+  options.decimal_edges = true
+  return bw.axis.regular(#edges - 1, edges[1], edges[-1], options)
 end
 
 local function width_by_rule(wanted, survey)
@@ -101,27 +84,7 @@ local function width_by_rule(wanted, survey)
   return round_step(0, math.max(width, size * 1e-13), 1, survey.is_whole)
 end
 
--- Units of time
-
-local function calendar_bins(wanted, survey, label)
-  local unit, range = wanted.every, wanted.range
-  if calendar.SECONDS[unit] then
-    local origin = unit == "week" and calendar.FIRST_MONDAY or 0
-    return at_multiples(
-      calendar.SECONDS[unit],
-      range,
-      { label = label, time = true, origin = origin }
-    )
-  end
-  local lo, hi = unpack(range or { survey.lo, survey.hi })
-  if lo > hi then return bw.axis.step(calendar.SECONDS.day, { label = label, time = true }) end
-  if not (calendar.holds(lo) and calendar.holds(hi)) then
-    errors.fail("--every %s needs times in the years 0 to 9999, as seconds since 1970", unit)
-  end
-  local edges = calendar.starts(unit, lo, hi)
-  if range and edges[#edges - 1] == hi then edges[#edges] = nil end
-  return bw.axis.edges(edges, { label = label, time = true, include_end = false })
-end
+-- The axis
 
 local function id_bins(wanted, survey, label)
   local range = wanted.range
@@ -129,7 +92,8 @@ local function id_bins(wanted, survey, label)
     or { math.floor(survey.lo), math.floor(survey.hi) + 1 }
   local is_made, axis = pcall(bw.axis.integer, range[1], range[2], { label = label })
   if not is_made then
-    errors.fail("%s; --values counts only the ids that occur", errors.reason(axis):gsub(";.*", ""))
+    local advice = wanted.spell("bins", "values") .. " counts only the ids that occur"
+    errors.fail("%s; %s", errors.reason(axis):gsub(";.*", ""), advice)
   end
   return axis
 end
@@ -141,16 +105,13 @@ end
 function bins.axis(wanted, survey, label)
   if wanted.is_ids then return id_bins(wanted, survey, label) end
   if wanted.edges then return bw.axis.edges(wanted.edges, { label = label }) end
-  if wanted.every then return calendar_bins(wanted, survey, label) end
+  if wanted.every then return covering(bw.axis.calendar(wanted.every, { label = label }), wanted.range) end
   if wanted.count then
     local range = wanted.range or { range_for_count(wanted, survey) }
     return equal_bins(wanted, range[1], range[2], label)
   end
-  return at_multiples(
-    wanted.width or width_by_rule(wanted, survey),
-    wanted.range,
-    { label = label }
-  )
+  local width = wanted.width or width_by_rule(wanted, survey)
+  return covering(bw.axis.step(width, { label = label }), wanted.range)
 end
 
 return bins
