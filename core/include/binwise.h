@@ -68,6 +68,14 @@ const char *bw_version(void);
 const char *bw_header(void);
 /* Writes 15 significant digits, or as many more as it takes to read back exactly, in any locale. */
 void bw_format_real(char text[BW_REAL_TEXT_BYTES], double value);
+/* Copies text, with U+FFFD for what is not UTF-8, and returns the length of the copy. `out` must
+ * have room for three times `length`. */
+size_t bw_valid_utf8(char *out, const char *text, size_t length);
+/* The same, but it also replaces the characters that could end a line or steer a terminal. */
+size_t bw_printable(char *out, const char *text, size_t length);
+/* How many bytes of UTF-8 fit in `most_columns` of a terminal, in any locale. `columns` gets how
+ * many they take. */
+size_t bw_fit_text(int64_t *columns, const char *text, size_t length, int64_t most_columns);
 /* Reports a bad BINWISE_THREADS, BINWISE_ISA or BINWISE_AVX512, which are otherwise ignored. */
 bw_status bw_check_environment(void);
 int bw_threads(void);

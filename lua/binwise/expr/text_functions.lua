@@ -7,7 +7,6 @@ local lazy = require("binwise.expr.lazy")
 local node = require("binwise.expr.node")
 local patterns = require("binwise.expr.patterns")
 local source_options = require("binwise.sources.options")
-local width = require("binwise.text").width
 
 local fail, show = errors.fail, errors.show
 local NAN = 0 / 0
@@ -71,7 +70,13 @@ for _, name in ipairs({ "lower", "upper" }) do
   end)
 end
 
-define("length", 1, function(s) return categories.look_up(s, width, NAN, dtypes.float64) end)
+local function characters_in(bytes) return select(2, bytes:gsub("[^\128-\191]", "")) end
+
+define(
+  "length",
+  1,
+  function(s) return categories.look_up(s, characters_in, NAN, dtypes.float64) end
+)
 
 -- Reading text as another type. Text that is not of that type becomes missing.
 
