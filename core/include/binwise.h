@@ -641,6 +641,17 @@ bw_status bw_map_file(bw_tensor *out, const char *path, int64_t offset, int64_t 
 bw_status bw_replace_file(const char *path, const char *head, size_t head_bytes,
                           const bw_tensor *body);
 
+/* The same, for contents that come in pieces. After a failure, a sink can only be freed. */
+typedef struct bw_sink bw_sink;
+bw_status bw_sink_open(bw_sink **out, const char *path);
+/* Writes to a FILE * instead, and leaves it open. Messages say "cannot write to `name`". */
+bw_status bw_sink_to_stream(bw_sink **out, void *stream, const char *name);
+bw_status bw_sink_write(bw_sink *sink, const void *bytes, size_t count);
+/* Puts the new file in place, or flushes the stream. */
+bw_status bw_sink_finish(bw_sink *sink);
+/* Unless it has been finished, this leaves the old file as it was. */
+void bw_sink_free(bw_sink *sink);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -22,11 +22,14 @@ enum { MOST_LINKS = 40, NAME_BYTES = PATH_MAX + 64 };
 /* The extended attribute in which Linux keeps a file's ACL. */
 #define ACL "system.posix_acl_access"
 
-typedef struct {
-  const char *head;
-  size_t head_bytes;
-  const bw_tensor *body;
-} contents;
+struct bw_sink {
+  enum { REPLACEMENT, DEVICE, HOSTS_DESCRIPTOR, HOSTS_STREAM } kind;
+  int file;                   /* or -1 */
+  FILE *stream;               /* only for the last kind */
+  char name[PATH_MAX];        /* for messages */
+  char target[PATH_MAX];      /* where the path leads */
+  char temporary[NAME_BYTES]; /* empty unless a replacement has a name of its own */
+};
 
 static bool fail_with(int reason) {
   errno = reason;
@@ -44,12 +47,6 @@ static bool write_all(int file, const char *bytes, size_t count) {
       return false;
   }
   return true;
-}
-
-static bool write_contents(int file, const contents *saved) {
-  const bw_tensor *body = saved->body;
-  return write_all(file, saved->head, saved->head_bytes) &&
-         (!body || write_all(file, body->data, (size_t)(bw_numel(body) * bw_size_of(body->dtype))));
 }
 
 /* Keeps the first failure. */
@@ -118,6 +115,7 @@ static int create_beside(const char *target, mode_t mode, char name[NAME_BYTES])
     file = open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
     if (file < 0 && errno != EEXIST) break;
   }
+  if (file < 0) name[0] = '\0';
   return file;
 }
 
@@ -149,11 +147,13 @@ static bool copy_acl(int file, const char *target) {
 
 /* Only root may give a file away, but others may keep its group. Some file systems lack modes.
  * With an ACL, a mode's group bits are the mask: set before the ACL, they would grant too much. */
-static bool copy_permissions(int file, const char *target, const struct stat *old) {
-  bool has_group = fchown(file, (uid_t)-1, old->st_gid) == 0;
+static bool copy_permissions(int file, const char *target) {
+  struct stat old;
+  if (stat(target, &old) != 0) return errno == ENOENT;
+  bool has_group = fchown(file, (uid_t)-1, old.st_gid) == 0;
   if (!copy_acl(file, target)) return false;
-  bool has_owner = fchown(file, old->st_uid, (gid_t)-1) == 0;
-  fchmod(file, old->st_mode & (01777 | (has_owner ? S_ISUID : 0) | (has_group ? S_ISGID : 0)));
+  bool has_owner = fchown(file, old.st_uid, (gid_t)-1) == 0;
+  fchmod(file, old.st_mode & (01777 | (has_owner ? S_ISUID : 0) | (has_group ? S_ISGID : 0)));
   return true;
 }
 
@@ -167,41 +167,100 @@ static bool sync_folder_of(const char *target) {
   return close_after(fsync(folder) == 0 || errno == EINVAL, folder);
 }
 
-/* `old` is NULL for a new file. */
-static bool replace(const char *target, const struct stat *old, const contents *saved) {
-  if (old && access(target, W_OK) != 0) return false;
-  char name[NAME_BYTES] = "";
-  int file = create_beside(target, old ? 0600 : 0666, name);
-  if (file < 0) return false;
-  bool written = write_contents(file, saved) && (!old || copy_permissions(file, target, old)) &&
-                 fsync(file) == 0 && (name[0] || give_name(file, target, name));
-  if (close_after(written, file) && rename(name, target) == 0) return sync_folder_of(target);
-  int failure = errno;
-  if (name[0]) unlink(name);
-  return fail_with(failure);
+static bool put_in_place(bw_sink *sink, int file) {
+  const char *target = sink->target;
+  char *temporary = sink->temporary;
+  bool is_ready = copy_permissions(file, target) && fsync(file) == 0 &&
+                  (temporary[0] || give_name(file, target, temporary));
+  if (!close_after(is_ready, file) || rename(temporary, target) != 0) return false;
+  temporary[0] = '\0';
+  return sync_folder_of(target);
 }
 
-static bool save(const char *path, const contents *saved) {
+/* ---- Sinks ---- */
+
+static bool open_target(bw_sink *sink) {
   struct stat old;
-  bool exists = stat(path, &old) == 0;
+  bool exists = stat(sink->name, &old) == 0;
   if (!exists && errno != ENOENT) return false; /* so links that the system forbids stay so */
-  char target[PATH_MAX];
-  int descriptor;
-  snprintf(target, sizeof target, "%s", path);
-  if (!follow_links(target, &descriptor)) return false;
-  if (descriptor >= 0) {
-    fflush(stdout); /* what the program has printed comes first */
-    return write_contents(descriptor, saved);
+  if (!follow_links(sink->target, &sink->file)) return false;
+  if (sink->file >= 0) {
+    sink->kind = HOSTS_DESCRIPTOR;
+  } else if (exists && !S_ISREG(old.st_mode)) {
+    sink->kind = DEVICE;
+    sink->file = open(sink->name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+  } else if (!exists || access(sink->target, W_OK) == 0) {
+    sink->kind = REPLACEMENT;
+    sink->file = create_beside(sink->target, exists ? 0600 : 0666, sink->temporary);
   }
-  if (!exists || S_ISREG(old.st_mode)) return replace(target, exists ? &old : NULL, saved);
-  int file = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-  return file >= 0 && close_after(write_contents(file, saved), file);
+  return sink->file >= 0;
+}
+
+static bw_status status_of(const bw_sink *sink, bool succeeded) {
+  if (succeeded) return BW_OK;
+  return bw_io_error(sink->kind == HOSTS_STREAM ? "write to" : "write", sink->name);
+}
+
+static bw_status start(bw_sink *sink, const char *path) {
+  BW_REQUIRE(strlen(path) < PATH_MAX, "path must be shorter than %d bytes", PATH_MAX);
+  *sink = (bw_sink){.file = -1};
+  snprintf(sink->name, sizeof sink->name, "%s", path);
+  snprintf(sink->target, sizeof sink->target, "%s", path);
+  return status_of(sink, open_target(sink));
+}
+
+static void abandon(const bw_sink *sink) {
+  if (sink->file >= 0 && sink->kind != HOSTS_DESCRIPTOR) close(sink->file);
+  if (sink->temporary[0]) unlink(sink->temporary);
+}
+
+bw_status bw_sink_open(bw_sink **out, const char *path) {
+  bw_sink *made = malloc(sizeof *made);
+  bw_status status = made ? start(made, path) : bw_out_of_memory();
+  if (status == BW_OK)
+    *out = made;
+  else
+    free(made);
+  return status;
+}
+
+bw_status bw_sink_to_stream(bw_sink **out, void *stream, const char *name) {
+  bw_sink *made = malloc(sizeof *made);
+  if (!made) return bw_out_of_memory();
+  *made = (bw_sink){HOSTS_STREAM, .file = -1, .stream = stream};
+  snprintf(made->name, sizeof made->name, "%s", name);
+  *out = made;
+  return BW_OK;
+}
+
+bw_status bw_sink_write(bw_sink *sink, const void *bytes, size_t count) {
+  if (sink->kind == HOSTS_STREAM)
+    return status_of(sink, fwrite(bytes, 1, count, sink->stream) == count);
+  if (sink->kind == HOSTS_DESCRIPTOR) fflush(stdout); /* what has been printed comes first */
+  return status_of(sink, write_all(sink->file, bytes, count));
+}
+
+bw_status bw_sink_finish(bw_sink *sink) {
+  if (sink->kind == HOSTS_STREAM) return status_of(sink, fflush(sink->stream) == 0);
+  if (sink->kind == HOSTS_DESCRIPTOR) return BW_OK;
+  int file = sink->file;
+  sink->file = -1;
+  return status_of(sink, sink->kind == DEVICE ? close(file) == 0 : put_in_place(sink, file));
+}
+
+void bw_sink_free(bw_sink *sink) {
+  if (sink) abandon(sink);
+  free(sink);
 }
 
 bw_status bw_replace_file(const char *path, const char *head, size_t head_bytes,
                           const bw_tensor *body) {
   BW_REQUIRE(!body || (body->device == BW_CPU && bw_is_contiguous(body)),
              "body must be contiguous and on the CPU");
-  BW_REQUIRE(strlen(path) < PATH_MAX, "path must be shorter than %d bytes", PATH_MAX);
-  return save(path, &(contents){head, head_bytes, body}) ? BW_OK : bw_io_error("write", path);
+  __attribute__((cleanup(abandon))) bw_sink sink = {.file = -1};
+  BW_TRY(start(&sink, path));
+  BW_TRY(bw_sink_write(&sink, head, head_bytes));
+  if (body)
+    BW_TRY(bw_sink_write(&sink, body->data, (size_t)(bw_numel(body) * bw_size_of(body->dtype))));
+  return bw_sink_finish(&sink);
 }
