@@ -71,8 +71,9 @@ find_path(CSV_INCLUDE_DIR csv.h)
 find_library(CSV_LIBRARY csv)
 find_path(DATE_INCLUDE_DIR date/date.h)
 if(CSV_INCLUDE_DIR AND CSV_LIBRARY AND DATE_INCLUDE_DIR AND CMAKE_CXX_COMPILER)
-  file(GLOB rows_sources CONFIGURE_DEPENDS io/rows/*.c io/rows/*.cpp io/csv/*.c io/log/*.c io/arrow/*.c)
-  add_optional_module(binwise_rows "io/rows/rows.h;io/csv/csv.h;io/log/log.h;io/arrow/exchange.h"
+  file(GLOB rows_sources CONFIGURE_DEPENDS io/rows/*.c io/rows/*.cpp io/csv/*.c io/log/*.c io/arrow/*.c
+       io/write/*.c io/write/*.cpp)
+  add_optional_module(binwise_rows "io/rows/rows.h;io/csv/csv.h;io/log/log.h;io/arrow/exchange.h;io/write/write.h"
                       ${rows_sources})
   target_include_directories(binwise_rows SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${DATE_INCLUDE_DIR})
   target_link_libraries(binwise_rows PRIVATE binwise ${CSV_LIBRARY} m)
@@ -113,7 +114,7 @@ endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/arrow.cmake)
 if(ARROW_INCLUDE_DIR AND ARROW_LIBRARY AND PARQUET_LIBRARY AND CMAKE_CXX_COMPILER)
-  add_optional_module(binwise_parquet io/parquet/parquet.h io/parquet/parquet.cpp)
+  add_optional_module(binwise_parquet io/parquet/parquet.h io/parquet/parquet.cpp io/parquet/writer.cpp)
   target_include_directories(binwise_parquet SYSTEM PRIVATE ${ARROW_INCLUDE_DIR})
   target_link_libraries(binwise_parquet PRIVATE binwise ${PARQUET_LIBRARY} ${ARROW_LIBRARY})
   set_target_properties(binwise_parquet PROPERTIES ${cxx_module_properties} CXX_STANDARD 20)

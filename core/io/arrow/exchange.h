@@ -43,6 +43,10 @@ typedef struct {
 
 /* Makes an ArrowArrayStream of one batch, which has its own copy of everything. */
 bw_status bw_export(void **stream, const bw_export_column *columns, int count, int64_t rows);
+/* The same for a few megabytes of rows from `first`, which it moves past them. Text is given as
+ * strings of valid UTF-8, so the size of a dictionary costs nothing. */
+bw_status bw_export_next(void **stream, int64_t *first, const bw_export_column *columns, int count,
+                         int64_t rows);
 
 /* An ArrowArrayStream that is empty, or NULL if memory ran out. */
 void *bw_new_arrow_stream(void);

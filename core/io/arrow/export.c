@@ -8,8 +8,10 @@
 #include "base/error.h"
 #include "io/arrow/exchange.h"
 #include "io/arrow/interface.h"
+#include "io/rows/buffer.h"
+#include "io/write/part.h"
 
-enum { NULLABLE = 2, MOST_BUFFERS = 3 };
+enum { NULLABLE = 2, MOST_BUFFERS = 3, PART_BYTES = 4 << 20 };
 
 /* ---- Schemas. Each function that makes something is false if memory ran out. ---- */
 
@@ -99,18 +101,18 @@ static bool write_dictionary(struct ArrowArray *array, const bw_axis *axis) {
   return text;
 }
 
-/* Says whether the row has a value. */
-static bool write_value(void *into, const bw_export_column *column, int64_t i) {
+/* Writes row `row` as element `i`, and says whether it has a value. */
+static bool write_value(void *into, int64_t i, const bw_export_column *column, int64_t row) {
   if (column->type == BW_TEXTS) {
-    int32_t code = ((const int32_t *)column->values)[i];
+    int32_t code = ((const int32_t *)column->values)[row];
     ((int32_t *)into)[i] = code < 0 ? 0 : code;
     return code >= 0;
   }
   if (column->type == BW_INTEGERS) {
-    ((int64_t *)into)[i] = ((const int64_t *)column->values)[i];
-    return !(column->missing && column->missing[i]);
+    ((int64_t *)into)[i] = ((const int64_t *)column->values)[row];
+    return !(column->missing && column->missing[row]);
   }
-  double value = ((const double *)column->values)[i];
+  double value = ((const double *)column->values)[row];
   if (column->type == BW_NUMBERS) ((double *)into)[i] = value;
   if (column->type == BW_BOOLS) ((uint8_t *)into)[i / 8] |= (uint8_t)((value == 1) << i % 8);
   if (column->type != BW_TIMES) return !isnan(value);
@@ -120,20 +122,40 @@ static bool write_value(void *into, const bw_export_column *column, int64_t i) {
   return fits;
 }
 
-static bool write_column(struct ArrowArray *array, const bw_export_column *column, int64_t rows) {
-  if (!start_array(array, rows, 2, 0)) return false;
+static void mark_validity(struct ArrowArray *array, int64_t i, bool has_value) {
+  ((uint8_t *)array->buffers[0])[i / 8] |= (uint8_t)(has_value << i % 8);
+  array->null_count += !has_value;
+}
+
+static bool write_column(struct ArrowArray *array, const bw_export_column *column, bw_part part) {
+  int64_t rows = part.end - part.first;
+  if (!start_array(array, rows, 2, 0) || !add_buffer(array, 0, rows / 8)) return false;
   int64_t bytes = column->type == BW_BOOLS ? rows / 8 : rows * (column->type == BW_TEXTS ? 4 : 8);
-  uint8_t *validity = add_buffer(array, 0, rows / 8);
   void *values = add_buffer(array, 1, bytes);
-  if (!validity || !values) return false;
-  for (int64_t i = 0; i < rows; i++) {
-    bool has_value = write_value(values, column, i);
-    validity[i / 8] |= (uint8_t)(has_value << i % 8);
-    array->null_count += !has_value;
-  }
+  if (!values) return false;
+  for (int64_t i = 0; i < rows; i++)
+    mark_validity(array, i, write_value(values, i, column, part.first + i));
   if (column->type != BW_TEXTS) return true;
   array->dictionary = array->private_data;
   return write_dictionary(array->dictionary, column->dictionary);
+}
+
+/* Other programs refuse a whole Parquet file for one string that is not UTF-8. */
+static bool write_strings(struct ArrowArray *array, const bw_export_column *column, bw_part part) {
+  int64_t rows = part.end - part.first;
+  if (!start_array(array, rows, 3, 0) || !add_buffer(array, 0, rows / 8)) return false;
+  int64_t *offsets = add_buffer(array, 1, 8 * (rows + 1));
+  bw_buffer all = {0};
+  bool is_made = offsets && bw_reserve(&all, 0);
+  for (int64_t i = 0; is_made && i < rows; i++) {
+    bw_value value = bw_text_at(column, part.first + i);
+    is_made = bw_reserve(&all, 3 * value.length);
+    if (is_made) all.size += bw_valid_utf8(all.bytes + all.size, value.text, value.length);
+    offsets[i + 1] = (int64_t)all.size;
+    mark_validity(array, i, value.text);
+  }
+  array->buffers[2] = all.bytes;
+  return is_made;
 }
 
 /* ---- The stream ---- */
@@ -174,7 +196,8 @@ void bw_free_arrow_stream(void *stream) {
   free(own);
 }
 
-bw_status bw_export(void **stream, const bw_export_column *columns, int count, int64_t rows) {
+static bw_status make_stream(void **stream, const bw_export_column *columns, int count,
+                             bw_part part, bool keeps_codes) {
   static const char *const FORMATS[] = {[BW_NUMBERS] = "g",
                                         [BW_INTEGERS] = "l",
                                         [BW_BOOLS] = "b",
@@ -185,14 +208,31 @@ bw_status bw_export(void **stream, const bw_export_column *columns, int count, i
   if (own)
     *made = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, own};
   bool is_made = own && start_schema(&own->schema, "+s", "", count) &&
-                 start_array(&own->batch, rows, 1, count);
-  for (int k = 0; is_made && k < count; k++)
-    is_made = describe_column(own->schema.children[k], columns[k].name, FORMATS[columns[k].type]) &&
-              write_column(own->batch.children[k], &columns[k], rows);
+                 start_array(&own->batch, part.end - part.first, 1, count);
+  for (int k = 0; is_made && k < count; k++) {
+    bool as_strings = columns[k].type == BW_TEXTS && !keeps_codes;
+    const char *format = as_strings ? "U" : FORMATS[columns[k].type];
+    is_made =
+        describe_column(own->schema.children[k], columns[k].name, format) &&
+        (as_strings ? write_strings : write_column)(own->batch.children[k], &columns[k], part);
+  }
   if (!is_made) {
     bw_free_arrow_stream(made);
     return bw_out_of_memory();
   }
   *stream = made;
+  return BW_OK;
+}
+
+bw_status bw_export(void **stream, const bw_export_column *columns, int count, int64_t rows) {
+  return make_stream(stream, columns, count, (bw_part){.end = rows}, true);
+}
+
+bw_status bw_export_next(void **stream, int64_t *first, const bw_export_column *columns, int count,
+                         int64_t rows) {
+  bw_part part;
+  BW_TRY(bw_cut_part(&part, columns, count, *first, rows, 8 * (int64_t)count, PART_BYTES));
+  BW_TRY(make_stream(stream, columns, count, part, false));
+  *first = part.end;
   return BW_OK;
 }

@@ -11,6 +11,8 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/file_reader.h>
 
+#include "io/parquet/guarded.h"
+
 extern "C" {
 #include "base/error.h"
 #include "base/memory.h"
@@ -23,17 +25,6 @@ using arrow::Result, arrow::Status;
 using batch = std::shared_ptr<arrow::RecordBatch>;
 using batch_reader = std::shared_ptr<arrow::RecordBatchReader>;
 using input = std::shared_ptr<arrow::io::RandomAccessFile>;
-
-/* Arrow reports some damage by throwing, which must not reach C. */
-template <typename Body> Status guarded(Body body) {
-  try {
-    return body();
-  } catch (const std::bad_alloc &) {
-    return Status::OutOfMemory("out of memory");
-  } catch (const std::exception &problem) {
-    return Status::IOError(problem.what());
-  }
-}
 
 /* Batch after batch needs buffers of the same sizes, and binwise's allocator keeps them for reuse.
  * With malloc or with Arrow's own, faulting in fresh pages costs as much as the decoding. */
@@ -109,7 +100,7 @@ public:
   std::shared_ptr<arrow::Schema> schema() const override { return chosen; }
 
   Status ReadNext(batch *next) override {
-    return guarded([&] {
+    return bw_guarded([&] {
       for (*next = nullptr; !*next;) {
         if (!ahead.empty()) {
           *next = std::move(ahead.front());
@@ -150,7 +141,7 @@ private:
 
   static void decode(const void *groups, int64_t number, int64_t next, int worker) {
     group &own = static_cast<group *>(const_cast<void *>(groups))[number];
-    own.status = guarded([&] { return own.reader->ToRecordBatches().Value(&own.batches); });
+    own.status = bw_guarded([&] { return own.reader->ToRecordBatches().Value(&own.batches); });
   }
 
   Status start_groups() {
@@ -191,7 +182,7 @@ private:
 batch_reader checked(std::shared_ptr<arrow::Schema> schema, std::function<Result<batch>()> read) {
   auto read_and_check = [read = std::move(read)]() -> Result<batch> {
     batch next;
-    ARROW_RETURN_NOT_OK(guarded([&] { return read().Value(&next); }));
+    ARROW_RETURN_NOT_OK(bw_guarded([&] { return read().Value(&next); }));
     if (next) ARROW_RETURN_NOT_OK(next->ValidateFull());
     return next;
   };
@@ -242,7 +233,7 @@ Result<batch_reader> open(const bw_arrow_file &given, const std::vector<int> *co
 
 bw_status bw_open_arrow_file(void *stream, const bw_arrow_file *file, const int32_t *columns,
                              int count) {
-  Status status = guarded([&] {
+  Status status = bw_guarded([&] {
     std::vector<int> chosen(columns, columns + count);
     ARROW_ASSIGN_OR_RAISE(batch_reader batches, open(*file, columns ? &chosen : nullptr));
     return arrow::ExportRecordBatchReader(batches, static_cast<ArrowArrayStream *>(stream));

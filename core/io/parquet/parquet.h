@@ -1,5 +1,5 @@
 /* Parquet and Arrow IPC files, by Apache Arrow. A library of its own, called from
- * lua/binwise/sources/parquet.lua. */
+ * lua/binwise/sources/parquet.lua and lua/binwise/io/writers.lua. */
 #pragma once
 
 #include "binwise.h"
@@ -23,6 +23,17 @@ typedef struct {
  * ascending order. With `columns` NULL it has them all. */
 bw_status bw_open_arrow_file(void *stream, const bw_arrow_file *file, const int32_t *columns,
                              int count);
+
+/* Writes Parquet to a sink, which must last until the writer's last call other than freeing. */
+typedef struct bw_parquet_writer bw_parquet_writer;
+
+bw_status bw_parquet_writer_new(bw_parquet_writer **out, bw_sink *sink);
+/* Takes the contents of an ArrowArrayStream. The first one gives the file its schema. */
+bw_status bw_parquet_write(bw_parquet_writer *writer, void *stream);
+/* Writes the last rows and the footer. There must have been a write, even if of no rows. */
+bw_status bw_parquet_end(bw_parquet_writer *writer);
+/* It writes nothing more. */
+void bw_parquet_writer_free(bw_parquet_writer *writer);
 
 #pragma GCC visibility pop
 
