@@ -28,7 +28,9 @@ static void count_rows(void *states, bw_grouped_rows rows) {
   for (int i = 0; i < rows.count; i++) ((int64_t *)states)[rows.groups[i]]++;
 }
 
-static void merge_counts(void *into, const void *from) { *(int64_t *)into += *(const int64_t *)from; }
+static void merge_counts(void *into, const void *from) {
+  *(int64_t *)into += *(const int64_t *)from;
+}
 
 /* ---- Sums of integers, which are too wide to overflow ---- */
 
@@ -138,7 +140,9 @@ static void merge_real_extremes(void *into, const void *from) {
 
 static bool read_integer_extreme(bw_wide *out, const void *state, bw_statistic statistic) {
   const extremes *own = state;
-  *out = own->count == 0 ? (bw_wide){0} : statistic == BW_STATISTIC_MIN ? own->least : own->greatest;
+  *out = own->count == 0                 ? (bw_wide){0}
+         : statistic == BW_STATISTIC_MIN ? own->least
+                                         : own->greatest;
   return true;
 }
 

@@ -23,9 +23,9 @@ typedef struct {
 
 typedef struct {
   bw_batches batches;
-  int64_t rows;           /* that the filter has chosen in the present batch */
-  uint32_t *groups;       /* of those */
-  bw_key_values *keys;    /* likewise */
+  int64_t rows;        /* that the filter has chosen in the present batch */
+  uint32_t *groups;    /* of those */
+  bw_key_values *keys; /* likewise */
   bool waits, has_unknown;
   int64_t rows_done;
   bw_states *states;
@@ -222,7 +222,8 @@ static bw_status plan(filling *all, const bw_group_column *columns, const bw_exp
                      false));
   for (int k = 0; k < column_count; k++) {
     bw_key *key = k < tuples->key_count ? &tuples->keys[k] : NULL;
-    bw_dtype dtype = key ? bw_key_dtype(key) : all->groups->states[k - tuples->key_count].kind->dtype;
+    bw_dtype dtype =
+        key ? bw_key_dtype(key) : all->groups->states[k - tuples->key_count].kind->dtype;
     if (key && key->type == BW_TEXT_KEY) BW_TRY(bw_use_dictionary(key, columns[k].dictionary));
     BW_TRY(add_output(&all->inputs[k].x, all, &count, columns[k].x, dtype, where));
     BW_TRY(add_output(&all->inputs[k].y, all, &count, columns[k].y, dtype, where));
@@ -278,8 +279,8 @@ static bw_status fill(bw_tensor *ids, filling *all, const bw_group_column *colum
 bw_status bw_groups_fill(bw_tensor *ids, bw_groups *groups, const bw_group_column *columns,
                          bool aggregates, const bw_expr *where, int64_t rows) {
   if (groups->failure) return groups->failure; /* so that trying again cannot add a row twice */
-  __attribute__((cleanup(free_filling))) filling all = {
-      .groups = groups, .aggregate_count = aggregates ? groups->aggregate_count : 0};
+  __attribute__((cleanup(free_filling)))
+  filling all = {.groups = groups, .aggregate_count = aggregates ? groups->aggregate_count : 0};
   groups->failure = fill(ids, &all, columns, where, rows);
   return groups->failure;
 }

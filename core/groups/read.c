@@ -80,7 +80,8 @@ bw_status bw_groups_order(bw_tensor *order, const bw_groups *groups) {
   /* Stable sorts, from the last word to the first. */
   BW_LOCAL(so_far);
   for (int word = tuples->numbering.width - 1; word >= 0; word--) {
-    run(rank_words, &(reading){groups, so_far.storage ? &so_far : NULL, ranks.tensors, .which = word});
+    run(rank_words,
+        &(reading){groups, so_far.storage ? &so_far : NULL, ranks.tensors, .which = word});
     BW_LOCAL(by_word);
     BW_LOCAL(combined);
     BW_TRY(bw_argsort(&by_word, words, 0, false));

@@ -5,7 +5,8 @@
 
 enum { BYTES_PER_PREFIX = 7, SHORTEST_RADIX_SORT = 64, DEEPEST_RADIX_SORT = 16 };
 
-/* ---- Sorting. A radix sort orders the texts by their next few bytes, and then any that tie. ---- */
+/* ---- Sorting. A radix sort orders the texts by their next few bytes, and then any that tie. ----
+ */
 
 /* Some bins whose first `offset` bytes are the same. */
 typedef struct {
@@ -20,7 +21,8 @@ typedef struct {
 } text_of_bin;
 
 static int compare_texts(const void *first, const void *second) {
-  const bw_value *a = &((const text_of_bin *)first)->text, *b = &((const text_of_bin *)second)->text;
+  const bw_value *a = &((const text_of_bin *)first)->text,
+                 *b = &((const text_of_bin *)second)->text;
   int order = memcmp(a->text, b->text, a->length < b->length ? a->length : b->length);
   return order ? order : (a->length > b->length) - (a->length < b->length);
 }
@@ -52,7 +54,8 @@ static size_t shared_length(run some) {
 /* The bytes from the offset, and then how many there are, which puts a shorter text first. */
 static int64_t prefix_of(bw_value text, size_t offset) {
   int64_t prefix = 0, length = bw_min((int64_t)(text.length - offset), BYTES_PER_PREFIX);
-  for (int64_t i = 0; i < length; i++) prefix = prefix << 8 | (uint8_t)text.text[(int64_t)offset + i];
+  for (int64_t i = 0; i < length; i++)
+    prefix = prefix << 8 | (uint8_t)text.text[(int64_t)offset + i];
   return prefix << 8 * (BYTES_PER_PREFIX - length) << 3 | length;
 }
 
@@ -78,8 +81,9 @@ static bw_status sort_run(run some, int depth) {
   prefix = sorted_prefixes.data;
   for (int64_t start = 0, end = 0; start < some.count; start = end) {
     while (end < some.count && prefix[end] == prefix[start]) end++;
-    BW_TRY(sort_run((run){some.dictionary, some.bins + start, end - start, offset + BYTES_PER_PREFIX},
-                    depth + 1));
+    BW_TRY(
+        sort_run((run){some.dictionary, some.bins + start, end - start, offset + BYTES_PER_PREFIX},
+                 depth + 1));
   }
   return BW_OK;
 }
@@ -96,13 +100,15 @@ bw_status bw_text_order(bw_tensor *order, const bw_axis *dictionary) {
 /* The texts lie one after another. */
 int64_t bw_text_bytes(const bw_axis *dictionary) {
   if (dictionary->bins == 0) return 0;
-  bw_value first = bw_category_at(dictionary, 0), last = bw_category_at(dictionary, dictionary->bins - 1);
+  bw_value first = bw_category_at(dictionary, 0),
+           last = bw_category_at(dictionary, dictionary->bins - 1);
   return last.text - first.text + (int64_t)last.length;
 }
 
 /* ---- Keeping some ---- */
 
-bw_status bw_take_categories(const bw_axis **out, const bw_axis *dictionary, const bw_tensor *bins) {
+bw_status bw_take_categories(const bw_axis **out, const bw_axis *dictionary,
+                             const bw_tensor *bins) {
   BW_SCRATCH(values);
   BW_TRY(bw_allocate(&values, (size_t)bins->shape[0] * sizeof(bw_value), false));
   for (int64_t i = 0; i < bins->shape[0]; i++)

@@ -43,7 +43,8 @@ static void pack(uint64_t *restrict packed, const bw_tuples *tuples, const uint3
     if (width == 1) /* which the compiler can do in vectors */
       for (int i = 0; i < n; i++) packed[i] |= (uint64_t)codes[i] << field.shift;
     else
-      for (int i = 0; i < n; i++) packed[i * width + field.word] |= (uint64_t)codes[i] << field.shift;
+      for (int i = 0; i < n; i++)
+        packed[i * width + field.word] |= (uint64_t)codes[i] << field.shift;
   }
 }
 
@@ -57,7 +58,8 @@ static bw_status lay_out(bw_tuples *tuples) {
   for (int k = 0; k < tuples->key_count; k++) {
     int bits = bits_for(&tuples->keys[k]);
     if (used + bits > WORD_BITS) word++, used = 0;
-    for (int j = 0; j < k; j++) tuples->fields[j].shift += tuples->fields[j].word == word ? bits : 0;
+    for (int j = 0; j < k; j++)
+      tuples->fields[j].shift += tuples->fields[j].word == word ? bits : 0;
     tuples->fields[k] = (bw_bit_field){word, 0, bits};
     used += bits;
   }
@@ -66,7 +68,8 @@ static bw_status lay_out(bw_tuples *tuples) {
 }
 
 /* Adding the groups again in order gives each the number that it had. */
-static bw_status repack(bw_tuples *tuples, const bw_numbering *old, const bw_bit_field *old_fields) {
+static bw_status repack(bw_tuples *tuples, const bw_numbering *old,
+                        const bw_bit_field *old_fields) {
   BW_SCRATCH(codes);
   BW_SCRATCH(packed);
   BW_TRY(allocate_block(&codes, tuples));
@@ -122,8 +125,9 @@ bw_status bw_find_groups(uint32_t *groups, bool *has_unknown, const bw_tuples *t
 
 static bw_status check_limit(const bw_tuples *tuples) {
   int64_t limit = bw_min(bw_max_bins(), MOST_GROUPS);
-  BW_REQUIRE(tuples->numbering.count <= limit, "there are more than %s groups, which is the limit%s",
-             bw_show_integer(limit).text, limit < MOST_GROUPS ? " that bw_set_max_bins sets" : "");
+  BW_REQUIRE(tuples->numbering.count <= limit,
+             "there are more than %s groups, which is the limit%s", bw_show_integer(limit).text,
+             limit < MOST_GROUPS ? " that bw_set_max_bins sets" : "");
   return BW_OK;
 }
 

@@ -2,7 +2,6 @@ local bw = require("binwise")
 local command = require("spec.support.command")
 local h = require("spec.support.helpers")
 local json = require("binwise.io.json")
-local quantiles = require("binwise.cli.stats.quantiles")
 
 local gives, on, run = command.gives, command.on, h.output_of
 
@@ -75,34 +74,6 @@ describe("stats #process", function()
       )
     end
   )
-
-  it("has exact quantiles however few values it may sort", function()
-    local random, shares, usual = bw.random(1), { 0, 0.01, 0.5, 0.77, 1 }, quantiles.most_sorted
-    local all = {
-      random:normal(3001),
-      random:integers(2000, -2, 3):cast("float64"),
-      bw.concat({ random:uniform(999, -700, 700):exp(), { -1.7e308, 1.7e308, 5e-324, -0.0 } }),
-      1 + random:integers(500, 0, 40) * 2 ^ -52,
-      bw.tensor({ 4 }),
-    }
-    local profile = bw.profile(bw.axis.integer(0, #all + 1))
-    local function pass(visit)
-      for i, values in ipairs(all) do
-        visit(values, bw.full(#values, i - 1, "int64"))
-      end
-    end
-    pass(function(values, series) profile:fill(series, { sample = values }) end)
-    local cells = { counts = profile:counts(), mins = profile:mins(), maxs = profile:maxs() }
-    finally(function() quantiles.most_sorted = usual end)
-    for _, most in ipairs({ 0, 200, usual }) do
-      quantiles.most_sorted = most
-      local found = quantiles.find(pass, cells, shares)
-      for i, values in ipairs(all) do
-        h.same(values:quantile(shares):totable(), found[i])
-      end
-      assert.is_true(found[-1]:isnan():all())
-    end
-  end)
 end)
 
 describe("under MPI #process", function()

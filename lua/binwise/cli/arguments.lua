@@ -1,9 +1,8 @@
 -- The command line: parsing it, and checking that its options go together.
+local bw = require("binwise")
 local errors = require("binwise.errors")
 local make_parser = require("binwise.cli.parser")
 local process = require("binwise.cli.process")
-local reading_options = require("binwise.cli.reading_options")
-local wanted_bins = require("binwise.cli.wanted_bins")
 
 local fail, show = errors.fail, errors.show
 local arguments = {}
@@ -17,7 +16,6 @@ end
 
 local EXCLUSIVE = {
   { "header", "no_header" },
-  { "by", "by_file" },
   { "bins", "width" },
   { "mean", "density" },
   { "values", "range" },
@@ -27,6 +25,7 @@ local DEPENDENT = {
   { "weights", "column" },
   { "mean", "column" },
   { "quiet", "output" },
+  { "wide", "by" },
 }
 
 local function check_pairs(given)
@@ -40,9 +39,33 @@ local function check_pairs(given)
       fail("%s needs %s too", flag(pair[1]), flag(pair[2]))
     end
   end
-  if given.by and (given.command == "hist" or given.command == "count") and #given.column == 0 then
+  if given.ascending and not given.sort and (given.command == "rows" or given.wide) then
+    fail("--ascending needs --sort too")
+  end
+end
+
+-- The library checks the other options, on a file with nothing in it.
+local function check_reading(given)
+  local options = require("binwise.cli.input").options(given)
+  local nothing = bw.scan({ read = function() end }, options)
+  if not given.range then return end
+  local axes = math.max(#given.column, 1)
+  if axes > 2 then fail("--column can be given at most twice, got %d", axes) end
+  if #given.by > (given.by_file and 1 or 0) and #given.column == 0 then
     fail("--by needs --column too")
   end
+  for _, option in ipairs({ "bins", "width", "range" }) do
+    local count = #(given[option] or {})
+    if option ~= "range" and given.every and count >= axes then
+      fail("--every leaves nothing for --%s to decide", option)
+    end
+    if count > axes then fail("--%s was given %d times for %d column(s)", option, count, axes) end
+  end
+  if given.log_y and axes == 1 then given.log_counts = true end -- which is what its y axis shows
+  nothing:histogram(
+    { "x", axes > 1 and "y" or nil },
+    require("binwise.cli.counts").bin_options(given)
+  )
 end
 
 local function check_files(given)
@@ -63,14 +86,16 @@ end
 
 local function check_output(given)
   given.output_format = given.output and given.output:lower():match("%.(%a+)$")
-  if given.output and not ({ json = true, csv = true, svg = true })[given.output_format] then
-    fail("--output must end in .json, .csv or .svg, got %s", show(given.output))
+  local endings = (given.agg or given.command == "rows") and ".json, .jsonl, .parquet, .csv or .svg"
+    or ".json, .csv or .svg"
+  if given.output and not endings:find("%." .. (given.output_format or "?") .. "%f[%A]") then
+    fail("--output must end in %s, got %s", endings, show(given.output))
   end
   if given.density and (given.format == "json" or given.output_format == "json") then
     fail("--density does not go with JSON, which keeps counts; give it to binwise show later")
   end
   -- A running total may be merged into itself, as nothing of it is lost.
-  local inputs = given.command == "metrics" and { given.file } or given.column and given.files
+  local inputs = given.command == "metrics" and { given.file } or given.where and given.files
   local target = inputs and given.output and process.real_path(given.output)
   for _, path in ipairs(target and inputs or {}) do
     if process.real_path(path == "-" and "/dev/stdin" or path) == target then
@@ -123,9 +148,10 @@ function arguments.parse(words)
   if given.command == "info" then return given end
 
   if given.command == "show" then given.files = { given.file } end
-  if given.column then given.reading = reading_options(given) end
+  given.format = given.format or "text"
+  if given.by_file then table.insert(given.by, 1, "#file") end
   check_pairs(given)
-  if given.range then given.axes = wanted_bins(given) end
+  if given.na then check_reading(given) end
   if given.files then check_files(given) end
   check_output(given)
   return given

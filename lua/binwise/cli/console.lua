@@ -16,21 +16,21 @@ end
 local progress_is_shown, next_progress = false, os.time() + 1
 
 ---Rewrites one line on a terminal, about once a second.
----@param describe fun(): string
-function console.progress(describe)
+---@param place string
+function console.progress(place)
   if os.time() <= next_progress or not process.is_terminal(process.STDERR) then return end
-  io.stderr:write("\r", text.shortened(describe(), console.width() - 1), "\27[K")
+  io.stderr:write("\r", text.shortened(place, console.width() - 1), "\27[K")
   progress_is_shown, next_progress = true, os.time()
 end
 
-local function end_progress()
+function console.end_progress()
   if progress_is_shown then io.stderr:write("\r\27[K") end
   progress_is_shown = false
 end
 
 ---@param result string
 function console.print(result)
-  end_progress()
+  console.end_progress()
   local written, problem = io.stdout:write(result)
   if written then
     written, problem = io.stdout:flush()
@@ -40,7 +40,7 @@ end
 
 ---@param message string
 function console.complain(message)
-  end_progress()
+  console.end_progress()
   io.stderr:write("binwise: " .. text.printable(message) .. "\n")
 end
 

@@ -1,42 +1,21 @@
--- The binwise command.
-local Input = require("binwise.cli.input")
+-- The binwise command. It parses its arguments, calls the public interface, and prints.
 local bw = require("binwise")
 local arguments = require("binwise.cli.arguments")
 local console = require("binwise.cli.console")
 local errors = require("binwise.errors")
 local mpi = require("binwise.mpi")
-local output = require("binwise.cli.output")
 local process = require("binwise.cli.process")
-local ranks = require("binwise.cli.ranks")
 
 local cli = {}
 
 local commands = {}
 
 -- Loading modules is a good part of a short run, so each command loads only its own.
-local function part(name) return require("binwise.cli." .. name) end
-
-function commands.hist(given)
-  local h, remarks = Input.with_types_settled(part("counting").run, given)
-  if ranks.is_first() then output.deliver_histogram(h, given, remarks) end
-end
-
-commands.count = commands.hist
-
-function commands.stats(given)
-  local summary, remarks = Input.with_types_settled(part("stats").run, given)
-  if ranks.is_first() then output.deliver(summary, part("stats.formats"), given, remarks) end
-end
-
-function commands.merge(given)
-  output.deliver_histogram(part("merging").run(given.files, given.name), given, {})
-end
-
-function commands.show(given)
-  output.deliver_histogram(part("merging").load(given.files[1], given.name), given, {})
-end
-
-function commands.metrics(given) part("metrics").run(given) end
+-- stylua: ignore
+local MODULES = {
+  hist = "counts", count = "counts", merge = "counts", show = "counts", stats = "stats",
+  agg = "tables", rows = "tables", metrics = "metrics",
+}
 
 function commands.info()
   local info = bw.info()
@@ -55,17 +34,29 @@ function commands.help(given) console.print(given.help) end
 
 function commands.version() console.print(("binwise %s\n"):format(bw.version())) end
 
+-- Where bins depend on the data, one stray value could otherwise take all memory.
+local MOST_GROWN_BINS = 2 ^ 24
+
+local function has_fixed_bins(given)
+  if given.command == "count" then return #given.range > 0 and #given.by == 0 end
+  if given.command ~= "hist" then return given.command ~= "stats" end
+  local has_rule = type(given.bins[1]) == "string" or type(given.bins[2]) == "string"
+  return not (#given.by > 0 or given.width[1] or given.every or has_rule)
+end
+
 local function run(given)
-  ranks.uses_mpi = given.mpi == true
-  commands[given.command](given)
+  if not has_fixed_bins(given) then bw.set_max_bins(MOST_GROWN_BINS) end
+  local module = MODULES[given.command]
+  local command = (module and require("binwise.cli." .. module) or commands)[given.command]
+  command(given)
   mpi.finalize()
 end
 
 -- The library's advice at its limit of bins is a call that the command does not offer.
 local function reason_for(problem)
-  local reason = errors.reason(problem)
+  local reason = errors.reason(problem):gsub(" that bw%.set_max_bins sets$", "")
   if not reason:find("bw.set_max_bins", 1, true) then return reason end
-  return ("that makes more than %d bins in all, which is the limit; give a --range, or fewer or wider bins, or fewer groups"):format(
+  return ("that makes more than %d bins in all, which is the limit; give a --range, or fewer or wider bins, or fewer groups; binwise agg counts only what occurs"):format(
     bw.max_bins()
   )
 end

@@ -1,11 +1,7 @@
 -- binwise metrics: what a server has recorded, read without disturbing it.
 local bw = require("binwise")
-local categories = require("binwise.cli.categories")
 local console = require("binwise.cli.console")
-local csv_output = require("binwise.cli.csv_output")
 local errors = require("binwise.errors")
-local figure = require("binwise.plot.figure")
-local flow = require("binwise.plot.flow")
 local keys = require("binwise.keys")
 local metrics = require("binwise.metrics")
 local output = require("binwise.cli.output")
@@ -59,7 +55,7 @@ local function choose(all, match, given)
   if #chosen == 0 and given.name then
     fail("no histogram is named %s; there are %s", show(given.name), names_of(all))
   end
-  if #chosen > 1 and (given.output or (given.format or "text") ~= "text") then
+  if #chosen > 1 and (given.output or given.format ~= "text") then
     fail("only text shows several histograms; give --name one of %s", names_of(chosen))
   end
   return #chosen > 0 and chosen or { all[1] }
@@ -70,7 +66,7 @@ local function in_groups(h)
   local group = h:axes()[1]
   local axis =
     bw.axis.category(h:categories(1), { grow = true, name = "group", label = group.label })
-  return categories.sorted(bw.accumulator(axis, h:axes()[2]):set_slots(h:slots()))
+  return bw.sort_categories(bw.accumulator(axis, h:axes()[2]):set_slots(h:slots()))
 end
 
 -- Drawing
@@ -111,30 +107,31 @@ local function draw(plot, result, given, width, most)
   })
 end
 
-local FORMATS = {
-  svg = function(results, given) return draw(bw.plot.svg, results[1], given, nil, MOST_BARS) end,
-  csv = function(results, given) return csv_output.histogram(results[1].snapshot, given) end,
-  json = function(results) return results[1].snapshot:serialize() .. "\n" end,
-}
-
-function FORMATS.text(results, given)
-  local drawn = {}
-  for i, result in ipairs(results) do
-    drawn[i] = draw(bw.plot.text, result, given, console.width(), MOST_ROWS)
+local function formats_for(results, given)
+  local function draw_text()
+    local drawn = {}
+    for i, result in ipairs(results) do
+      drawn[i] = draw(bw.plot.text, result, given, console.width(), MOST_ROWS)
+    end
+    return table.concat(drawn, "\n\n") .. "\n"
   end
-  return table.concat(drawn, "\n\n") .. "\n"
+  return {
+    text = draw_text,
+    svg = function() return draw(bw.plot.svg, results[1], given, nil, MOST_BARS) end,
+    csv = function() return bw.frame(results[1].snapshot) end,
+    json = function() return results[1].snapshot:serialize() .. "\n" end,
+  }
 end
 
 local function add_remarks(remarks, result, given)
-  local h, dropped = result.snapshot, result.histogram:dropped()
-  if given.format == "csv" and flow.is_filled(h) then
-    remarks[#remarks + 1] = figure.summary({ h }) -- the table has no row for them
-  end
+  local dropped, summary, has_left_out =
+    result.histogram:dropped(), bw.plot.summary(result.snapshot)
+  remarks[#remarks + 1] = given.format == "csv" and has_left_out and summary or nil -- the table has no row for them
   for _, reason in ipairs(keys.names(dropped)) do
     remarks[#remarks + 1] = dropped[reason] > 0
         and ('%s has dropped %s observation(s) for the reason "%s"'):format(
           result.histogram.name,
-          figure.show(dropped[reason]),
+          errors.plain(dropped[reason]),
           reason
         )
       or nil
@@ -142,7 +139,7 @@ local function add_remarks(remarks, result, given)
 end
 
 ---@param given table the command's arguments
-function command.run(given)
+function command.metrics(given)
   local match, results, remarks = match_of(given), {}, {}
   local all = metrics.open(given.file, { read_only = true }):histograms()
   for i, histogram in ipairs(choose(all, match, given)) do
@@ -150,7 +147,7 @@ function command.run(given)
     results[i] = { histogram = histogram, snapshot = given.by and in_groups(h) or h }
     add_remarks(remarks, results[i], given)
   end
-  output.deliver(results, FORMATS, given, remarks)
+  output.deliver(formats_for(results, given), given, function() return remarks end)
 end
 
 return command

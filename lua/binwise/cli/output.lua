@@ -1,51 +1,42 @@
--- A result, printed or written in the format asked for.
+-- A result, printed or written in the formats asked for.
 local console = require("binwise.cli.console")
-local csv_output = require("binwise.cli.csv_output")
-local errors = require("binwise.errors")
-local figure = require("binwise.plot.figure")
 local files = require("binwise.io.files")
-local flow = require("binwise.plot.flow")
-local pictures = require("binwise.cli.pictures")
-local spelling = require("binwise.cli.spelling")
+local mpi = require("binwise.mpi")
 
 local output = {}
 
----@param result any
----@param formats table<string, fun(result: any, given: table): string>
+---Each makes a result in its format: a string, or a frame to save. Text may print itself instead.
+---@alias binwise.Formats table<string, fun(): string|binwise.Frame|nil>
+
+---Whether the command prints or writes only these formats.
 ---@param given table the command's arguments
----@param remarks string[] for standard error
-function output.deliver(result, formats, given, remarks)
-  if given.output then files.replace(given.output, formats[given.output_format](result, given)) end
-  if not given.quiet then console.print(formats[given.format or "text"](result, given)) end
-  for _, remark in ipairs(remarks) do
-    console.complain(remark)
-  end
+---@param formats string separated by spaces
+---@return boolean
+function output.is_only(given, formats)
+  local function is_listed(format) return (formats .. " "):find(format .. " ", 1, true) ~= nil end
+  return (given.quiet or is_listed(given.format))
+    and (not given.output or is_listed(given.output_format))
 end
 
-local HISTOGRAM_FORMATS = {
-  text = pictures.text,
-  svg = pictures.svg,
-  csv = csv_output.histogram,
-  json = function(h) return h:serialize() .. "\n" end,
-}
+local function emit(result, format, path)
+  if type(result) == "string" then
+    return path and files.replace(path, result) or not path and console.print(result)
+  end
+  console.end_progress()
+  if result then result:save(path or io.stdout, { format = format, printable = true }) end
+end
 
----@param h binwise.Accumulator
+---Under MPI, the first rank alone does this.
+---@param formats binwise.Formats
 ---@param given table
----@param remarks string[]
-function output.deliver_histogram(h, given, remarks)
-  local axes = h:axes()
-  if given.top and axes[#axes].kind ~= "category" then
-    errors.fail("--top needs counts of values, not bins")
+---@param remarks? fun(): string[] for standard error
+function output.deliver(formats, given, remarks)
+  if given.mpi and mpi.rank() > 0 then return end
+  if given.output then emit(formats[given.output_format](), given.output_format, given.output) end
+  if not given.quiet then emit(formats[given.format](), given.format) end
+  for _, remark in ipairs(remarks and remarks() or {}) do
+    console.complain(remark)
   end
-  local is_table = given.format == "csv" and not given.quiet
-  -- The table has no row for what is outside or missing.
-  if is_table and (flow.is_filled(h) or given.mean and h:missing() > 0) then
-    table.insert(remarks, 1, table.concat({ figure.summary({ h }), pictures.outside(h) }, "; "))
-  end
-  for k, axis in ipairs(axes) do
-    if axis.kind == "category" then remarks[#remarks + 1] = spelling(h, k) end
-  end
-  output.deliver(h, HISTOGRAM_FORMATS, given, remarks)
 end
 
 return output

@@ -1,5 +1,4 @@
 -- The commands and their options, with the text of --help.
-local bin_widths = require("binwise.bin_widths")
 local errors = require("binwise.errors")
 
 local fail, show = errors.fail, errors.show
@@ -21,6 +20,12 @@ local EXAMPLES = {
     "binwise stats data.csv",
     "binwise stats log.csv --column ms --by path --quantiles 0.5,0.999",
   },
+  agg = {
+    "binwise agg log.csv --where 'status >= 500' --by route --top 10",
+    "binwise agg log.csv --by route --by 'hour(time)' --agg 'quantile(ms, 0.99) as p99'",
+    "binwise agg log.csv --by route --by status --wide",
+  },
+  rows = { "binwise rows log.csv --sort ms --top 10" },
   merge = { "binwise merge monday.json tuesday.json --output week.json" },
   show = { "binwise show week.json --log-counts" },
   metrics = {
@@ -68,8 +73,8 @@ end
 
 local function count_edges_or_rule(word)
   if word:find("^%d+$") then return tonumber(word) end
-  if word == "nice" or bin_widths[word] then return word end
   if word:find(",") then return numbers_in(word) end
+  if word:find("^%a+$") and word ~= "ids" and word ~= "values" then return word end
   return refused(
     "--bins takes a count, edges such as 0,1,10, nice, or an estimator such as auto; got %s",
     word
@@ -96,78 +101,105 @@ local function label_and_value(word)
   return refused("--where takes LABEL=VALUE, such as status=200; got %s", word)
 end
 
-local function name_or_position(word) return word:find("^%d+$") and tonumber(word) or word end
+-- A frame calls its second column #2.
+local function expression(word) return word:find("^%d+$") and "#" .. word or word end
+
+local function column_name(word) return "`" .. word:gsub("`", "``") .. "`" end
+
+local function without_blanks(word) return word:match("%S.*") or "" end
 
 -- Options that commands share
 
-local function add_column_option(command, flags, summary)
-  return command:option(flags, summary):argname("NAME"):convert(name_or_position)
+-- argparse would let a second value take the place of the first.
+local function once(command, flags, argument, summary, default)
+  return command:option(flags, summary, default)({ argname = argument, overwrite = false })
 end
 
-local function add_input_options(command, column_summary)
-  command
-    :argument(
-      "files",
-      "CSV, a log, JSON Lines, Parquet, Arrow or .npy, compressed or not. Standard input is -, and the default."
-    )
-    :args("*")
-    :argname("FILE")
-  add_column_option(command, "-c --column", "A name, or a position from 1. " .. column_summary):count(
-    "*"
-  )
-  command
-    :option("--column-named", "As --column, for a name that is all digits.")
-    :argname("NAME")
-    :count("*")
+local function repeated(command, flags, argument, summary)
+  return command:option(flags, summary)({ argname = argument, count = "*" })
+end
+
+local function add_columns(command, summary)
+  repeated(
+    command,
+    "-c --column",
+    "EXPR",
+    "A name, a position from 1, or an expression. " .. summary
+  ):convert(expression)
+  repeated(command, "--column-named", "NAME", "As --column, for a name that is all digits.")
+    :convert(column_name)
     :target("column")
-  add_column_option(command, "--by", "One result for each value of this column.")
+end
+
+local function add_groups(command)
+  repeated(command, "--by", "EXPR", "One result for each value of this. It may be repeated."):convert(
+    expression
+  )
   command:flag("--by-file", "One result for each file.")
-  command
-    :option("--delimiter", "Between cells: a character, \\t, or blanks. Found by default.")
-    :argname("CHAR")
-  command:option("--decimal", "The decimal mark."):choices({ ".", "," })
-  command:option("--thousands", "The mark that parts thousands."):argname("CHAR")
+end
+
+local function add_input_options(command)
+  local files =
+    "CSV, a log, JSON Lines, Parquet, Arrow or .npy, compressed or not. Standard input is -, and the default."
+  command:argument("files", files):args("*"):argname("FILE")
+  repeated(command, "--where", "EXPR", "Only the rows where this is true. It may be repeated.")
+  once(
+    command,
+    "--delimiter",
+    "CHAR",
+    "Between cells: a character, \\t, or blanks. Found by default."
+  )
+  once(command, "--decimal", "CHAR", "The decimal mark."):choices({ ".", "," })
+  once(command, "--thousands", "CHAR", "The mark that parts thousands.")
   command:flag("--no-quote", "Quotes are plain text.")
-  command:option("--encoding", "Such as windows-1252. UTF-8 by default."):argname("NAME")
-  command:option("--time-format", "How times are written, as in %d/%m/%Y."):argname("FORMAT")
-  command:option("--log-format", "A log's format, as nginx has it."):argname("FORMAT")
-  command:option("--skip", "Lines to pass over first."):argname("N"):convert(whole)
-  command
-    :option("--skip-last", "Lines to leave out at the end; 1 without N.")
-    :argname("[N]")
-    :convert(whole)
+  once(command, "--encoding", "NAME", "Such as windows-1252. UTF-8 by default.")
+  once(command, "--time-format", "FORMAT", "How times are written, as in %d/%m/%Y.")
+  once(command, "--log-format", "FORMAT", "A log's format, as nginx has it.")
+  once(command, "--skip", "N", "Lines to pass over first."):convert(whole)
+  once(command, "--skip-last", "[N]", "Lines to leave out at the end; 1 without N."):convert(whole)
   command:flag("--header", "The first row names the columns.")
   command:flag("--no-header", "The first row is data.")
-  command
-    :option("--na", "A cell that means missing, beside an empty one, and NA or null among numbers.")
-    :argname("TEXT")
-    :count("*")
+  repeated(
+    command,
+    "--na",
+    "TEXT",
+    "A cell that means missing, beside an empty one, and NA or null among numbers."
+  )
   command:flag("--skip-bad", "Pass over rows that cannot be read, and say how many.")
   command:flag("--mpi", "Share the files among the ranks of mpirun.")
 end
 
 local function add_counting_options(command, range_summary)
-  add_input_options(command, "A second one makes it 2-D.")
-  add_column_option(command, "-w --weights", "The column of weights.")
-  add_column_option(command, "--mean", "The mean of this column in each bin.")
-  command:option("--device", "cpu, cuda or cuda:N.", "cpu"):argname("NAME")
-  command:option("-r --range", range_summary):args(2):argname({ "LO", "HI" }):count("*")
+  add_columns(command, "A second one makes it 2-D.")
+  add_groups(command)
+  add_input_options(command)
+  once(command, "-w --weights", "EXPR", "The weight of each row."):convert(expression)
+  once(command, "--mean", "EXPR", "The mean of this in each bin."):convert(expression)
+  once(command, "--device", "NAME", "cpu, cuda or cuda:N.", "cpu")
+  repeated(command, "-r --range", nil, range_summary)
+    :args(2)
+    :argname({ "LO", "HI" })
+    :convert(without_blanks)
 end
 
 local function add_text_option(command)
-  add_column_option(command, "--text", "Take this column as text, though it has numbers."):count(
-    "*"
-  )
+  repeated(command, "--text", "NAME", "Take this column as text, though it has numbers.")
 end
 
-local function add_top_option(command)
-  command:option("--top", "Show only the most frequent values."):argname("N"):convert(top_count)
+local function add_top_option(command, summary)
+  once(command, "--top", "N", summary or "Show only the most frequent values."):convert(top_count)
+end
+
+local function add_sorting_options(command, argument, summary)
+  once(command, "--sort", argument, summary):convert(argument == "EXPR" and expression or tostring)
+  command:flag("--ascending", "Put the least first.")
+  add_top_option(command, "Only so many of the first rows.")
 end
 
 local function add_output_options(command)
-  command:option("--title", "A title for the picture."):argname("TEXT")
-  command:option("-f --format", "What to print."):choices({ "text", "json", "csv", "svg" })
-  command:option("-o --output", "Write a .json, .csv or .svg file."):argname("FILE")
+  once(command, "--title", "TEXT", "A title for the picture.")
+  once(command, "-f --format", nil, "What to print."):choices({ "text", "json", "csv", "svg" })
+  once(command, "-o --output", "FILE", "Write a file, in the format of its ending.")
   command:flag("-q --quiet", "With --output, print nothing.")
 end
 
@@ -181,18 +213,11 @@ end
 
 local function describe_hist(hist)
   add_counting_options(hist, "The data's by default. Once, or once an axis.")
-  hist
-    :option(
-      "-b --bins",
-      "A count (10), edges as 0,1,10, nice, or an estimator such as auto. Once, or once an axis."
-    )
-    :argname("N")
-    :count("*")
-    :convert(count_edges_or_rule)
-  hist:option("--width", "Bins at multiples of this."):argname("W"):count("*"):convert(width)
-  hist
-    :option("--every", "The first column is times, in bins of this unit.")
-    :choices({ "minute", "hour", "day", "week", "month", "year" })
+  local bins =
+    "A count (10), edges as 0,1,10, nice, or an estimator such as auto. Once, or once an axis."
+  repeated(hist, "-b --bins", "N", bins):convert(count_edges_or_rule)
+  repeated(hist, "--width", "W", "Bins at multiples of this."):convert(width)
+  once(hist, "--every", "PERIOD", "The first column is times, in bins such as hour or '5 minutes'.")
   hist:flag("--log", "Bins of equal ratio.")
   hist:flag("--log-x", "The same for the first column alone.")
   hist:flag("--log-y", "The same for the second; without one, --log-counts.")
@@ -208,27 +233,51 @@ local function describe_count(count)
 end
 
 local function describe_stats(stats)
-  add_input_options(stats, "All by default.")
+  add_columns(stats, "All by default.")
+  add_groups(stats)
+  add_input_options(stats)
   add_text_option(stats)
-  stats:option("--quantiles", "From 0 to 1.", "0.5,0.9,0.99"):argname("Q,..."):convert(quantiles)
+  once(stats, "--quantiles", "Q,...", "From 0 to 1.", "0.5,0.9,0.99"):convert(quantiles)
   add_output_options(stats)
 end
 
+local function describe_agg(agg)
+  local aggregates =
+    "count(), or count, sum, mean, std, var, min, max, median or distinct of an expression, quantile(x, q) or corr(x, y)."
+  repeated(agg, "-a --agg", "AGGREGATE", aggregates .. " Once for each; count() by default.")
+  add_groups(agg)
+  add_sorting_options(
+    agg,
+    "NAME",
+    "Put the greatest of this column first. With --top, the first aggregate by default."
+  )
+  agg:flag("--wide", "Spread the last key over columns.")
+  add_input_options(agg)
+  add_text_option(agg)
+  add_output_options(agg)
+end
+
+local function describe_rows(rows)
+  add_columns(rows, "All by default.")
+  add_sorting_options(rows, "EXPR", "Put the greatest of this first.")
+  add_input_options(rows)
+  add_text_option(rows)
+  add_output_options(rows)
+end
+
 local function describe_saved(command)
-  command:option("--name", "Which, in a file of several histograms."):argname("NAME")
+  once(command, "--name", "NAME", "Which, in a file of several histograms.")
   add_top_option(command)
   add_histogram_options(command)
 end
 
 local function describe_metrics(metrics)
   metrics:argument("file", "The file that the server gave to binwise.metrics."):argname("FILE")
-  metrics:option("--name", "Which histogram. Text shows all by default."):argname("NAME")
-  metrics:option("--by", "One result for each value of this label."):argname("LABEL")
-  metrics
-    :option("--where", "Only the series that have this value.")
-    :argname("LABEL=VALUE")
-    :count("*")
-    :convert(label_and_value)
+  once(metrics, "--name", "NAME", "Which histogram. Text shows all by default.")
+  once(metrics, "--by", "LABEL", "One result for each value of this label.")
+  repeated(metrics, "--where", "LABEL=VALUE", "Only the series that have this value."):convert(
+    label_and_value
+  )
   metrics:flag("--log-counts", "Draw counts on a log scale.")
   add_output_options(metrics)
 end
@@ -243,7 +292,7 @@ return function(on_help)
   local parser = argparse(
     "binwise",
     "Exact, fast histograms of files.",
-    examples("hist", "count", "stats", "merge", "show", "metrics")
+    examples("hist", "count", "stats", "agg", "rows", "merge", "show", "metrics")
   )
   -- argparse's own action would print the help and exit, without looking whether it was written.
   local function with_help(described)
@@ -258,6 +307,8 @@ return function(on_help)
   describe_hist(command("hist", "Count numbers or times in bins."))
   describe_count(command("count", "Count each text value, or integer id."))
   describe_stats(command("stats", "Describe each column."))
+  describe_agg(command("agg", "Give counts, sums, quantiles and more for each group."))
+  describe_rows(command("rows", "Give the rows themselves."))
   local merge, shown =
     command("merge", "Add up saved histograms."),
     command("show", "Draw or convert a saved histogram.")

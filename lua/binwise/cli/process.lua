@@ -9,9 +9,6 @@ int bw_libc_fcntl(int, int, ...) __asm__("fcntl");
 int bw_libc_open(const char *, int, ...) __asm__("open");
 void *bw_libc_signal(int, void *) __asm__("signal");
 char *bw_libc_realpath(const char *, char *) __asm__("realpath");
-int bw_libc_mkstemp(char *) __asm__("mkstemp");
-int bw_libc_close(int) __asm__("close");
-const char *bw_libc_strerror(int) __asm__("strerror");
 ]])
 local libc = ffi.C --[[@as table<string, any>]]
 
@@ -48,25 +45,6 @@ end
 function process.real_path(path)
   local real = ffi.new("char[?]", PATH_MAX)
   return libc.bw_libc_realpath(path, real) ~= nil and ffi.string(real) or nil
-end
-
----A new file in TMPDIR that has no name, and so goes when the process does. `io.tmpfile` would not
----do, as it always uses /tmp.
----@return file*?
----@return string? problem
-function process.temporary_file()
-  local folder = (os.getenv("TMPDIR") or ""):match(".+") or "/tmp"
-  local template = folder .. "/binwise-XXXXXX"
-  local name = ffi.new("char[?]", #template + 1, template)
-  local descriptor = libc.bw_libc_mkstemp(name)
-  if descriptor < 0 then
-    local error_number = ffi.errno()
-    return nil, ("%s: %s"):format(folder, ffi.string(libc.bw_libc_strerror(error_number)))
-  end
-  local file, problem = io.open(ffi.string(name), "r+b")
-  os.remove(ffi.string(name))
-  libc.bw_libc_close(descriptor)
-  return file, problem
 end
 
 return process

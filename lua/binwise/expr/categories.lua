@@ -23,14 +23,14 @@ end
 
 ---@param value string
 ---@return binwise.Expr
-function categories.of_string(value) return node.named(whole(0), errors.show(value), Levels.of_list({ value })) end
+function categories.of_string(value)
+  return node.named(whole(0), errors.show(value), Levels.of_list({ value }))
+end
 
 ---Whether the expression gives text. Categories can be integers too.
 ---@param e any
 ---@return boolean
-function categories.is_text(e)
-  return node.is_expr(e) and e._levels ~= nil and e._levels:is_text()
-end
+function categories.is_text(e) return node.is_expr(e) and e._levels ~= nil and e._levels:is_text() end
 
 local function take(entries, dtype, offsets)
   local listed = from_lua.convert("categories", entries, dtype)
@@ -112,7 +112,8 @@ end
 ---@param if_missing boolean
 ---@return binwise.Expr
 function categories.compare_integers(e, compare, if_missing)
-  local results, k = compare(from_lua.convert("categories", e._levels:list(), dtypes.int64)):totable(), 0
+  local results, k =
+    compare(from_lua.convert("categories", e._levels:list(), dtypes.int64)):totable(), 0
   local function next_result()
     k = k + 1
     return results[k]

@@ -74,7 +74,9 @@ end
 ---The codes in the order of their values. Text goes by its bytes.
 ---@return binwise.Tensor
 function Levels:order()
-  if not self:is_text() then return from_lua.argument("values", self:list(), nil, true):argsort() end
+  if not self:is_text() then
+    return from_lua.argument("values", self:list(), nil, true):argsort()
+  end
   local axis = self:axis()
   return handle.keep(axis, core.make(C.bw_text_order, axis._pointer))
 end
@@ -89,7 +91,8 @@ end
 ---@return binwise.Levels
 function Levels:take(codes)
   local axis, bins = self:axis(), codes:to("cpu"):cast("int64")
-  local taken = handle.make(AxisResult, C.bw_axis_release, C.bw_take_categories, axis._pointer, bins)
+  local taken =
+    handle.make(AxisResult, C.bw_axis_release, C.bw_take_categories, axis._pointer, bins)
   return of_handle(handle.keep(axis, taken))
 end
 

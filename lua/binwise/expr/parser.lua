@@ -149,7 +149,8 @@ function Parser:unparsed_list()
     local token = self:advance()
     depth = depth + (token.kind == "(" and 1 or token.kind == ")" and -1 or 0)
     if depth == 0 or depth == 1 and token.kind == "," then
-      texts[#texts + 1], start = self.text:sub(start, token.start - 1):match("^%s*(.*%S)") or "", token.stop + 1
+      texts[#texts + 1], start =
+        self.text:sub(start, token.start - 1):match("^%s*(.*%S)") or "", token.stop + 1
     end
   end
   return (#texts > 1 or texts[1] ~= "") and texts or {}

@@ -154,13 +154,11 @@ function tokens.written(name)
 end
 
 local function first_as(text)
-  local token, found = { stop = 0 }, nil
-  repeat
-    local is_first = token.stop == 0
+  local token = tokens.read(text, tokens.next_start(text, 0))
+  while token.kind ~= "end" do
     token = tokens.read(text, tokens.next_start(text, token.stop))
-    found = not is_first and text:sub(token.start, token.stop) == "as" and token or nil
-  until found or token.kind == "end"
-  return found
+    if text:sub(token.start, token.stop) == "as" then return token end
+  end
 end
 
 ---The two parts of `mean(ms) as latency`. The name may be written between backticks.

@@ -37,7 +37,9 @@ local function evaluate(text, stored_for)
     end
   end
   local e = parse(text, {}, native.CPU, scope)
-  if e._ndim == 0 then fail("%s has no aggregate, such as count() or mean(x)", errors.show(text)) end
+  if e._ndim == 0 then
+    fail("%s has no aggregate, such as count() or mean(x)", errors.show(text))
+  end
   return stored_of[e] or columns.store({ columns.lazy(e, columns.type_of(e)) })[1]
 end
 
@@ -77,7 +79,11 @@ local function complete_grid(groups)
   local row_keys, rows = distinct_rows(groups, 1, count - 1)
   local last_key, width = distinct_rows(groups, count, count)
   if width > MOST_SPREAD_VALUES then
-    fail("the last key has %d values, past the limit of %d for a wide table", width, MOST_SPREAD_VALUES)
+    fail(
+      "the last key has %d values, past the limit of %d for a wide table",
+      width,
+      MOST_SPREAD_VALUES
+    )
   end
   check.bin_limit("the wide table", rows * width)
   local cells = bw.arange(0, rows * width)
@@ -92,7 +98,9 @@ local function spread(grid, names, results)
   table.move(names, 1, key_count, 1, wide_names)
   for offset, code in ipairs(grid.last_key.values:totable()) do
     local value = code < 0 and "(missing)" or grid.last_key.levels:at(code)
-    for k, column in ipairs(columns.take(results, bw.arange(0, grid.rows) * grid.width + offset - 1)) do
+    for k, column in
+      ipairs(columns.take(results, bw.arange(0, grid.rows) * grid.width + offset - 1))
+    do
       wide[#wide + 1] = column
       wide_names[#wide] = #results > 1 and value .. " " .. names[key_count + 1 + k] or value
     end

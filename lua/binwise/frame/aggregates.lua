@@ -28,7 +28,9 @@ local aggregates = {}
 
 local function as_number(view, text)
   local column = view:bare_column(text)
-  if column and column.type == "category" then return column.read(column.has_dates and "time" or "number") end
+  if column and column.type == "category" then
+    return column.read(column.has_dates and "time" or "number")
+  end
   local e = view:over_rows("x", text)
   return categories.is_text(e) and categories.as_numbers("x", e) or e
 end
@@ -87,7 +89,9 @@ end
 for _, name in ipairs({ "min", "max" }) do
   define(name, { 1 }, function(call, text)
     local type = type_of(call, text)
-    if type ~= "int64" then return type, reader(call, C.BW_REAL_EXTREMES, text, reals(text), name) end
+    if type ~= "int64" then
+      return type, reader(call, C.BW_REAL_EXTREMES, text, reals(text), name)
+    end
     local read = reader(call, C.BW_INTEGER_EXTREMES, text, integers(text), name)
     local count = reader(call, C.BW_INTEGER_EXTREMES, text, integers(text), "count")
     return type, function(order) return read(order), count(order):eq(0) end
@@ -95,9 +99,11 @@ for _, name in ipairs({ "min", "max" }) do
 end
 
 for name, statistic in ("std std var variance"):gmatch("(%a+) (%a+)") do
-  define(name, { 1 }, function(call, text)
-    return "number", reader(call, C.BW_MOMENTS, text, reals(text), statistic)
-  end)
+  define(
+    name,
+    { 1 },
+    function(call, text) return "number", reader(call, C.BW_MOMENTS, text, reals(text), statistic) end
+  )
 end
 
 define("corr", { 2 }, function(call, x, y)
@@ -123,21 +129,26 @@ define("quantile", { 2 }, function(call, text, q)
   local aggregation, number = call.aggregation, share_number(call.shares, q)
   local extremes = aggregation:add_aggregate(C.BW_REAL_EXTREMES, text, reals(text))
   local column = aggregation:keep(function(view) return as_reals(view, text) end, extremes)
-  return type_of(call, text) == "time" and "time" or "number", function(order)
-    call.quantiles = call.quantiles or aggregation:quantiles(call.shares)
-    return call.quantiles[number][column]:take(order)
-  end
+  return type_of(call, text) == "time" and "time" or "number",
+    function(order)
+      call.quantiles = call.quantiles or aggregation:quantiles(call.shares)
+      return call.quantiles[number][column]:take(order)
+    end
 end)
 
 define("median", { 1 }, function(call, text) return aggregates.quantile.plan(call, text, "0.5") end)
 
 define("distinct", { 1 }, function(call, text)
   local aggregation = call.aggregation
-  local column = aggregation:add_distinct(function(view) return view:over_rows("x", text) end, call.outline)
-  return "int64", function(order)
-    local _, ids = aggregation:distinct_values(column)
-    return bw.bincount(ids, { minlength = #order }):take(order)
-  end
+  local column = aggregation:add_distinct(
+    function(view) return view:over_rows("x", text) end,
+    call.outline
+  )
+  return "int64",
+    function(order)
+      local _, ids = aggregation:distinct_values(column)
+      return bw.bincount(ids, { minlength = #order }):take(order)
+    end
 end)
 
 return aggregates

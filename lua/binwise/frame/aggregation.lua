@@ -125,7 +125,9 @@ local function add_batch(self, made, view)
   for k, column in ipairs(self.distinct) do
     if column.pairs then
       column.pairs:fill(made.rows, appended(made.keys, made.distinct[k]), { {} })
-      if column.gives_up and column.gives_up(column.pairs) then column.pairs = column.pairs:release() end
+      if column.gives_up and column.gives_up(column.pairs) then
+        column.pairs = column.pairs:release()
+      end
     end
   end
 end
@@ -145,7 +147,8 @@ end
 ---@return binwise.Aggregation
 function Aggregation.run(f, plan, late_text)
   local self = setmetatable({ f = f, ranks = pass.ranks_of(f), number_of = {} }, Aggregation)
-  self.keys, self.key_types, self.kinds, self.inputs, self.kept, self.distinct = {}, {}, {}, {}, {}, {}
+  self.keys, self.key_types, self.kinds, self.inputs, self.kept, self.distinct =
+    {}, {}, {}, {}, {}, {}
   local _, next_batch = pass.start(f, function(view)
     if not self.groups then
       plan(self, view)

@@ -157,7 +157,9 @@ local function views_of_file(files, number, source, pass)
       return nil
     end
     if not batch then return files.notes:report(number, source) end
-    if files.given.progress then errors.call_users(files.given.progress, place_in(source.file, size)) end
+    if files.given.progress then
+      errors.call_users(files.given.progress, place_in(source.file, size))
+    end
     return view_of_batch(files, number, batch, wanted, index)
   end
 end

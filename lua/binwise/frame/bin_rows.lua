@@ -30,7 +30,9 @@ local bin_rows = {}
 ---@return integer?
 function bin_rows.check_top(top)
   if type(top) == "nil" then return nil end
-  if check.integer("top", top) < 1 then errors.fail("top must be 1 or more, got %s", errors.show(top)) end
+  if check.integer("top", top) < 1 then
+    errors.fail("top must be 1 or more, got %s", errors.show(top))
+  end
   return tonumber(top)
 end
 
@@ -82,7 +84,12 @@ function bin_rows.by_frequency(cells, h, offsets)
   if #order < #offsets then
     local where = cells.group_count > 0 and " in each group," or ""
     local amount = counts:dtype() == "int64" and "count" or "weight"
-    rows.note = ("the %d largest%s of %d categories, by %s"):format(cells.top, where, #offsets, amount)
+    rows.note = ("the %d largest%s of %d categories, by %s"):format(
+      cells.top,
+      where,
+      #offsets,
+      amount
+    )
   end
   return rows
 end
@@ -91,7 +98,9 @@ end
 
 local function category_column(h, k, is_group)
   local values = h:categories(k)
-  if check.is_number(values[1]) then return { type = "int64", values = bw.tensor(values, "int64") } end
+  if check.is_number(values[1]) then
+    return { type = "int64", values = bw.tensor(values, "int64") }
+  end
   local codes = bw.arange(0, #values):cast("int32")
   for i, value in ipairs(is_group and values or {}) do
     if value == "" then codes[i] = -1 end
@@ -109,23 +118,29 @@ end
 local function name_cells(cells, h, offsets)
   local axes, groups, stride = h:axes(), cells.group_count, math.max(h:counts():numel(), 1)
   for k, axis in ipairs(axes) do
-    local bins, own = math.max(axis.bins, 1), nil
+    local bins = math.max(axis.bins, 1)
     local function numbered(word) return naming.numbered(word, k - groups, #axes - groups) end
     local names = { k <= groups and naming.numbered("group", k, groups) or numbered("value") }
-    if axis.kind == "category" then
-      own = { category_column(h, k, k <= groups) }
-    else
-      names, own = { numbered("lo"), numbered("hi") }, { edge_columns(h, k, axis) }
-    end
+    local is_category = axis.kind == "category"
+    local own = is_category and { category_column(h, k, k <= groups) } or { edge_columns(h, k, axis) }
+    names = is_category and names or { numbered("lo"), numbered("hi") }
     stride = math.max(stride / bins, 1)
     table.move(names, 1, #names, #cells.names + 1, cells.names)
-    table.move(columns.take(own, offsets:floor_divide(stride) % bins), 1, #own, #cells.keys + 1, cells.keys)
+    table.move(
+      columns.take(own, offsets:floor_divide(stride) % bins),
+      1,
+      #own,
+      #cells.keys + 1,
+      cells.keys
+    )
   end
 end
 
 local function counts_values(axes, groups, top)
   for k = groups + 1, #axes do
-    if not (category_axes.is_value(axes[k]) or top and axes[k].kind == "category") then return false end
+    if not (category_axes.is_value(axes[k]) or top and axes[k].kind == "category") then
+      return false
+    end
   end
   return true
 end
@@ -154,8 +169,10 @@ local frame_options = check.options("top", "density")
 function bin_rows.of_accumulator(h, options)
   options = frame_options(options)
   local axes, top = h:axes(), bin_rows.check_top(options.top)
-  local groups = category_axes.count_groups(axes)
-  if top and axes[#axes].kind ~= "category" then errors.fail("top needs counts of values, not bins") end
+  local groups = require("binwise.plot.groups").count_axes(axes)
+  if top and axes[#axes].kind ~= "category" then
+    errors.fail("top needs counts of values, not bins")
+  end
   local cells = { names = {}, keys = {}, group_count = groups, top = top }
   cells.density = check.boolean("density", options.density)
   local is_values = counts_values(axes, groups, top)

@@ -105,7 +105,9 @@ end
 function bins.axis(wanted, survey, label)
   if wanted.is_ids then return id_bins(wanted, survey, label) end
   if wanted.edges then return bw.axis.edges(wanted.edges, { label = label }) end
-  if wanted.every then return covering(bw.axis.calendar(wanted.every, { label = label }), wanted.range) end
+  if wanted.every then
+    return covering(bw.axis.calendar(wanted.every, { label = label }), wanted.range)
+  end
   if wanted.count then
     local range = wanted.range or { range_for_count(wanted, survey) }
     return equal_bins(wanted, range[1], range[2], label)

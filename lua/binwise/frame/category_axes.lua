@@ -16,24 +16,14 @@ end
 ---@return boolean
 function category_axes.is_value(axis) return is_named(axis, "value") end
 
----How many of the first axes are of groups.
----@param axes binwise.Axis[]
----@return integer
-function category_axes.count_groups(axes)
-  local count = 0
-  while count + 1 < #axes and is_named(axes[count + 1], "group") do
-    count = count + 1
-  end
-  return count
-end
-
 ---An accumulator of h's kind on other axes, whose every field is `change(field)`.
 ---@param h binwise.Accumulator
 ---@param axes binwise.Axis[]
 ---@param change fun(slots: binwise.Tensor): binwise.Tensor
 ---@return binwise.Accumulator
 function category_axes.with_slots(h, axes, change)
-  local made, slots = (h:kind() == "profile" and bw.profile or bw.accumulator)(unpack(axes)), h:slots()
+  local made, slots =
+    (h:kind() == "profile" and bw.profile or bw.accumulator)(unpack(axes)), h:slots()
   for _, field in ipairs(keys.names(slots)) do
     slots[field] = change(slots[field]:to("cpu"))
   end
@@ -76,9 +66,15 @@ local function sorted_along(h, k, axis)
   for i, offset in ipairs(order:totable()) do
     listed[i] = values[offset + 1]
   end
-  local sorted = bw.axis.category(listed, { name = axis.name, label = axis.label, grow = axis.grow })
+  local sorted =
+    bw.axis.category(listed, { name = axis.name, label = axis.label, grow = axis.grow })
   local flow = bw.arange(#values + 1, #values + 3)
-  return category_axes.rearranged(h, k, sorted, bw.concat({ bw.zeros(1, "int64"), order + 1, flow }))
+  return category_axes.rearranged(
+    h,
+    k,
+    sorted,
+    bw.concat({ bw.zeros(1, "int64"), order + 1, flow })
+  )
 end
 
 ---@param h binwise.Accumulator

@@ -69,7 +69,9 @@ end
 ---@param type binwise.ColumnType
 ---@return binwise.LazyColumn
 function columns.lazy(e, type)
-  if type ~= "int64" then return { type = type, values = e._with_missing or e, levels = e._levels } end
+  if type ~= "int64" then
+    return { type = type, values = e._with_missing or e, levels = e._levels }
+  end
   local integers, missing = as_integers(e._with_missing or e)
   return { type = type, values = integers, missing = missing }
 end

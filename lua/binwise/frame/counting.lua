@@ -49,7 +49,9 @@ local function ids_or_values(job, view, axis)
     return e, wanted.wants_values or e._levels or e._is_time or e:dtype() == "bool"
   end
   local is_numeric = column.type == "number" or column.type == "int64" or column.is_in_array
-  if not is_numeric or job.late_text.notes[column.name] then return column.read("category"), true end
+  if not is_numeric or job.late_text.notes[column.name] then
+    return column.read("category"), true
+  end
   local leeway = { late_text = job.late_text, may_round = wanted.range ~= nil }
   return column.read(wanted.wants_values and "int64" or "number", leeway), wanted.wants_values
 end
@@ -113,7 +115,12 @@ local function check_ids(ids, axis)
   local fractions = ids:masked_select(ids:floor():lt(ids))
   if #fractions == 0 then return end
   local advice = axis.wanted.spell("bins", "nice")
-  fail("ids must be whole numbers, got %s in column %s; give %s", show(fractions[1]), show(axis.name), advice)
+  fail(
+    "ids must be whole numbers, got %s in column %s; give %s",
+    show(fractions[1]),
+    show(axis.name),
+    advice
+  )
 end
 
 local function fill(job, chunk)
@@ -121,14 +128,17 @@ local function fill(job, chunk)
   local arguments = { ids and ids:to(job.device) or nil }
   for k, axis in ipairs(job.axes) do
     local values = chunk[k]
-    if values and axis.wanted.is_ids and values:dtype():find("float") then check_ids(values, axis) end
+    if values and axis.wanted.is_ids and values:dtype():find("float") then
+      check_ids(values, axis)
+    end
     arguments[#arguments + 1] = values and values:to(job.device) or nil
   end
   if weights then
     job.weightless = job.weightless + weights:isnan():sum()
     weights = bw.where(weights:isnan(), 0, weights):to(job.device)
   end
-  arguments[#arguments + 1] = { weights = weights or nil, sample = sample and sample:to(job.device) or nil }
+  arguments[#arguments + 1] =
+    { weights = weights or nil, sample = sample and sample:to(job.device) or nil }
   job.h:fill(unpack(arguments))
 end
 
@@ -138,8 +148,8 @@ local function start_pass(job, only)
 end
 
 local function survey_and_fill(job, next_batch)
-  local spool, rows_before = nil, {}
-  spool = require("binwise.frame.spool").new(job.f, {
+  local rows_before = {}
+  local spool = require("binwise.frame.spool").new(job.f, {
     remedy = ("with %s none is needed"):format(job.axes[1].wanted.spell("range")),
     most_bytes = MOST_SPOOLED_BYTES,
     read_again = function(number, visit)
@@ -197,16 +207,18 @@ local function join_ranks(job)
     local count = math.max(groups:count(), 1)
     local sources = bw.zeros(count + 3, "int64")
     if own_count > 0 then
-      sources = sources:put_along_axis((ids or bw.arange(0, own_count)) + 1, bw.arange(1, own_count + 1), 1)
+      sources =
+        sources:put_along_axis((ids or bw.arange(0, own_count)) + 1, bw.arange(1, own_count + 1), 1)
     end
     job.h = category_axes.rearranged(job.h, 1, bw.axis.integer(0, count), sources)
   end
   job.groups, job.h = groups, ranks:sum(job.h)
-  job.weightless = ranks:sum(bw.tensor({ job.weightless }))[1]
+  job.weightless = ranks:total(job.weightless)
 end
 
 local function axes_for(f, x, options)
-  local is_pair = type(x) == "table" and (type(x[1]) == "string" or bw.is_tensor(x[1]) or bw.is_expr(x[1]))
+  local is_pair = type(x) == "table"
+    and (type(x[1]) == "string" or bw.is_tensor(x[1]) or bw.is_expr(x[1]))
   local axes = naming.of_each(f, "x", is_pair and x or { x or false })
   if #axes > 2 then fail("there must be one or two columns, got %d", #axes) end
   local reading = f._files and f._files.options or { spell = source_options.in_lua }

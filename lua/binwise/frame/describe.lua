@@ -63,7 +63,9 @@ local function plan_text(aggregation, column, make, outline)
   local function make_input(view) return { missing = categories.missing(make(view)) } end
   column.aggregate = aggregation:add_aggregate(C.BW_ROW_COUNT, tostring(column), make_input)
   column.distinct = aggregation:add_distinct(make, outline)
-  column.distinct.gives_up = function(pairs_so_far) return details.has_too_many(column, pairs_so_far) end
+  column.distinct.gives_up = function(pairs_so_far)
+    return details.has_too_many(column, pairs_so_far)
+  end
 end
 
 -- Returns the columns that are described.
@@ -78,7 +80,10 @@ local function plan(aggregation, outline, job, late_text)
     local bare = outline:bare_column(named.given)
     local is_unwanted_text = bare and bare.type == "category" and not job.has_text
     local e = not is_unwanted_text and make(outline)
-    local column = { name = named.name, type = e and (e._is_time and "time" or not categories.is_text(e) and "number") or "category" }
+    local column = {
+      name = named.name,
+      type = e and (e._is_time and "time" or not categories.is_text(e) and "number") or "category",
+    }
     if column.type ~= "category" then
       plan_numbers(aggregation, column, make)
     elseif job.has_text then
@@ -101,7 +106,9 @@ local function interleaved(described, count, of_column)
   for k, part in ipairs(parts) do
     parts[k] = part:dtype() == dtype and part or part:cast(dtype)
   end
-  local values = #parts == 0 and bw.zeros(0) or #parts == 1 and parts[1] or bw.stack(parts, 2):reshape(-1)
+  local values = #parts == 0 and bw.zeros(0)
+    or #parts == 1 and parts[1]
+    or bw.stack(parts, 2):reshape(-1)
   return { type = values:dtype() == "int64" and "int64" or "number", values = values }
 end
 
@@ -131,7 +138,10 @@ local function add_numbers(add, aggregation, order, shares)
     add(name, statistic(name))
   end
   for k, share in ipairs(shares) do
-    add(("p%.13g"):format(100 * share), function(column) return column.kept and found[k][column.kept]:take(order) end)
+    add(
+      ("p%.13g"):format(100 * share),
+      function(column) return column.kept and found[k][column.kept]:take(order) end
+    )
   end
   found:release()
   add("max", statistic("max"))
@@ -141,7 +151,9 @@ local function result_of(aggregation, described, job)
   local order, names = aggregation.groups:order(), {}
   local count, width = #order, #described
   check.bin_limit("the table of groups and columns", count * width)
-  local stored = aggregation.groups:keys(width == 1 and order or order:unsqueeze(2):expand({ count, width }):reshape(-1):contiguous())
+  local stored = aggregation.groups:keys(
+    width == 1 and order or order:unsqueeze(2):expand({ count, width }):reshape(-1):contiguous()
+  )
   for k = 1, #stored do
     names[k] = naming.numbered("group", k, #stored)
   end
@@ -195,12 +207,15 @@ return function(f, options)
     commonest = small_count("commonest", options.commonest),
     bins = small_count("bins", options.bins),
   }
-  job.columns = type(options.columns) == "nil" and other_columns(f, job.by) or naming.of_each(f, "columns", options.columns)
+  job.columns = type(options.columns) == "nil" and other_columns(f, job.by)
+    or naming.of_each(f, "columns", options.columns)
   local described
   local aggregation = pass.with_types_settled(f, function(late_text)
-    return Aggregation.run(f, function(aggregation, outline)
-      described = plan(aggregation, outline, job, late_text)
-    end, late_text)
+    return Aggregation.run(
+      f,
+      function(aggregation, outline) described = plan(aggregation, outline, job, late_text) end,
+      late_text
+    )
   end)
   if #job.by == 1 and job.by[1].given == View.FILE_COLUMN then
     aggregation.groups:add_levels((f._files:labels())) -- an empty file is a group too

@@ -31,7 +31,8 @@ end
 
 -- For each place, the commonest value of each group and its count, with ties in byte order.
 local function commonest(values, ids, counts, order, places)
-  local keys = { { column = { type = "int64", values = counts }, descending = true }, { column = values } }
+  local keys =
+    { { column = { type = "int64", values = counts }, descending = true }, { column = values } }
   local best = sorting.order_in_groups(ids:cast("int64"), keys, places)
   local sizes = bw.bincount(ids:take(best), { minlength = #order })
   local starts, found = (sizes:cumsum(1) - sizes):take(order), {}
@@ -53,7 +54,8 @@ local function commonest_values(described, count, place)
     parts[k] = { column.commonest and columns.compact(column.commonest[place]) or none }
   end
   if #parts == 0 then return columns.of_codes({}, bw.zeros(0)) end
-  local in_turn = bw.arange(0, count * #parts):reshape({ #parts, count }):transpose(1, 2):reshape(-1)
+  local in_turn =
+    bw.arange(0, count * #parts):reshape({ #parts, count }):transpose(1, 2):reshape(-1)
   return columns.take(rows.join(parts), in_turn)[1]
 end
 
@@ -79,7 +81,10 @@ function details.add_text(add, aggregation, described, order, places)
   end
   for place = 1, places do
     add("value" .. place, commonest_values(described, #order, place))
-    add("count" .. place, function(column) return column.commonest and column.commonest[place].counts end)
+    add(
+      "count" .. place,
+      function(column) return column.commonest and column.commonest[place].counts end
+    )
   end
 end
 
@@ -106,7 +111,8 @@ end
 
 -- The bins are those that `histogram` would give the column, and an infinity goes in the one at its end.
 local function empty_histogram(aggregation, column, count, bins)
-  local edges = require("binwise.frame.bins").equal_edges(bins, finite_extremes(aggregation, column))
+  local edges =
+    require("binwise.frame.bins").equal_edges(bins, finite_extremes(aggregation, column))
   edges[1], edges[-1] = -math.huge, math.huge
   return bw.accumulator(bw.axis.integer(0, count), bw.axis.edges(edges))
 end
@@ -119,7 +125,9 @@ end
 function details.add_histograms(add, aggregation, described, order, bins)
   local histograms = {}
   for _, column in ipairs(#order > 0 and described or {}) do
-    if column.kept then histograms[column.kept] = empty_histogram(aggregation, column, #order, bins) end
+    if column.kept then
+      histograms[column.kept] = empty_histogram(aggregation, column, #order, bins)
+    end
   end
   if #histograms > 0 then
     aggregation:replay(function(values, ids, k) histograms[k]:fill(ids, values) end, 1, #histograms)
@@ -128,9 +136,10 @@ function details.add_histograms(add, aggregation, described, order, bins)
     histograms[k] = aggregation.ranks:sum(h:counts()):transpose(1, 2)
   end
   for bin = 1, bins do
-    add("bin" .. bin, function(column)
-      return histograms[column.kept] and histograms[column.kept][bin]:take(order)
-    end)
+    add(
+      "bin" .. bin,
+      function(column) return histograms[column.kept] and histograms[column.kept][bin]:take(order) end
+    )
   end
 end
 

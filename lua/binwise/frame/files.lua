@@ -103,7 +103,8 @@ local function share_first(self)
     local type, heading = first.types[position], first.headings[position] or ""
     described[position] = { heading, type, first.has_dates[position], first.unreadable[position] }
   end
-  described.name, described.takes_any_name = first and first.file.name, first and first.takes_any_name
+  described.name, described.takes_any_name =
+    first and first.file.name, first and first.takes_any_name
   described.is_array, described.reports = first and first.is_array, self.notes.reports
   described = self.ranks:gather(described)[1]
   if self.ranks:rank() == 0 or not described.name then return end
@@ -111,9 +112,15 @@ local function share_first(self)
   for position, column in ipairs(described) do
     headings[position] = column[1]
   end
-  first = RowSource.new(files.open({ name = described.name, read = io.read }), self.options, #headings, headings)
+  first = RowSource.new(
+    files.open({ name = described.name, read = io.read }),
+    self.options,
+    #headings,
+    headings
+  )
   for position, column in ipairs(described) do
-    first.types[position], first.has_dates[position], first.unreadable[position] = unpack(column, 2, 4)
+    first.types[position], first.has_dates[position], first.unreadable[position] =
+      unpack(column, 2, 4)
   end
   first.is_array, first.takes_any_name = described.is_array, described.takes_any_name
   self.first, self.names, self.notes.reports = first, first:names(), described.reports
@@ -166,8 +173,7 @@ local function position_in(name) return tonumber(name:match("^#(%d+)$")) end
 function Files:name_of(text)
   local first = self.first
   if not first then return nil end
-  local position = first:exactly_named(text)
-    or first:look_up(position_in(text) or text, true)
+  local position = first:exactly_named(text) or first:look_up(position_in(text) or text, true)
   return position and first:name_at(position), position
 end
 
@@ -212,7 +218,8 @@ end
 ---@param text string
 function Files:refuse_unknown(text)
   local first = self.first
-  local is_found, problem = pcall(RowSource.find, first, self:is_position(text) and position_in(text) or text)
+  local is_found, problem =
+    pcall(RowSource.find, first, self:is_position(text) and position_in(text) or text)
   if first and not is_found then fail("%s: %s", first.file.name, errors.reason(problem)) end
 end
 

@@ -69,8 +69,14 @@ local function key_input(column)
   local dtype = column.levels and "int32" or column.type == "int64" and "int64" or "float64"
   local values = column.values
   local stored_dtype = core.dtype_of(values).name
-  if stored_dtype ~= dtype then values = (node.is_expr(values) and node.cast or values.cast)(values, dtype) end
-  return { values = values, missing = column.missing, dictionary = column.levels and column.levels:axis() }
+  if stored_dtype ~= dtype then
+    values = (node.is_expr(values) and node.cast or values.cast)(values, dtype)
+  end
+  return {
+    values = values,
+    missing = column.missing,
+    dictionary = column.levels and column.levels:axis(),
+  }
 end
 
 -- The grouping runs on the CPU, so a GPU's chosen rows are fetched first.

@@ -50,7 +50,8 @@ local function axis_of(key)
     table.remove(listed)
     slots = bw.where(slots:gt(#listed), #listed + 2, slots)
   end
-  return bw.axis.category(listed, { name = key.name, label = key.label, grow = true }), slots:take(ids)
+  return bw.axis.category(listed, { name = key.name, label = key.label, grow = true }),
+    slots:take(ids)
 end
 
 local function as_accumulator(job, keys)
@@ -122,7 +123,8 @@ local function as_rows(job, keys, top)
     if not key.is_group then is_absent = is_absent:logical_or(columns.where_missing(key.column)) end
   end
   local present = is_absent:logical_not():nonzero()
-  local totals = totals_of(job.h, present, is_absent:nonzero(), labels[1] and table.concat(labels, ", "))
+  local totals =
+    totals_of(job.h, present, is_absent:nonzero(), labels[1] and table.concat(labels, ", "))
   stored = columns.take(stored, present)
   local cells = { names = names, keys = stored, group_count = #job.by, top = top }
   cells.group_numbers = group_numbers(job, stored, #present)
@@ -137,7 +139,10 @@ local count_options = check.options("top", unpack(OPTIONS))
 ---@return binwise.BinRows
 ---@return binwise.Accumulator totals
 function histogram.rows(f, x, given)
-  local options = setmetatable({ bins = check.default(count_options(given).bins, "values") }, { __index = given })
+  local options = setmetatable(
+    { bins = check.default(count_options(given).bins, "values") },
+    { __index = given }
+  )
   local top, job = bin_rows.check_top(options.top), counting.run(f, x, options)
   local keys = keys_of(job)
   if #keys == #job.by + #job.axes then return as_rows(job, keys, top) end

@@ -1,18 +1,14 @@
 -- Frames: named columns of one length, in memory or in files, some of them derived, and a filter.
-local Files = require("binwise.frame.files")
 local View = require("binwise.frame.view")
-local arrow = require("binwise.frame.arrow")
 local categorical = require("binwise.categorical")
 local check = require("binwise.check")
-local columns = require("binwise.frame.columns")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
-local fill = require("binwise.frame.fill")
 local keys = require("binwise.keys")
 local native = require("binwise.native")
 local node = require("binwise.expr.node")
 local safe = require("binwise.text")
-local source_options = require("binwise.sources.options")
+local state = require("binwise.accumulator.state")
 
 local fail, show = errors.fail, errors.show
 
@@ -21,9 +17,13 @@ local fail, show = errors.fail, errors.show
 ---@field _view binwise.View of all its rows, or of none if they are in files
 ---@field _types table<string, binwise.ColumnType>
 ---@field _files? binwise.FrameFiles
+---@field _notes? string[] of a frame that has no files
 ---@field _steps (fun(view: binwise.View): binwise.View)[] from a view of the files' batch to its own
 local Frame = native.once("the methods of frames", function() return {} end)
 local metatable = native.once("the metatable of frames", function() return { __index = Frame } end)
+
+-- Loading modules is a good part of a short run, so each call loads only its own.
+local function part(name) return require("binwise.frame." .. name) end
 
 local function copy_of(array) return table.move(array, 1, #array, 1, {}) end
 
@@ -31,10 +31,26 @@ local function new_frame(view, types, files)
   return setmetatable({ _view = view, _types = types, _files = files, _steps = {} }, metatable)
 end
 
+local function of_stored(names, stored, count)
+  local made, types = {}, {}
+  for k, name in ipairs(names) do
+    made[name], types[name] = part("columns").expression(name, stored[k]), stored[k].type
+  end
+  local device = stored[1] and stored[1].values._device or native.CPU
+  return new_frame(View.new(names, count, device, function(name) return made[name] end), types)
+end
+
+local function of_bin_rows(rows)
+  local f = of_stored(rows.names, rows.columns, rows.count)
+  f._notes = { rows.note }
+  return f
+end
+
 -- Other frames
 
 local function after_step(f, step)
   local derived = new_frame(step(f._view), f._types, f._files)
+  derived._notes = f._notes
   if f._files then
     derived._steps = copy_of(f._steps)
     table.insert(derived._steps, step)
@@ -74,26 +90,55 @@ function Frame:with(name, e, variables)
     types[known] = self._types[known]
   end
   if not types[check.string("name", name)] then names[#names + 1] = name end
+  if type(e) == "nil" then fail("e must be text, an expression or a column, got nil") end
   variables = snapshot(self, variables)
-  local wider = after_step(self, function(view) return view:with(names, name, e, variables) end)
-  wider._types, types[name] = types, columns.type_of(wider._view.find(name) --[[@as binwise.Expr]])
+  local wider = after_step(
+    self,
+    function(view) return view:with(names, { [name] = e }, true, variables) end
+  )
+  wider._types, types[name] = types, part("columns").type_of(wider._view.find(name, true))
   return wider
 end
 
----@param ... string
+---With these columns alone.
+---@param ... string each a name, or an expression, which `as` can name
 ---@return binwise.Frame
 function Frame:select(...)
-  local names, types = { ... }, {}
+  local names, derived, types = {}, {}, {}
   for k = 1, select("#", ...) do
-    local name = names[k]
-    local unlisted = type(name) == "string" and not self._types[name] and self._view.find(name)
-    if not unlisted then check.choice("a column's name", name, self._types) end
-    if types[name] then fail("the column %s is named twice", show(name)) end
-    types[name] = unlisted and columns.type_of(unlisted) or self._types[name]
+    local named = part("naming").of(self, check.string("a column", (select(k, ...))))
+    names[k], derived[named.name] = named.name, named.given
+    types[named.name] = self._types[named.given]
+      or part("columns").type_of(self._view:over_rows("a column", named.given))
   end
-  local narrower = after_step(self, function(view) return view:selected(names, types) end)
+  part("naming").check_distinct(names)
+  local narrower = after_step(self, function(view) return view:with(names, derived, false) end)
   narrower._types = types
   return narrower
+end
+
+local sort_options = check.options("descending")
+
+---The same rows in the order of e. Equal ones keep their order, and missing values come last.
+---@param e binwise.ExprLike
+---@param options? { descending?: boolean }
+---@return binwise.Frame
+function Frame:sort(e, options)
+  local descending = check.boolean("descending", sort_options(options).descending)
+  local sorted = after_step(self, function(view) return view:sorted(e, descending) end)
+  sorted._view.sort_keys[1].make() -- so that a mistake shows now
+  return sorted
+end
+
+---The first n rows, which are read now.
+---@param n? integer 10 by default
+---@return binwise.Frame
+function Frame:head(n)
+  if check.integer("n", check.default(n, 10)) < 0 then
+    fail("n must not be negative, got %s", show(n))
+  end
+  local stored, count = part("rows").all(self, tonumber(n or 10))
+  return of_stored(self:names(), stored, count)
 end
 
 -- What it has
@@ -110,102 +155,124 @@ function Frame:types()
   return types
 end
 
+local note_options = check.options("columns", "header")
+
 ---What there is to say of how its files are read. A pass over them may add more.
+---@param options? { columns?: string[], header?: boolean } which notes on types, and whether a doubt about the header, matter
 ---@return string[]
-function Frame:notes() return copy_of(self._files and self._files.notes or {}) end
-
--- Passes over the rows
-
--- An iterator of `use(view)` for each batch, and for files also its result for no rows. That first
--- call shows which columns the pass must read.
-local function each_batch(f, use)
-  if not f._files then
-    local result = use(f._view)
-    return function()
-      local given = result
-      result = nil
-      return given
-    end
+function Frame:notes(options)
+  options = note_options(options)
+  if not self._files then return copy_of(self._notes or {}) end
+  local is_about = options.columns and {}
+  for _, named in ipairs(part("naming").of_each(self, "columns", options.columns)) do
+    is_about[named.column or named] = true
   end
-  local function use_batch(view)
-    for _, step in ipairs(f._steps) do
-      view = step(view)
-    end
-    return use(view)
-  end
-  local outline, wanted = f._files:outline()
-  local for_no_rows = use_batch(outline)
-  local next_view = f._files:views(wanted)
-  return function()
-    local view = next_view()
-    return view and use_batch(view)
-  end,
-    for_no_rows
+  return self._files.notes:list(is_about, check.boolean("header", options.header, true))
 end
 
-local function count_rows(view)
-  local where = view.where()
-  return where and view.every_row:sum({ where = where }) or #view.every_row
-end
+-- Its rows
 
 ---@return integer
 function Frame:count()
-  local total = 0
-  for count in (each_batch(self, count_rows)) do
+  local pass, total = part("pass"), 0
+  local _, next_count = pass.start(self, part("rows").count_in)
+  for count in next_count do
     total = total + count
   end
-  return total
+  pass.finish(self)
+  return pass.ranks_of(self):total(total)
 end
 
-local function by_name(f, listed)
+local function by_name(f, stored)
   local found = {}
   for k, name in ipairs(f._view.names) do
-    found[name] = listed[k]
+    found[name] = part("columns").public(stored[k])
   end
   return found
 end
 
 ---The rows, as a tensor or a categorical for each name.
 ---@return table<string, any>
-function Frame:collect()
-  local next_batch, for_no_rows = each_batch(self, columns.collect)
-  if not for_no_rows then return by_name(self, next_batch()) end
-  local parts = {}
-  for batch in next_batch do
-    for k, column in ipairs(batch) do
-      parts[k] = parts[k] or {}
-      table.insert(parts[k], column)
-    end
-  end
-  for k, name in ipairs(self._view.names) do
-    parts[k] = parts[k] and columns.join(parts[k], self._types[name]) or for_no_rows[k]
-  end
-  return by_name(self, parts)
-end
+function Frame:collect() return by_name(self, (part("rows").all(self))) end
 
 ---The same for batch after batch of its rows.
 ---@return fun(): table<string, any>?
 function Frame:chunks()
-  local next_batch = each_batch(self, columns.collect)
+  local next_batch = part("rows").batches(self)
   return errors.public("chunks", function()
     local batch = next_batch()
     return batch and by_name(self, batch)
   end)
 end
 
+---Writes the rows, batch by batch. A failure leaves any old file whole.
+---@param path string|file* its ending gives the format
+---@param options? { format?: "csv"|"jsonl"|"json"|"parquet", header?: boolean, printable?: boolean }
+function Frame:save(path, options) part("save").run(self, path, options) end
+
+---All the rows, as an ArrowArrayStream that has its own copy of them.
+---@return any # a pointer, whose memory is freed when it is collected
+function Frame:to_arrow() return part("arrow").export(self) end
+
+-- Questions
+
 ---Fills them all in one pass. After an error, none has changed.
 ---@param fills table[] each is `{accumulator, x, ... [, weights=, sample=, where=]}`
 ---@return binwise.Frame self
 function Frame:fill(fills)
-  check.array("fills", fills)
-  local next_points = each_batch(self, function(view) return fill.points(view, fills) end)
-  fill.run(fills, next_points, not self._files)
+  part("fill")(self, check.array("fills", fills))
   return self
 end
 
----All the rows, as an ArrowArrayStream that has its own copy of them.
----@return any # a pointer, whose memory is freed when it is collected
-function Frame:to_arrow() return arrow.export(self:names(), self:types(), self:collect()) end
+---The keys and then the aggregates of each group that occurs, in the order of the keys.
+---@param aggregates string|string[] such as "quantile(ms, 0.99) as p99"
+---@param options? { by?: string|string[], wide?: boolean } `wide` spreads the last key over columns
+---@return binwise.Frame
+function Frame:agg(aggregates, options) return of_stored(part("agg")(self, aggregates, options)) end
+
+---@class binwise.DescribeOptions
+---@field columns? string|string[] all but the keys by default
+---@field by? string|string[]
+---@field quantiles? number[] 0.5, 0.9 and 0.99 by default
+---@field text? boolean whether columns of text are described too, as they are by default
+---@field commonest? integer how many of the commonest values of text to add
+---@field bins? integer how many equal bins of numbers to add
+
+---The count, moments, extremes and quantiles of each column, or the distinct values of its text.
+---@param options? binwise.DescribeOptions
+---@return binwise.Frame
+function Frame:describe(options) return of_stored(part("describe")(self, options)) end
+
+---Each of the first four is given once, or as an array with an entry for each of two columns.
+---@class binwise.FrameHistogramOptions
+---@field bins? any a count, edges, "nice", an estimator, "ids" or "values"; 10 by default
+---@field width? number|number[]
+---@field range? table
+---@field log? boolean|boolean[]
+---@field every? string a period such as "5 minutes", if the first column is times
+---@field by? string|string[]
+---@field mean? binwise.ExprLike makes it a profile of this
+---@field weights? binwise.ExprLike
+---@field device? string where to count
+
+---A histogram whose bins can depend on the data, which then takes a further pass.
+---@param x binwise.ExprLike|binwise.ExprLike[] one column, or two
+---@param options? binwise.FrameHistogramOptions
+---@return binwise.Accumulator
+function Frame:histogram(x, options) return part("histogram").accumulator(self, x, options) end
+
+---@class binwise.ValueCountOptions: binwise.FrameHistogramOptions
+---@field top? integer how many values to keep in each group
+
+---The values that occur in each group, from the most frequent down.
+---@param x binwise.ExprLike|binwise.ExprLike[] one column, or two
+---@param options? binwise.ValueCountOptions
+---@return binwise.Frame
+---@return binwise.Accumulator totals which says how much was counted, and how much was missing
+function Frame:value_counts(x, options)
+  local rows, totals = part("histogram").rows(self, x, options)
+  return of_bin_rows(rows), totals
+end
 
 errors.publish_methods(
   Frame,
@@ -213,18 +280,39 @@ errors.publish_methods(
   function(value) return getmetatable(value) == metatable end
 )
 
-function metatable.__tostring(f)
-  return "frame of " .. safe.printable(table.concat(f._view.names, ", "))
-end
+local MOST_SHOWN_ROWS = 50
+
+-- Printing must not use up a pipe, or wait for other ranks that may not be printing.
+metatable.__tostring = errors.public("tostring", function(f)
+  local files = f._files
+  if files and (files.ranks.mpi or keys.count(files.streams) > 0) then
+    return "frame of " .. safe.printable(table.concat(f._view.names, ", "))
+  end
+  local shown = f:head(MOST_SHOWN_ROWS + 1)
+  local is_cut = shown:count() > MOST_SHOWN_ROWS
+  local note = is_cut
+    and ("the first %d %s"):format(
+      MOST_SHOWN_ROWS,
+      files and "rows" or "of " .. f:count() .. " rows"
+    )
+  return require("binwise.plot").table(
+    shown:head(MOST_SHOWN_ROWS),
+    { note = note or nil, longest = 60 }
+  )
+end)
 
 -- Making one
 
 ---@class binwise.frame
 local bw = {}
 
----@param given table<string, binwise.ExprLike|string[]> columns of one dimension and one length
+---@param given table<string, binwise.ExprLike|string[]>|binwise.Accumulator columns of one dimension and one length; or bins to make rows of
+---@param options? { top?: integer, density?: boolean } for an accumulator
 ---@return binwise.Frame
-function bw.frame(given)
+function bw.frame(given, options)
+  if state.is_accumulator(given) then
+    return of_bin_rows(part("bin_rows").of_accumulator(given, options))
+  end
   if type(given) ~= "table" then fail("columns must be a table, got %s", show(given)) end
   local names, listed, made, types = keys.names(given), {}, {}, {}
   if #names ~= keys.count(given) then fail("columns must have strings as their names") end
@@ -241,12 +329,11 @@ function bw.frame(given)
     end
     rows = rows or #e
     made[name] = node.renamed(View.check_length(described, e, rows), safe.shortened(name, 40))
-    types[name] = columns.type_of(e)
+    types[name] = part("columns").type_of(e)
+    if core.is_tensor(listed[k]) then node.fields(made[name])._tensor = listed[k]:reshape(rows) end
   end
   return new_frame(View.new(names, rows or 0, device, function(name) return made[name] end), types)
 end
-
-local scan_options = check.options(unpack(source_options.NAMES))
 
 local function listed_paths(paths)
   if type(paths) ~= "table" or paths.read then return { paths } end
@@ -256,20 +343,27 @@ end
 
 ---A frame of the rows in some files. Only a sample is read now.
 ---@param paths string|binwise.Reader|(string|binwise.Reader)[]
----@param options? binwise.ScanOptions
+---@param options? binwise.FrameOptions
 ---@return binwise.Frame
 function bw.scan(paths, options)
-  local files, types =
-    Files.new(listed_paths(paths), source_options.check(scan_options(options))), {}
-  for _, name in ipairs(files.names) do
-    types[name] = files:type_of(name)
+  local files, types = part("files").new(listed_paths(paths), options), {}
+  for position, name in ipairs(files.names) do
+    types[name] = files.first.types[position]
   end
-  return new_frame((files:outline()), types, files)
+  return new_frame((part("batches").outline(files)), types, files)
 end
 
 ---A frame of all the rows in an ArrowArrayStream, which is read now and released.
 ---@param stream any a pointer to it
 ---@return binwise.Frame
-function bw.from_arrow(stream) return new_frame(arrow.import(stream)) end
+function bw.from_arrow(stream) return new_frame(part("arrow").import(stream)) end
+
+---A copy of a histogram from `f:histogram`, with its groups and values in order again after a merge.
+---@param h binwise.Accumulator
+---@return binwise.Accumulator
+function bw.sort_categories(h)
+  if not state.is_accumulator(h) then fail("h must be an accumulator, got %s", show(h)) end
+  return part("category_axes").sorted(h:clone())
+end
 
 return bw

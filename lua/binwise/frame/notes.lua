@@ -77,7 +77,8 @@ function Notes:list(is_about, tells_header)
     end
     skipped = skipped + report.skipped
     first_skipped = first_skipped
-      or report.first_skipped and (", the first in %s: %s"):format(report.name, report.first_skipped)
+      or report.first_skipped
+        and (", the first in %s: %s"):format(report.name, report.first_skipped)
   end
   if self.tells_skipped then
     listed[#listed + 1] = ("%d bad row(s) skipped%s"):format(skipped, first_skipped or "")

@@ -97,7 +97,11 @@ local function values_at(pass, cells, cell, rank, ranks)
     local counts = cells.counts:take(wanted)
     local overall_rank = counts_before(counts):take(split.part_of_cell:take(cell)) + rank
     if counts:sum() <= order_statistics.most_sorted then
-      return found:put_along_axis(open, sort_cells(pass, splits, #wanted, ranks):take(overall_rank), 1)
+      return found:put_along_axis(
+        open,
+        sort_cells(pass, splits, #wanted, ranks):take(overall_rank),
+        1
+      )
     end
 
     local bins = choose_bins(split, cells.mins:take(wanted), cells.maxs:take(wanted))

@@ -49,7 +49,8 @@ local function by_holding(series, counts, most_held, shares)
   while first < #counts do
     local before = first > 0 and ends[first] or 0
     local last = bw.searchsorted(ends, { before + most_held }, { side = "right" })[1]
-    parts[#parts + 1], first = of_some_series(series, first, counts:slice(1, first + 1, last), shares), last
+    parts[#parts + 1], first =
+      of_some_series(series, first, counts:slice(1, first + 1, last), shares), last
   end
   return #parts == 1 and parts[1] or bw.concat(parts, 2)
 end

@@ -10,7 +10,9 @@ Ranks.__index = Ranks
 
 ---@param uses_mpi? boolean
 ---@return binwise.Ranks
-function Ranks.new(uses_mpi) return setmetatable({ mpi = uses_mpi and require("binwise.mpi") }, Ranks) end
+function Ranks.new(uses_mpi)
+  return setmetatable({ mpi = uses_mpi and require("binwise.mpi") }, Ranks)
+end
 
 ---@return integer # from 0
 function Ranks:rank() return self.mpi and self.mpi.rank() or 0 end
@@ -24,6 +26,12 @@ function Ranks:owns(number) return not self.mpi or (number - 1) % self.mpi.size(
 ---@param x T
 ---@return T
 function Ranks:sum(x) return self.mpi and self.mpi.sum(x) or x end
+
+---@param count integer
+---@return integer
+function Ranks:total(count)
+  return self.mpi and self.mpi.sum(bw.tensor({ count }, "int64"))[1] or count
+end
 
 ---@param t binwise.Tensor with no NaN
 ---@return binwise.Tensor

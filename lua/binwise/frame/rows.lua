@@ -33,7 +33,11 @@ local function join_numbers(parts)
     values[i] = is_mixed and part.values:cast("float64") or part.values
     missing[i] = lacks_any and (part.missing or bw.zeros(#part.values, "bool"))
   end
-  return { type = parts[1].type, values = bw.concat(values), missing = lacks_any and bw.concat(missing) or nil }
+  return {
+    type = parts[1].type,
+    values = bw.concat(values),
+    missing = lacks_any and bw.concat(missing) or nil,
+  }
 end
 
 ---The rows of one array of columns after those of another.
@@ -61,7 +65,7 @@ local function start(f)
   return pass.start(f, function(view)
     local listed = { where = view.where() }
     for k, name in ipairs(view.names) do
-      listed[k] = columns.lazy(view.find(name, true) or view.find(name), f._types[name])
+      listed[k] = columns.lazy(view.find(name, true), f._types[name])
     end
     for k, key in ipairs(view.sort_keys) do
       local e = key.make()
@@ -75,7 +79,9 @@ end
 local function length_of(batch, view) return batch[1] and #batch[1].values or rows.count_in(view) end
 
 local function first_rows(batch, sort_keys, limit)
-  if #batch == 0 or #sort_keys == 0 and #batch[1].values <= (limit or math.huge) then return batch end
+  if #batch == 0 or #sort_keys == 0 and #batch[1].values <= (limit or math.huge) then
+    return batch
+  end
   local keys = {}
   for k, key in ipairs(sort_keys) do
     keys[k] = { column = batch[#batch - #sort_keys + k], descending = key.descending }
@@ -91,7 +97,8 @@ end
 
 -- Under MPI the number of each row's file is the last thing to sort by, which gives one process's order.
 local function with_file_number(batch, view)
-  batch[#batch + 1] = { type = "number", values = bw.full(length_of(batch, view), view.file_number) }
+  batch[#batch + 1] =
+    { type = "number", values = bw.full(length_of(batch, view), view.file_number) }
   return batch
 end
 
@@ -124,14 +131,16 @@ function rows.all(f, limit, may_share)
   stop()
   pass.finish(f)
   local whole = first_rows(rows.join(ranks:gather_columns(rows.join(batches))), sort_keys, limit)
-  count = ranks:sum(bw.tensor({ count }))[1]
+  count = ranks:total(count)
   return table.move(whole, 1, #f._view.names, 1, {}), math.min(count, limit or count)
 end
 
 ---Whether its rows can be given as they are read.
 ---@param f binwise.Frame
 ---@return boolean
-function rows.can_stream(f) return f._files ~= nil and #f._view.sort_keys == 0 and not f._files.ranks.mpi end
+function rows.can_stream(f)
+  return f._files ~= nil and #f._view.sort_keys == 0 and not f._files.ranks.mpi
+end
 
 ---The rows in batches, in order.
 ---@param f binwise.Frame

@@ -13,7 +13,10 @@ local function ranks_of_codes(column, descending)
   column = columns.compact(column)
   local order = column.levels:order()
   local ranks = bw.full(#order + 1, #order, "int64")
-  if #order > 0 then ranks = ranks:put_along_axis((descending and order:flip(1) or order) + 1, bw.arange(0, #order), 1) end
+  if #order > 0 then
+    ranks =
+      ranks:put_along_axis((descending and order:flip(1) or order) + 1, bw.arange(0, #order), 1)
+  end
   return ranks:to(column.values:device()):take(column.values + 1)
 end
 
@@ -22,7 +25,9 @@ end
 local function criteria(key, column)
   column = key.as_text and columns.as_text(column) or column
   if column.levels then return { ranks_of_codes(column, key.descending) }, false end
-  if column.values:dtype():find("float") then return { key.descending and -column.values or column.values }, false end
+  if column.values:dtype():find("float") then
+    return { key.descending and -column.values or column.values }, false
+  end
   if not (column.missing and column.missing:any()) then return { column.values }, key.descending end
   return { column.missing, bw.where(column.missing, 0, column.values) }, key.descending
 end
@@ -72,7 +77,9 @@ function sorting.order_in_groups(group_numbers, keys, limit)
   local by_group, starts = bw.group(group_numbers:take(by_keys), group_numbers:max() + 1)
   local order = by_keys:take(by_group)
   if not limit then return order end
-  return order:masked_select((bw.arange(0, #order) - starts:take(group_numbers:take(order))):lt(limit))
+  return order:masked_select(
+    (bw.arange(0, #order) - starts:take(group_numbers:take(order))):lt(limit)
+  )
 end
 
 return sorting

@@ -65,7 +65,8 @@ local function write(self, chunk)
       memory.keep_until_here(t)
       if problem then return nil, problem end
     end
-    places[k], offset = t and { offset = offset, length = #t, dtype = t:dtype() }, offset + bytes_in(t)
+    places[k], offset =
+      t and { offset = offset, length = #t, dtype = t:dtype() }, offset + bytes_in(t)
   end
   self.written = offset
   return setmetatable({ file = self.file, places = places }, IN_FILE)

@@ -166,7 +166,9 @@ function View:narrowed(given, variables)
 end
 
 ---@return binwise.Rows
-function View:rows() return { count = #self.every_row, where = self.where(), every_row = self.every_row } end
+function View:rows()
+  return { count = #self.every_row, where = self.where(), every_row = self.every_row }
+end
 
 -- Other views
 
@@ -209,7 +211,9 @@ function View:with(names, derived, keeps_others, variables)
     return is_own and spelled or nil
   end
   local column = remembered(
-    function(name) return self:over_rows("the column " .. errors.show(name), derived[name], variables) end
+    function(name)
+      return self:over_rows("the column " .. errors.show(name), derived[name], variables)
+    end
   )
   local function find(name, is_exact)
     local own = own_name(name, is_exact)

@@ -32,7 +32,9 @@ local function manner_of(options, k, axes, spell)
   if width and bins then fail("%s and %s exclude each other", spell("bins"), spell("width")) end
   if width then return { width = check.number("width", width) } end
   bins = check.default(bins, 10)
-  if bins == "ids" or bins == "values" then return { is_ids = true, wants_values = bins == "values" } end
+  if bins == "ids" or bins == "values" then
+    return { is_ids = true, wants_values = bins == "values" }
+  end
   if type(bins) == "table" or bw.is_tensor(bins) then return { edges = bins } end
   if type(bins) ~= "string" then return { count = check.integer("bins", bins) } end
   if bins ~= "nice" and not bin_widths[bins] then
@@ -61,8 +63,11 @@ local function range_for(options, k, wanted, time_format)
     given = nil
   end
   if not given then return nil end
-  if #check.array("range", given) ~= 2 then fail("range must be {lo, hi}, got %d values", #given) end
-  local lo, hi = end_of_range(given[1], wanted, time_format), end_of_range(given[2], wanted, time_format)
+  if #check.array("range", given) ~= 2 then
+    fail("range must be {lo, hi}, got %d values", #given)
+  end
+  local lo, hi =
+    end_of_range(given[1], wanted, time_format), end_of_range(given[2], wanted, time_format)
   if not (lo < hi and (lo > 0 or not wanted.is_log)) then
     local more = wanted.is_log and " and above 0" or ""
     fail("%s needs LO below HI%s, got %s and %s", wanted.spell("range"), more, given[1], given[2])
@@ -72,11 +77,18 @@ end
 
 local function check_none_is_idle(options, all, spell)
   for _, option in ipairs(options.every and #all == 1 and { "bins", "width" } or {}) do
-    if options[option] then fail("%s leaves nothing for %s to decide", spell("every"), spell(option)) end
+    if options[option] then
+      fail("%s leaves nothing for %s to decide", spell("every"), spell(option))
+    end
   end
   local are_edges, is_log = all[1].edges and all[#all].edges, all[1].is_log or all[#all].is_log
   if are_edges and (options.range or is_log) then
-    fail("%s as edges leaves nothing for %s or %s to decide", spell("bins"), spell("range"), spell("log"))
+    fail(
+      "%s as edges leaves nothing for %s or %s to decide",
+      spell("bins"),
+      spell("range"),
+      spell("log")
+    )
   end
 end
 
@@ -89,11 +101,14 @@ return function(options, axes, reading)
   for k = 1, axes do
     local wanted = manner_of(options, k, axes, spell)
     local is_for_the_other = options.log == true and wanted.every and axes == 2
-    wanted.spell, wanted.is_log = spell, not is_for_the_other and check.boolean("log", entry_for(options.log, k, axes))
+    wanted.spell, wanted.is_log =
+      spell, not is_for_the_other and check.boolean("log", entry_for(options.log, k, axes))
     if wanted.is_log and not (wanted.count or wanted.edges) then
       fail("a log axis needs a count of %s", spell("bins"))
     end
-    wanted.range = type(options.range) ~= "nil" and range_for(options, k, wanted, reading.time_format) or nil
+    wanted.range = type(options.range) ~= "nil"
+        and range_for(options, k, wanted, reading.time_format)
+      or nil
     all[k] = wanted
   end
   check_none_is_idle(options, all, spell)

@@ -29,7 +29,9 @@ end
 ---@return binwise.Source
 function files.open(path)
   if getmetatable(path) == Source then return path end
-  if io.type(path) == "file" then return new_source(path == io.stdin and "standard input" or "the input", path) end
+  if io.type(path) == "file" then
+    return new_source(path == io.stdin and "standard input" or "the input", path)
+  end
   if type(path) == "table" and type(path.read) == "function" then
     return new_source(tostring(path.name or "the input"), path)
   end

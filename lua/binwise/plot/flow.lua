@@ -17,13 +17,20 @@ local function sum_at(counts, k, slot) return counts:slice(k, slot, slot):cast("
 
 ---How much lay below each axis, and how much above. A point may be outside several.
 ---@param h binwise.Accumulator
----@return { below: number, above: number }[]
-function flow.sides(h)
-  local counts, sides = counts_without_nans(h), {}
-  for k = 1, counts:ndim() do
-    sides[k] = { below = sum_at(counts, k, BELOW), above = sum_at(counts, k, ABOVE) }
+---@return string? # nil if nothing did
+function flow.describe_sides(h)
+  local axes, counts, parts = h:axes(), counts_without_nans(h), {}
+  local groups = require("binwise.plot.groups").count_axes(axes)
+  for k, axis in ipairs(axes) do
+    local where = #axes - groups > 1 and " in " .. (axis.label or ("axis %d"):format(k - groups))
+      or ""
+    for _, side in ipairs(axis.kind == "category" and {} or { BELOW, ABOVE }) do
+      local amount, word = sum_at(counts, k, side), side == BELOW and "below" or "above"
+      local shown = require("binwise.plot.figure").show(amount)
+      parts[#parts + 1] = amount ~= 0 and ("%s %s%s"):format(shown, word, where) or nil
+    end
   end
-  return sides
+  return #parts > 0 and "outside: " .. table.concat(parts, ", ") or nil
 end
 
 ---How much lay outside any axis, with each point counted once.

@@ -46,9 +46,13 @@ function series.names_of(categories)
   return names
 end
 
+---@param names string[]
+---@return binwise.SeriesAxis
 local function category_axis(names)
   return { kind = "category", names = names, edges = bw.arange(0, #names + 1, 1, "float64") }
 end
+
+series.category_axis = category_axis
 
 local function describe_axis(h, k, axis)
   if axis.kind == "category" then return category_axis(series.names_of(h:categories(k))) end

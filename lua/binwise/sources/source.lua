@@ -163,7 +163,8 @@ function RowSource:look_up(key, must_be_known)
   if type(key) == "string" then
     return self:exactly_named(key)
       or loosely_named(self, key)
-      or self.takes_any_name and not must_be_known and add_column(self, key) or nil
+      or self.takes_any_name and not must_be_known and add_column(self, key)
+      or nil
   end
   return key >= 1 and key <= (self.last_position or self.width) and key or nil
 end

@@ -243,7 +243,10 @@ end
 ---@param name? string which, if it holds several histograms
 ---@return binwise.Accumulator
 function bw.load_histogram(path, name)
-  return files.reading(path, function(source) return bw.deserialize(source:read_rest(), name) end)
+  return files.reading(path, function(source)
+    require("binwise.io.compressed").unpack(source)
+    return bw.deserialize(source:read_rest(), name)
+  end)
 end
 
 return bw
