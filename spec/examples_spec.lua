@@ -11,6 +11,7 @@ local EXPECTED = {
   efficiency = "half efficient from 30 GeV, and on the plateau 0.95",
   confusion_matrix = "accuracy 0.8%d",
   dimuon = "%d+ of 2000000 events pass the cuts.*near the peak is 91.2 GeV",
+  slow_requests = "route +hour +n +p99\n/search +1%d +%d+ +%d+.*the slowest requests\n\n +time +route",
   equalise = "before: 100 to 139\nafter:  0 to 255",
   calibrate_int8 = "largest 60.0, threshold [3-5]%.%d",
 }
@@ -62,7 +63,7 @@ describe("the code in", function()
   it("the reference calls everything that is public", function()
     local shown = {}
     for code in
-      h.output_of("cat docs/{reference,tensors,accumulators,expressions}.md")
+      h.output_of("cat docs/{reference,tensors,accumulators,expressions,frames,rows}.md")
         :gmatch("\n```lua\n(.-)\n```")
     do
       for name in code:gmatch("[.:]([%w_]+)%(") do

@@ -46,12 +46,24 @@ end)
 describe("the command, pictures, ports and MPI", function()
   it("reach tensors and accumulators only through the public calls", function()
     local count = 0
-    for path in lines_of("ls lua/binwise/{cli,cli/stats,plot,compat}/*.lua lua/binwise/mpi.lua") do
+    for path in lines_of("ls lua/binwise/{cli,plot,compat}/*.lua lua/binwise/mpi.lua") do
       local source = h.read(path)
       for _, inner in ipairs({ "tensor", "accumulator", "counting", "memory" }) do
         assert.is_nil(source:find('require("binwise.' .. inner, 1, true), path)
       end
       assert.is_nil(source:match("[%w%])]%._%l+") or source:match("native%.C"), path)
+      count = count + 1
+    end
+    assert.is_true(count > 20)
+  end)
+
+  it("leave all work on rows to the library", function()
+    local is_allowed, count = { binwise = true }, 0
+    for module in ("mpi metrics errors keys text io.files io.json"):gmatch("%S+") do
+      is_allowed["binwise." .. module] = true
+    end
+    for module in h.output_of("cat lua/binwise/cli/*.lua"):gmatch('require%("(binwise[^"]*)') do
+      assert.is_true(is_allowed[module] or module:find("^binwise%.cli%.") ~= nil, module)
       count = count + 1
     end
     assert.is_true(count > 20)

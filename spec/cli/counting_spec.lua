@@ -76,12 +76,13 @@ describe("the command #process", function()
   end)
 
   it("reads a file again when the temporary file has no room", function()
-    local long = h.path("long.txt", ("1\n2\n"):rep(5000))
+    local long = h.path("long.txt", ("1\n2\n"):rep(12e5))
     assert.equal(
-      "lo,hi,count\n1,2,10000\n",
+      "lo,hi,count\n1,2,2400000\n",
       run("trap '' XFSZ; ulimit -f 8; binwise hist -b 1 -f csv " .. long)
     )
     fails("with --range none is needed", "trap '' XFSZ; ulimit -f 8; binwise hist - <" .. long)
+    fails("cannot keep standard input", "trap '' XFSZ; ulimit -f 8; binwise stats <" .. long)
   end)
 
   it("takes weights, densities, edges and a second column", function()

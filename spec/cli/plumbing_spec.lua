@@ -25,12 +25,13 @@ describe("the command #process", function()
   end)
 
   it("keeps values between passes in TMPDIR, under no name", function()
-    local folder, line = h.path(""), "seq 3 | TMPDIR=%s binwise hist -b 1 -f csv"
-    assert.equal("lo,hi,count\n1,3,3\n", run(line:format(folder)))
-    assert.equal("lo,hi,count\n1,3,3\n", run(line:format("")))
+    local folder, file = h.path(""), h.path("a.csv", ("1\n3\n"):rep(12e5))
+    local line, expected =
+      "TMPDIR=%s binwise hist -b 1 -f csv %s " .. file, "lo,hi,count\n1,3,2400000\n"
+    assert.equal(expected, run(line:format(folder, "<")))
+    assert.equal(expected, run(line:format("", "<")))
     assert.equal("", run("ls -A " .. folder))
-    fails(folder .. "absent: No such file", line:format(folder .. "absent"))
-    local file = h.path("a.csv", "1\n3\n") -- which can be read again instead
-    assert.equal("lo,hi,count\n1,3,2\n", run(line:format(folder .. "absent") .. " " .. file))
+    fails(folder .. "absent: No such file", line:format(folder .. "absent", "<"))
+    assert.equal(expected, run(line:format(folder .. "absent", ""))) -- a file can be read again instead
   end)
 end)

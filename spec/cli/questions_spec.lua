@@ -124,6 +124,36 @@ describe("hist #process", function()
     fails("for times give --every", on(DAYS, "hist -c t"))
   end)
 
+  it("counts over seconds, and multiples of a unit", function()
+    gives(
+      "lo,hi,count 2016-02-28T23:15:00Z,2016-02-29T00:00:00Z,1 2016-02-29T00:00:00Z,2016-02-29T00:45:00Z,1",
+      DAYS,
+      "hist -c t --every '45 minutes' --where 'y < 5'"
+    )
+    gives(
+      "lo,hi,count 2016-01-01,2016-04-01,2 2016-04-01,2016-07-01,1",
+      DAYS,
+      "hist -c t --every '3 months'"
+    )
+    gives(
+      "lo,hi,count 2016-02-28T23:59:59Z,2016-02-29T00:00:00Z,1",
+      DAYS,
+      "hist -c t --every second --where 'y == 1'"
+    )
+    fails('such as "hour" or "5 minutes"', "binwise hist --every fortnight")
+  end)
+
+  it("takes expressions, and several groups", function()
+    local words = "hist -c 'mass / age' -b 0,3,9 --by home --by 'age > 1' --where 'mass > 0'"
+    gives(
+      "group1,group2,lo,hi,count a,false,0,3,1 a,false,3,9,0 a,true,0,3,1 a,true,3,9,1 b,false,0,3,0 b,false,3,9,1",
+      PETS,
+      words,
+      "1 missing"
+    )
+    assert.matches("\nhome, age > 1: a, true\n", run(on(PETS, words)))
+  end)
+
   it("merges counts over different months and days", function()
     local earlier = "t,y\n2015-12-31,7\n"
     for _, unit in ipairs({ "month", "year", "day" }) do
@@ -206,9 +236,21 @@ describe("count #process", function()
     assert.matches("float64 cannot hold", select(2, h.shell("binwise stats " .. npy)))
   end)
 
-  it("refuses more distinct values than its limit, which stats passes over", function()
-    fails("more than 1048576 distinct values", "seq 1048577 | binwise count --values")
+  it("counts a million distinct values, past which stats gives up", function()
+    assert.equal("value,count\n1,1\n", run("seq 1048577 | binwise count --text 1 --top 1 -f csv"))
     assert.matches("1048577 +0 +over 1048576\n", run("seq 1048577 | binwise stats --text 1"))
+  end)
+
+  it("picks the same values for a picture as for CSV, in each group", function()
+    local content = "g,v\nA,x\nA,x\nA,z\nB,y\n"
+    gives("group,value,count A,x,2 B,y,1", content, "count -c v --by g --top 1")
+    local expected =
+      "^g, v\nA, x  2 █%S+\nB, y  1 █%S+\nthe 1 largest in each group, of 3 categories, by count\n4 counted"
+    assert.matches(expected, run(on(content, "count -c v --by g --top 1")))
+    assert.matches(
+      expected,
+      run(on(content, "count -c v --by g -f json") .. " | binwise show --top 1")
+    )
   end)
 
   it("keeps text as text", function()
@@ -285,7 +327,7 @@ describe("the command #process", function()
     )
     fails('numbers are in "age", "mass"', on(PETS, "hist"))
     fails("--quiet needs --output", "binwise hist -q")
-    fails("--by and --by-file exclude", "binwise hist -c 1 --by 2 --by-file")
+    fails("'--mean' must be used at most 1 time", "binwise hist -c 1 --mean 2 --mean 3")
     fails("--every leaves nothing for --bins", "binwise hist --every day -b 3")
     fails("--delimiter must be", "binwise hist --delimiter ab")
     fails("Bad file descriptor", "seq 9 | binwise hist >&-")

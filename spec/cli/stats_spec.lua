@@ -29,8 +29,8 @@ describe("stats #process", function()
     assert.matches("\nnote +4 +1 +2  v %(3%), u %(1%)\n$", shown)
     local saved = json.decode(run(on(TABLE, "stats --by g -f json")))
     assert.same(
-      { "a", 7, 2 },
-      { saved.numeric[1].group, saved.numeric[1].p50, saved.text[1].distinct }
+      { "a", 7, "b", 2 },
+      { saved.numeric[1].group, saved.numeric[1].p50, saved.text[2].group, saved.text[2].distinct }
     )
     assert.is_true(json.is_null(saved.numeric[1].std))
     assert.matches("^<svg .*>note</text>.*</svg>\n$", run(on(TABLE, "stats -f svg")))
@@ -65,15 +65,21 @@ describe("stats #process", function()
     assert.matches("\n1,2,0,2,.*\n2,2,0,3,", run("binwise stats -f csv " .. npy))
   end)
 
-  it(
-    "refuses a pipe that it cannot keep",
-    function()
-      command.fails(
-        "cannot keep standard input",
-        "trap '' XFSZ; ulimit -f 8; seq 9999 | binwise stats"
-      )
-    end
-  )
+  it("describes times, and the text of each group", function()
+    local visits = "g,t,page\na,2024-01-01,x\na,2024-01-03,y\na,2024-01-05,y\nb,,x\n"
+    gives(
+      "column,count,missing,mean,std,min,p50,max t,3,1,2024-01-03,172800,2024-01-01,2024-01-03,2024-01-05",
+      visits,
+      "stats --quantiles 0.5"
+    )
+    local shown = run(on(visits, "stats --by g"))
+    assert.matches("\nt +a +3 +0 +2024%-01%-03 +172800 +2024%-01%-01 ", shown)
+    assert.matches("\npage +a +3 +0 +2  y %(2%), x %(1%)\npage +b +1 +0 +1  x %(1%)\n$", shown)
+    local saved = json.decode(run(on(visits, "stats -f json")))
+    assert.same({ "t", 1704067200 }, { saved.times[1].column, saved.times[1].min })
+    local late = "t\n" .. ("2024-01-01T00:00:00Z\n"):rep(11e4) .. "soon\n"
+    assert.matches("\nt +110001 +0 +2 ", run(on(late, "stats")))
+  end)
 end)
 
 describe("under MPI #process", function()
@@ -89,6 +95,8 @@ describe("under MPI #process", function()
     "hist -c t -c x --every month -b fd --by-file",
     "count -c x --values",
     "stats --by g",
+    "agg --by g --by 'year(t)' -a 'median(x)' -a 'distinct(code)' -a 'std(x)' -a 'count()'",
+    "rows -c x -c g --sort 'x % 2' --top 4",
   }) do
     it(words .. " gives one process's result", function()
       local line = ("binwise %s --skip-bad -f %s %s"):format(

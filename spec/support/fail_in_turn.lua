@@ -112,6 +112,13 @@ local CALLS = {
       return a
     end,
   },
+  {
+    "agg",
+    function()
+      local f = bw.frame({ x = few }):with("k", "where(x > 0.5, 'a', 'b')")
+      return f:agg("sum(x) + median(x) + distinct(x) as y", { by = { "k", "x > 0.2" } }):collect().y
+    end,
+  },
   { "load_histogram", function() return bw.load_histogram(folder .. "a.json") end },
   { "save", function(a) return a:save(folder .. "b.json") or a end },
   { "load_npy", function() return bw.load_npy(folder .. "a.npy", { mmap = true }) end },

@@ -41,7 +41,11 @@ end
 ---@param message string
 function console.complain(message)
   console.end_progress()
-  io.stderr:write("binwise: " .. text.printable(message) .. "\n")
+  -- Only the two lines that point at a mistake in an expression may follow the first.
+  local lines = { message:match("^(.*)\n(  [^\n]*)\n( +%^)$") }
+  for k, line in ipairs(lines[1] and lines or { message }) do
+    io.stderr:write((k == 1 and "binwise: " or "") .. text.printable(line) .. "\n")
+  end
 end
 
 return console

@@ -8,14 +8,9 @@ local tables = {}
 
 local ALL_ROWS = 2 ^ 53
 
-local function note_on_top(given, key, count, things)
-  if not key then return ("the first %d%s"):format(given.top, things) end
-  return ("the %d%s with the %s %s"):format(
-    math.min(given.top, count),
-    things,
-    given.ascending and "least" or "greatest",
-    key
-  )
+local function note_on_top(given, key, out_of)
+  local order = key and (", by %s, %s first"):format(key, given.ascending and "least" or "greatest")
+  return ("the first %d%s%s"):format(given.top, out_of or "", order or "")
 end
 
 local function deliver(f, result, given, style, draw_svg)
@@ -44,8 +39,7 @@ function tables.agg(given)
   local key, note = given.sort or (given.top or given.ascending) and first_aggregate or nil, nil
   if key then result = result:sort(key, { descending = not given.ascending }) end
   if given.top and given.top < count then
-    result, note =
-      result:head(given.top), note_on_top(given, key, count, (" of %d groups"):format(count))
+    result, note = result:head(given.top), note_on_top(given, key, (" of %d groups"):format(count))
   end
 
   local function draw_bars()
@@ -66,7 +60,7 @@ function tables.rows(given)
   -- A pipe can be read only once, and under MPI every rank must take part in the pass.
   if given.top or given.mpi or given.output and not given.quiet then
     result = result:head(given.top or ALL_ROWS)
-    note = result:count() == given.top and note_on_top(given, given.sort, given.top, " rows") or nil
+    note = result:count() == given.top and note_on_top(given, given.sort) or nil
   end
   deliver(f, result, given, { digits = 17, note = note })
 end

@@ -122,7 +122,8 @@ local function name_cells(cells, h, offsets)
     local function numbered(word) return naming.numbered(word, k - groups, #axes - groups) end
     local names = { k <= groups and naming.numbered("group", k, groups) or numbered("value") }
     local is_category = axis.kind == "category"
-    local own = is_category and { category_column(h, k, k <= groups) } or { edge_columns(h, k, axis) }
+    local own = is_category and { category_column(h, k, k <= groups) }
+      or { edge_columns(h, k, axis) }
     names = is_category and names or { numbered("lo"), numbered("hi") }
     stride = math.max(stride / bins, 1)
     table.move(names, 1, #names, #cells.names + 1, cells.names)

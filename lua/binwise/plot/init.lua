@@ -87,6 +87,9 @@ local function figure_and_options(has_category_grids, first, second, third)
   local options = plot_options(
     (is_array or is_accumulator(first) or is_frame(first)) and check.default(second, {}) or third
   )
+  if type(options.totals) ~= "nil" and not is_accumulator(options.totals) then
+    errors.fail("totals must be an accumulator, got %s", errors.show(options.totals))
+  end
   local wanted = {
     density = check.boolean("density", options.density),
     labels = check_labels(options.labels, is_array and #first or 0),

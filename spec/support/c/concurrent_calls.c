@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "checks.h"
+#include "groups/groups.h"
 
 enum { CALLERS = 3, ROUNDS = 4, LENGTH = 1 << 19, LINE = 512 };
 
@@ -96,7 +97,27 @@ static bw_tensor count_expression(void) {
   return counts;
 }
 
-enum { JOBS = 18 };
+/* By few groups each slice has states of its own, and by many the threads share them in stripes. */
+static bw_tensor sum_by(const bw_tensor *key) {
+  bw_groups *found;
+  const bw_expr *x, *any_key, *real_key;
+  bw_tensor order, sums;
+  must(bw_lazy(&x, &values));
+  must(bw_lazy(&any_key, key));
+  must(bw_expr_cast(&real_key, any_key, BW_FLOAT64));
+  must(bw_groups_new(&found, &(bw_key_type){BW_REAL_KEY}, 1, &(bw_aggregate){BW_REAL_SUM}, 1));
+  must(bw_groups_fill(NULL, found, (bw_group_column[]){{real_key}, {x}}, true, NULL, LENGTH));
+  must(bw_groups_order(&order, found));
+  must(bw_groups_read(&sums, found, 0, BW_STATISTIC_SUM, &order));
+  bw_release(&order);
+  bw_groups_free(found);
+  bw_expr_release(real_key);
+  bw_expr_release(any_key);
+  bw_expr_release(x);
+  return sums;
+}
+
+enum { JOBS = 20 };
 
 /* Between them these take most strategies. Each result has 8-byte elements. */
 static bw_tensor do_job(int job) {
@@ -127,6 +148,8 @@ static bw_tensor do_job(int job) {
     return result;
   case 15: return read_shared_hist();
   case 16: return count_expression();
+  case 17: return sum_by(&ids);
+  case 18: return sum_by(&values);
   default:
     must(bw_histogramdd(&result, edges, &pairs, (bw_bins[]){{.count = 9}, {.count = 9}}, NULL,
                         false));
