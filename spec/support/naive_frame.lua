@@ -100,14 +100,26 @@ end
 
 function aggregates.std(values) return #values > 1 and math.sqrt(aggregates.var(values)) or nil end
 
+function aggregates.min(values)
+  local least = values[1]
+  for _, value in ipairs(values) do
+    if value < least then least = value end
+  end
+  return least
+end
+
+function aggregates.max(values)
+  local greatest = values[1]
+  for _, value in ipairs(values) do
+    if value > greatest then greatest = value end
+  end
+  return greatest
+end
+
 local function ascending(values)
   table.sort(values)
   return values
 end
-
-function aggregates.min(values) return ascending(values)[1] end
-
-function aggregates.max(values) return ascending(values)[#values] end
 
 function aggregates.quantile(values, q)
   return #values > 0 and naive_sort.quantile(ascending(values), #values, q, "linear") or nil
