@@ -2,6 +2,7 @@
 #pragma once
 
 #include "axis/axis.h"
+#include "axis/category_key.h"
 #include "tensor/scalar.h"
 
 /* Checks that a category axis can hold text, or else integers. An empty one can hold either. */
@@ -16,6 +17,15 @@ BW_EXPORT uint32_t bw_category_slot(const bw_axis *axis, const bw_value *categor
 /* The axis, with those of the categories appended that it does not have. */
 BW_EXPORT bw_status bw_append_categories(const bw_axis **out, const bw_axis *axis,
                                          const bw_value *categories, int64_t count);
+
+/* For many categories, these two are several times as fast as a call for each. The first gives the
+ * slot 0 to a key that the axis does not have. */
+BW_EXPORT void bw_find_keys(uint32_t *slots, const bw_axis *axis, const bw_category_key *keys,
+                            int64_t count);
+/* As bw_append_categories, and unless `slots` is NULL it gets each key's slot on the result. */
+BW_EXPORT bw_status bw_append_keys(const bw_axis **out, uint32_t *slots, const bw_axis *axis,
+                                   const bw_category_key *keys, int64_t count);
+
 /* Whether the bins of `axis` are the first of `longer`, which is how an axis grows. */
 bool bw_is_category_prefix(const bw_axis *axis, const bw_axis *longer);
 /* A new axis on `count` of its categories, from `first`. */
