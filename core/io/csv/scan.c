@@ -53,7 +53,7 @@ BW_INLINE uint64_t prefix_xor(uint64_t bits) {
 
 /* What the last byte of the block before was. Each is 0 or 1. */
 typedef struct {
-  uint64_t is_quoted, is_mark, is_closing, is_between_fields;
+  uint64_t is_quoted, is_mark, is_closing, is_between_fields, is_blank;
 } carry;
 
 /* Takes quoted delimiters out of their mask. Returns the bytes that are for libcsv to judge: a
@@ -70,15 +70,26 @@ BW_INLINE uint64_t pass_over_quotes(uint64_t *delimiters, uint64_t quotes, uint6
   return doubts;
 }
 
+/* The places where a blank and a mark are neighbours. */
+BW_INLINE uint64_t outer_blanks(uint64_t blanks, uint64_t marks, carry *before) {
+  uint64_t found =
+      (blanks & (marks << 1 | before->is_mark)) | (marks & (blanks << 1 | before->is_blank));
+  before->is_blank = blanks >> 63;
+  return found;
+}
+
 /* Writes the offsets of the bits in eights, which spares a branch that is hard to predict. What
- * comes after the last offset is never read, so the highest bit stands in where none is left. */
-BW_INLINE void write_offsets(int32_t *into, int32_t base, uint64_t bits) {
+ * comes after the last offset is never read, so the highest bit stands in where none is left.
+ * Returns how many there are. */
+BW_INLINE int32_t write_offsets(int32_t *into, int32_t base, uint64_t bits) {
+  int32_t count = __builtin_popcountll(bits);
   do {
 #pragma GCC unroll 8
     for (int k = 0; k < 8; k++, bits &= bits - 1)
       into[k] = base + __builtin_ctzll(bits | 1ULL << 63);
     into += 8;
   } while (bits);
+  return count;
 }
 
 BW_INLINE void scan(bw_csv_index *index, const char *text, int64_t length,
@@ -86,12 +97,12 @@ BW_INLINE void scan(bw_csv_index *index, const char *text, int64_t length,
   char delimiter = layout->delimiter;
   char other_delimiter = (char)(layout->joins_blanks ? '\t' : delimiter);
   bool has_quotes = layout->quoting == BW_CSV_QUOTES, joins_blanks = layout->joins_blanks;
-  int32_t *ends = index->ends, *row_ends = index->row_ends;
-  int32_t count = 0, rows = 0, most_ends = layout->fields + BW_CSV_WINDOW;
+  int32_t count = 0, lines = 0, most_delimiters = layout->fields + BW_CSV_WINDOW;
   int32_t sure = (int32_t)bw_min(length, BW_CSV_LONGEST_FIELD); /* the bytes before any doubt */
+  bool is_bare = !joins_blanks;
   carry before = {.is_mark = 1, .is_between_fields = 1};
   for (int32_t at = 0; at < sure; at += BW_CSV_BLOCK) {
-    if (at >= BW_CSV_WINDOW && (rows > 0 || count >= most_ends)) break;
+    if (at >= BW_CSV_WINDOW && (lines > 0 || count >= most_delimiters)) break;
     uint64_t line_ends = mask_of(text + at, '\n', '\r');
     uint64_t delimiters = mask_of(text + at, delimiter, other_delimiter);
     uint64_t quotes = mask_of(text + at, '"', '\0'), marks = delimiters | line_ends | quotes;
@@ -100,24 +111,20 @@ BW_INLINE void scan(bw_csv_index *index, const char *text, int64_t length,
       if (has_quotes) doubts |= pass_over_quotes(&delimiters, quotes, line_ends, &before);
       if (doubts) sure = (int32_t)bw_min(sure, at + __builtin_ctzll(doubts));
     }
+    is_bare =
+        is_bare && !quotes && !outer_blanks(mask_of(text + at, ' ', '\t') & ~marks, marks, &before);
     before.is_mark = marks >> 63;
     if (joins_blanks) { /* only the first blank after a field ends it */
       uint64_t between = delimiters | line_ends;
       delimiters &= ~(between << 1 | before.is_between_fields);
       before.is_between_fields = between >> 63;
     }
-
-    uint64_t field_ends = delimiters | line_ends;
-    write_offsets(ends + count, at, field_ends);
-    do { /* the first is written whether it is there or not, which spares another such branch */
-      row_ends[rows] = count + __builtin_popcountll(field_ends & (line_ends - 1) & ~line_ends);
-      rows += line_ends != 0;
-      line_ends &= line_ends - 1;
-    } while (line_ends);
-    count += __builtin_popcountll(field_ends);
+    count += write_offsets(index->delimiters + count, at, delimiters);
+    lines += write_offsets(index->line_ends + lines, at, line_ends);
   }
-  while (rows > 0 && ends[row_ends[rows - 1]] >= sure) rows--;
-  index->rows = rows;
+  while (lines > 0 && index->line_ends[lines - 1] >= sure) lines--;
+  index->delimiters[count] = INT32_MAX;
+  index->delimiter_count = count, index->lines = lines, index->is_bare = is_bare;
 }
 
 #ifdef __x86_64__
