@@ -5,10 +5,9 @@
 
 #include "base/error.h"
 #include "io/rows/dictionary.h"
-#include "io/rows/short_number.h"
+#include "io/rows/number_runs.h"
 
-/* The code of a value that waits to be added is FIRST_UNKNOWN, less its offset among those. */
-enum { MISSING_CODE = -1, FIRST_UNKNOWN = -2 };
+enum { MISSING_CODE = -1 };
 
 /* ---- Missing values ---- */
 
@@ -76,40 +75,14 @@ static bw_fault read_bool(double *value, bw_field field) {
   return *value == 1 || is_word(field, "false") ? BW_NO_FAULT : BW_NOT_A_BOOL;
 }
 
-static inline bw_fault as_category(bw_value *category, bw_field field, const bw_column *column) {
-  if (column->type == BW_TEXTS) {
-    *category = (bw_value){.text = field.text, .length = field.length};
-    return BW_NO_FAULT;
-  }
-  *category = (bw_value){.number.is_integer = true};
-  return bw_parse_integer(&category->number.integer, field.text, field.length, column->style);
-}
-
-static bw_fault find_code(int64_t *code, bw_field field, const bw_column *column,
-                          bw_buffer *unknown) {
-  bw_value category;
-  bw_fault fault = as_category(&category, field, column);
-  if (fault) return fault;
-  *code = bw_dictionary_find(column->dictionary, &category);
-  if (*code >= 0) return BW_NO_FAULT;
-  *code = FIRST_UNKNOWN - (int64_t)unknown->size;
-  bool is_kept = bw_append(unknown, &field.length, sizeof field.length) &&
-                 bw_append(unknown, field.text, field.length);
-  return is_kept ? BW_NO_FAULT : BW_UNREADABLE;
-}
-
 static inline bw_fault convert(bw_slot *slot, bool *is_absent, bw_field field,
-                               const bw_column *column, const bw_reading *reading,
-                               bw_buffer *unknown) {
-  *is_absent = is_missing(field, reading, column->type == BW_TEXTS);
+                               const bw_column *column, const bw_reading *reading) {
+  *is_absent = is_missing(field, reading, false);
   if (*is_absent) {
-    if (column->dictionary || column->type == BW_INTEGERS)
-      slot->integer = MISSING_CODE;
-    else
-      slot->real = NAN;
+    *slot =
+        column->type == BW_INTEGERS ? (bw_slot){.integer = MISSING_CODE} : (bw_slot){.real = NAN};
     return BW_NO_FAULT;
   }
-  if (column->dictionary) return find_code(&slot->integer, field, column, unknown);
   switch (column->type) {
   case BW_INTEGERS:
     return bw_parse_integer(&slot->integer, field.text, field.length, column->style);
@@ -125,21 +98,111 @@ static inline bw_fault convert(bw_slot *slot, bool *is_absent, bw_field field,
   }
 }
 
-/* Converts every `width`th field for as long as they are short numbers. Returns where it stopped.
- */
-static size_t convert_short_numbers(bw_slot *slots, const bw_field *fields, size_t at, size_t end,
-                                    size_t width, char decimal) {
-  while (at < end && fields[at].length > 0 &&
-         bw_parse_short_number(&slots[at].real, fields[at], decimal))
-    at += width;
-  return at;
+/* ---- Columns ---- */
+
+/* The rows that are being converted. A field and its slot have the same place, up to `end`. */
+typedef struct {
+  const bw_reading *reading;
+  const bw_field *fields;
+  bw_slot *slots;
+  bool *missing;
+  size_t width, end;
+  bw_problem *problem;
+} block;
+
+static bw_fault describe(bw_fault fault, block rows, size_t at) {
+  bw_field field = rows.fields[at];
+  *rows.problem = (bw_problem){.fault = fault, .column = (int32_t)(at % rows.width)};
+  snprintf(rows.problem->text, sizeof rows.problem->text, "%.*s", (int)field.length, field.text);
+  return fault;
 }
 
-static bw_fault describe(bw_problem *problem, bw_fault fault, size_t column, bw_field field) {
-  if (fault == BW_UNREADABLE) return bw_no_memory_to_read(problem);
-  *problem = (bw_problem){.fault = fault, .column = (int32_t)column};
-  snprintf(problem->text, sizeof problem->text, "%.*s", (int)field.length, field.text);
-  return fault;
+static bw_fault convert_to_numbers(block rows, size_t k, bool may_round) {
+  const bw_column *column = &rows.reading->columns[k];
+  bool may_be_short = column->type == BW_NUMBERS && rows.reading->missing_count == 0;
+  for (size_t at = k; at < rows.end; at += rows.width) {
+    if (may_be_short && rows.fields[at].length <= BW_LONGEST_SHORT_NUMBER)
+      at = bw_convert_short_numbers(rows.slots, rows.fields, at, rows.end, rows.width,
+                                    column->style.decimal);
+    if (at >= rows.end) break;
+    bw_fault fault =
+        convert(&rows.slots[at], &rows.missing[at], rows.fields[at], column, rows.reading);
+    bool is_allowed = fault == BW_ROUNDED_INTEGER && may_round && column->may_round;
+    if (fault && !is_allowed) return describe(fault, rows, at);
+  }
+  return BW_NO_FAULT;
+}
+
+/* A value that waits to be added to its column's dictionary. */
+typedef struct {
+  bw_category_key key;
+  uint32_t slot, column;
+} unknown_value;
+
+static bool keep_unknown(bw_values *values, unknown_value value) {
+  return bw_append(&values->unknown, &value, sizeof value) &&
+         (!bw_is_long_key(&value.key) ||
+          bw_append(&values->unknown_text, value.key.long_text, bw_long_length(&value.key)));
+}
+
+/* The keys of some fields of a column that are not missing, and the places of those. */
+typedef struct {
+  bw_category_key keys[BW_KEY_RUN];
+  uint32_t places[BW_KEY_RUN];
+  int count;
+} key_run;
+
+/* Takes the fields from `at` up to `end`. `is_plain_text` is a constant, which leaves the usual
+ * case a loop with no calls. */
+BW_INLINE bw_fault gather_keys(key_run *restrict run, block rows, size_t at, size_t end,
+                               const bw_column *column, bool is_plain_text) {
+  bool is_text = is_plain_text || column->type == BW_TEXTS;
+  size_t count = 0;
+  for (; at < end; at += rows.width) {
+    bw_field field = rows.fields[at];
+    if (is_plain_text ? field.length == 0 : is_missing(field, rows.reading, is_text)) {
+      rows.slots[at].integer = MISSING_CODE;
+      continue;
+    }
+    int64_t integer = 0;
+    bw_fault fault =
+        is_text ? BW_NO_FAULT : bw_parse_integer(&integer, field.text, field.length, column->style);
+    if (fault) return describe(fault, rows, at);
+    run->keys[count] =
+        is_text ? bw_key_of_padded_text(field.text, field.length) : bw_key_of_integer(integer);
+    run->places[count++] = (uint32_t)at;
+  }
+  run->count = (int)count;
+  return BW_NO_FAULT;
+}
+
+/* False if memory ran out. */
+static bool write_codes(block rows, const key_run *run, size_t k, bw_values *values) {
+  int32_t codes[BW_KEY_RUN];
+  bool has_all =
+      bw_dictionary_find(codes, rows.reading->columns[k].dictionary, run->keys, run->count);
+#pragma GCC unroll 4
+  for (int i = 0; i < run->count; i++) rows.slots[run->places[i]].integer = codes[i];
+  uint32_t slots_before = (uint32_t)(values->slots.size / sizeof(bw_slot));
+  for (int i = 0; !has_all && i < run->count; i++) {
+    unknown_value value = {run->keys[i], slots_before + run->places[i], (uint32_t)k};
+    if (codes[i] == BW_UNKNOWN_CODE && !keep_unknown(values, value)) return false;
+  }
+  return true;
+}
+
+static bw_fault convert_to_codes(block rows, size_t k, bw_values *values) {
+  const bw_column *column = &rows.reading->columns[k];
+  bool is_plain_text = column->type == BW_TEXTS && rows.reading->missing_count == 0;
+  for (size_t at = k, end; at < rows.end; at = end) {
+    end = (size_t)bw_min((int64_t)(at + BW_KEY_RUN * rows.width), (int64_t)rows.end);
+    key_run run;
+    bw_fault fault = is_plain_text ? gather_keys(&run, rows, at, end, column, true)
+                                   : gather_keys(&run, rows, at, end, column, false);
+    if (fault) return fault;
+    if (!write_codes(rows, &run, k, values)) return bw_no_memory_to_read(rows.problem);
+  }
+  return BW_NO_FAULT;
 }
 
 bw_fault bw_convert_rows(bw_values *values, const bw_field *fields, int count,
@@ -147,20 +210,20 @@ bw_fault bw_convert_rows(bw_values *values, const bw_field *fields, int count,
   size_t width = (size_t)reading->column_count, end = (size_t)count * width;
   if (!bw_reserve(&values->slots, end * sizeof(bw_slot)) || !bw_reserve(&values->missing, end))
     return bw_no_memory_to_read(problem);
-  bw_slot *slots = (bw_slot *)(values->slots.bytes + values->slots.size);
-  bool *missing = (bool *)values->missing.bytes + values->missing.size;
+  block rows = {.reading = reading,
+                .fields = fields,
+                .slots = (bw_slot *)(values->slots.bytes + values->slots.size),
+                .missing = (bool *)values->missing.bytes + values->missing.size,
+                .width = width,
+                .end = end,
+                .problem = problem};
+  size_t unknown = values->unknown.size, unknown_text = values->unknown_text.size;
   for (size_t k = 0; k < width; k++) {
-    const bw_column *column = &reading->columns[k];
-    bool may_be_short = column->type == BW_NUMBERS && reading->missing_count == 0;
-    for (size_t at = k; at < end; at += width) {
-      if (may_be_short)
-        at = convert_short_numbers(slots, fields, at, end, width, column->style.decimal);
-      if (at >= end) break;
-      bw_fault fault =
-          convert(&slots[at], &missing[at], fields[at], column, reading, &values->unknown);
-      bool is_allowed = fault == BW_ROUNDED_INTEGER && may_round && column->may_round;
-      if (fault && !is_allowed) return describe(problem, fault, k, fields[at]);
-    }
+    bw_fault fault = reading->columns[k].dictionary ? convert_to_codes(rows, k, values)
+                                                    : convert_to_numbers(rows, k, may_round);
+    if (!fault) continue;
+    values->unknown.size = unknown, values->unknown_text.size = unknown_text;
+    return fault;
   }
   values->slots.size += end * sizeof(bw_slot);
   values->missing.size += end;
@@ -168,19 +231,21 @@ bw_fault bw_convert_rows(bw_values *values, const bw_field *fields, int count,
 }
 
 bw_status bw_add_unknown(bw_values *values, const bw_reading *reading) {
-  if (values->unknown.size == 0) return BW_OK;
-  bw_slot *slot = (bw_slot *)values->slots.bytes;
-  for (bw_slot *end = slot + values->slots.size / sizeof *slot; slot < end;) {
-    for (int k = 0; k < reading->column_count; k++, slot++) {
-      const bw_column *column = &reading->columns[k];
-      if (!column->dictionary || slot->integer > FIRST_UNKNOWN) continue;
-      const char *entry = values->unknown.bytes + (FIRST_UNKNOWN - slot->integer);
-      bw_field kept = {.text = entry + sizeof kept.length};
-      memcpy(&kept.length, entry, sizeof kept.length);
-      bw_value category;
-      as_category(&category, kept, column);
-      BW_TRY(bw_dictionary_add(&slot->integer, column->dictionary, &category));
+  const unknown_value *all = (const unknown_value *)values->unknown.bytes;
+  const char *text = values->unknown_text.bytes;
+  for (size_t first = 0, end = values->unknown.size / sizeof *all; first < end;) {
+    const unknown_value *run = all + first;
+    bw_category_key keys[BW_KEY_RUN];
+    int count = 0;
+    for (; first < end && count < BW_KEY_RUN && run[count].column == run->column; first++) {
+      bw_category_key *key = &keys[count];
+      *key = run[count++].key;
+      if (bw_is_long_key(key)) key->long_text = text, text += bw_long_length(key);
     }
+    int32_t codes[BW_KEY_RUN];
+    BW_TRY(bw_dictionary_add_keys(codes, reading->columns[run->column].dictionary, keys, count));
+    for (int i = 0; i < count; i++)
+      ((bw_slot *)values->slots.bytes)[run[i].slot].integer = codes[i];
   }
   return BW_OK;
 }

@@ -13,8 +13,13 @@ typedef union {
 typedef struct {
   bw_buffer slots;
   bw_buffer missing; /* a bool for each slot, which is set only for integers */
-  bw_buffer unknown; /* threads only read the dictionaries, so new values wait here */
+  /* Threads only read the dictionaries, so new values wait here, with any long text beside them. */
+  bw_buffer unknown, unknown_text;
 } bw_values;
+
+static inline void bw_empty_values(bw_values *values) {
+  values->slots.size = values->missing.size = values->unknown.size = values->unknown_text.size = 0;
+}
 
 /* Whether the field is missing in a column of numbers or times, or with `is_text` in one of text.
  */

@@ -19,23 +19,66 @@ void bw_dictionary_free(bw_dictionary *dictionary) {
   free(dictionary);
 }
 
-int64_t bw_dictionary_find(const bw_dictionary *dictionary, const bw_value *value) {
-  int64_t code = bw_category_slot(dictionary->axis, value) - 1;
-  return code < dictionary->axis->bins || dictionary->is_full ? code : -1;
+bool bw_dictionary_find(int32_t *codes, const bw_dictionary *dictionary,
+                        const bw_category_key *keys, int count) {
+  uint32_t *slots = (uint32_t *)codes;
+  bw_find_keys(slots, dictionary->axis, keys, count);
+  int32_t absent = dictionary->is_full ? (int32_t)dictionary->axis->bins : BW_UNKNOWN_CODE;
+  int unknown = 0;
+  for (int i = 0; i < count; i++) {
+    codes[i] = slots[i] ? (int32_t)slots[i] - 1 : absent;
+    unknown += codes[i] == BW_UNKNOWN_CODE;
+  }
+  return unknown == 0;
+}
+
+static int64_t text_bytes(const bw_category_key *key) {
+  return (int64_t)bw_value_of_key(key).length;
+}
+
+/* Whether they would all fit even if each were new. */
+static bool has_room_for(const bw_dictionary *dictionary, const bw_category_key *keys, int count) {
+  int64_t bytes = dictionary->bytes;
+  for (int i = 0; i < count; i++) bytes += text_bytes(&keys[i]);
+  return !dictionary->is_full && dictionary->axis->bins + count <= dictionary->most_values &&
+         bytes <= dictionary->most_bytes;
+}
+
+static bw_status add_all(int32_t *codes, bw_dictionary *dictionary, const bw_category_key *keys,
+                         int count) {
+  uint32_t *slots = (uint32_t *)codes;
+  const bw_axis *grown;
+  BW_TRY(bw_append_keys(&grown, slots, dictionary->axis, keys, count));
+  int64_t next_code = dictionary->axis->bins;
+  bw_replace_axis(&dictionary->axis, grown);
+  for (int i = 0; i < count; i++) {
+    codes[i] = (int32_t)slots[i] - 1;
+    bool is_new = codes[i] == next_code;
+    dictionary->bytes += is_new * text_bytes(&keys[i]);
+    next_code += is_new;
+  }
+  return BW_OK;
+}
+
+static bw_status add_one(int32_t *code, bw_dictionary *dictionary, const bw_category_key *key) {
+  if (bw_dictionary_find(code, dictionary, key, 1)) return BW_OK;
+  if (has_room_for(dictionary, key, 1)) return add_all(code, dictionary, key, 1);
+  dictionary->is_full = true;
+  *code = (int32_t)dictionary->axis->bins;
+  return BW_OK;
+}
+
+bw_status bw_dictionary_add_keys(int32_t *codes, bw_dictionary *dictionary,
+                                 const bw_category_key *keys, int count) {
+  if (has_room_for(dictionary, keys, count)) return add_all(codes, dictionary, keys, count);
+  for (int i = 0; i < count; i++) BW_TRY(add_one(&codes[i], dictionary, &keys[i]));
+  return BW_OK;
 }
 
 bw_status bw_dictionary_add(int64_t *code, bw_dictionary *dictionary, const bw_value *value) {
-  *code = bw_dictionary_find(dictionary, value);
-  if (*code >= 0) return BW_OK;
-  *code = dictionary->axis->bins;
-  int64_t bytes = dictionary->bytes + (int64_t)value->length;
-  dictionary->is_full = *code == dictionary->most_values || bytes > dictionary->most_bytes;
-  if (dictionary->is_full) return BW_OK;
-
-  const bw_axis *grown;
-  BW_TRY(bw_append_categories(&grown, dictionary->axis, value, 1));
-  bw_axis_release(dictionary->axis);
-  dictionary->axis = grown;
-  dictionary->bytes = bytes;
+  bw_category_key key = bw_key_of(value);
+  int32_t found;
+  BW_TRY(add_one(&found, dictionary, &key));
+  *code = found;
   return BW_OK;
 }

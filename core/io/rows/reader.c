@@ -23,6 +23,7 @@ typedef struct {
 /* The rows that start from `start` up to `limit`. Offsets count from the start of the piece. */
 typedef struct {
   int64_t start, limit;
+  int64_t rows_before; /* in the piece, once the part is kept */
   bw_values values;
   bw_piece_result result;
 } part;
@@ -56,6 +57,7 @@ void bw_reader_free(bw_reader *reader) {
     free(values->slots.bytes);
     free(values->missing.bytes);
     free(values->unknown.bytes);
+    free(values->unknown_text.bytes);
   }
   free(reader);
 }
@@ -160,7 +162,7 @@ static void read_rows(part *shared, const worker *own, const bw_reader *reader, 
 static void empty(part *own, int64_t start) {
   own->start = start;
   own->result = (bw_piece_result){0};
-  own->values.slots.size = own->values.missing.size = own->values.unknown.size = 0;
+  bw_empty_values(&own->values);
 }
 
 static void read_by_guess(const void *context, int64_t number, int64_t next, int worker_number) {
@@ -208,15 +210,18 @@ static void append(bw_piece_result *all, part *own, const bw_reading *reading) {
   keep_first(&all->problem, &result->problem, all->lines);
   keep_first(&all->first_skipped, &result->first_skipped, all->lines);
   keep_first(&all->first_rounded, &result->first_rounded, all->lines);
+  own->rows_before = all->rows;
   all->bytes += result->bytes;
   all->lines += result->lines;
   all->rows += result->rows;
   all->skipped_rows += result->skipped_rows;
 }
 
+static int worker_count(void) { return (int)bw_min(bw_threads(), PARTS); }
+
 static void read_piece(bw_piece_result *all, bw_reader *reader) {
   int count = (int)bw_min((reader->length + PART_BYTES - 1) / PART_BYTES, PARTS);
-  bw_parallel((int)bw_min(bw_threads(), PARTS), count, 1, read_by_guess, reader);
+  bw_parallel(worker_count(), count, 1, read_by_guess, reader);
   *all = (bw_piece_result){0};
   for (reader->kept_parts = 0; reader->kept_parts < count && !all->problem.fault;) {
     part *own = &reader->parts[reader->kept_parts++];
@@ -240,20 +245,36 @@ void bw_read_file(bw_piece_result *result, bw_reader *reader, int descriptor, in
   read_piece(result, reader);
 }
 
-void bw_take_column(void *values, bool *missing, const bw_reader *reader, int column) {
-  int64_t width = reader->reading->column_count, row = 0;
-  bool has_codes = reader->reading->columns[column].dictionary;
-  for (int k = 0; k < reader->kept_parts; row += reader->parts[k++].result.rows) {
-    const part *own = &reader->parts[k];
-    int64_t count = own->result.rows;
-    const bw_slot *slots = (const bw_slot *)own->values.slots.bytes;
-    for (int64_t i = 0; i < count; i++) {
-      if (has_codes)
-        ((int32_t *)values)[row + i] = (int32_t)slots[i * width + column].integer;
-      else
-        ((bw_slot *)values)[row + i] = slots[i * width + column];
-    }
-    for (int64_t i = 0; missing && i < count; i++)
-      missing[row + i] = own->values.missing.bytes[i * width + column];
+/* ---- From the rows of the parts to whole columns ---- */
+
+static void take_column(const bw_taken_column *into, const part *own, const bw_reading *reading,
+                        int64_t column) {
+  int64_t width = reading->column_count, count = own->result.rows;
+  const bw_slot *slots = (const bw_slot *)own->values.slots.bytes + column;
+  if (reading->columns[column].dictionary) {
+    int32_t *codes = (int32_t *)into->values + own->rows_before;
+    for (int64_t i = 0; i < count; i++) codes[i] = (int32_t)slots[i * width].integer;
+  } else {
+    bw_slot *values = (bw_slot *)into->values + own->rows_before;
+    for (int64_t i = 0; i < count; i++) values[i] = slots[i * width];
   }
+  for (int64_t i = 0; into->missing && i < count; i++)
+    into->missing[own->rows_before + i] = own->values.missing.bytes[i * width + column];
+}
+
+typedef struct {
+  const bw_taken_column *columns;
+  const bw_reader *reader;
+} taking;
+
+static void take_part(const void *context, int64_t number, int64_t next, int worker_number) {
+  const taking *job = context;
+  const bw_reading *reading = job->reader->reading;
+  const part *own = &job->reader->parts[number];
+  for (int k = 0; own->result.rows > 0 && k < reading->column_count; k++)
+    take_column(&job->columns[k], own, reading, k);
+}
+
+void bw_take_columns(const bw_taken_column *columns, const bw_reader *reader) {
+  bw_parallel(worker_count(), reader->kept_parts, 1, take_part, &(taking){columns, reader});
 }

@@ -75,7 +75,7 @@ typedef struct {
   bw_number_style style;
   bool may_round; /* an integer that float64 cannot hold is noted, and is no fault */
   bw_date_order date_order;
-  bw_dictionary *dictionary; /* text has one, and integers may */
+  bw_dictionary *dictionary; /* text has one, and integers may; no two columns share one */
 } bw_column;
 
 typedef struct {
@@ -138,9 +138,15 @@ void bw_read_text(bw_piece_result *result, bw_reader *reader, const char *text, 
 void bw_read_file(bw_piece_result *result, bw_reader *reader, int descriptor, int64_t offset,
                   int64_t stop);
 
-/* Writes a column of the piece that was read last. With a dictionary that is int32 codes, and -1
- * is missing. Integers are int64, with `missing` beside them. The rest are float64, and NaN is. */
-void bw_take_column(void *values, bool *missing, const bw_reader *reader, int column);
+/* With a dictionary the values are int32 codes, and -1 is missing. Integers are int64, with
+ * `missing` beside them. The rest are float64, and NaN is. */
+typedef struct {
+  void *values;
+  bool *missing;
+} bw_taken_column;
+
+/* Writes each column of the piece that was read last, on all threads. */
+void bw_take_columns(const bw_taken_column *columns, const bw_reader *reader);
 
 /* Adds to the evidence for each column, whatever its type, and passes over bad rows. Returns how
  * many rows it has looked at, or -1 if memory ran out. */

@@ -54,17 +54,19 @@ local function take_batch(c_reader, wanted, rows)
   local library, shape = optional.rows(), ffi.new("int64_t[1]", rows)
   local function empty(dtype) return core.make(C.bw_empty, 1, shape, dtype, native.CPU) end
   local batch = { rows = rows, missing = {} }
+  local taken = ffi.new("bw_taken_column[?]", #wanted + 1) --[[@as any]]
   for i, column in ipairs(wanted) do
     local is_integer = column.type == "int64" and not column.dictionary
-    local missing = is_integer and empty(C.BW_BOOL) or nil
     batch[i] = empty(column.dictionary and C.BW_INT32 or is_integer and C.BW_INT64 or C.BW_FLOAT64)
-    library.bw_take_column(
-      batch[i]:data(),
-      missing and ffi.cast("bool *", missing:data()),
-      c_reader._pointer,
-      i - 1
-    )
-    batch.missing[i] = missing and missing:any() and missing or nil
+    taken[i - 1].values = batch[i]:data()
+    if is_integer then
+      batch.missing[i] = empty(C.BW_BOOL)
+      taken[i - 1].missing = ffi.cast("bool *", batch.missing[i]:data())
+    end
+  end
+  library.bw_take_columns(taken, c_reader._pointer)
+  for i = 1, #wanted do
+    if batch.missing[i] and not batch.missing[i]:any() then batch.missing[i] = nil end
   end
   return handle.keep(c_reader, batch)
 end
