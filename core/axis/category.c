@@ -9,8 +9,10 @@ bw_value bw_category_at(const bw_axis *axis, int64_t bin) {
 }
 
 uint32_t bw_category_slot(const bw_axis *axis, const bw_value *category) {
+  const bw_category_table *table = bw_table_of(axis);
   bw_category_key key = bw_key_of(category);
-  uint32_t slot = bw_slot_of_key(bw_table_of(axis), &key);
+  bool is_its_type = table->is_text == bw_is_text_key(&key);
+  uint32_t slot = is_its_type ? bw_find_key(table, &key, bw_hash_of_key(&key)).slot : 0;
   return slot ? slot : (uint32_t)axis->bins + 1;
 }
 
@@ -20,21 +22,12 @@ static void index_values(const bw_axis *axis, bw_dtype type, const bw_wide *valu
   const bw_category_table table = *bw_table_of(axis); /* a copy can stay in registers */
 #pragma GCC unroll 4
   for (int i = 0; i < n; i++) {
-    bw_category_key key = bw_key_of_integer(values[i].integer);
-    uint32_t slot = __builtin_expect(bw_is_small_integer(&key), 1)
-                        ? __atomic_load_n(&table.small_slots[key.integer], __ATOMIC_RELAXED)
-                        : bw_slot_of_key(&table, &key);
+    int64_t integer = values[i].integer;
+    uint32_t slot = __builtin_expect((uint64_t)integer < BW_SMALL_INTEGERS, 1)
+                        ? __atomic_load_n(&table.small_slots[integer], __ATOMIC_RELAXED)
+                        : bw_find_integer(&table, integer).slot;
     slots[i] = slot - 1 < overflow ? slot : overflow;
   }
-}
-
-static const char *type_name(bool is_text) { return is_text ? "strings" : "integers"; }
-
-bw_status bw_check_category_type(const bw_axis *axis, bool is_text) {
-  BW_REQUIRE(axis->bins == 0 || bw_table_of(axis)->is_text == is_text,
-             "the categories are %s, so the axis cannot take %s", type_name(!is_text),
-             type_name(is_text));
-  return BW_OK;
 }
 
 bw_status bw_as_category(bw_value *category, const bw_value *value) {
@@ -76,8 +69,8 @@ static bw_status grow(const bw_axis **grown, const bw_axis *axis, bw_dtype type,
   BW_SCRATCH(unknown);
   int64_t count = 0;
   for (int64_t i = 0; i < n; i++) {
+    if (bw_find_integer(bw_table_of(axis), values[i].integer).slot) continue;
     bw_category_key key = bw_key_of_integer(values[i].integer);
-    if (bw_slot_of_key(bw_table_of(axis), &key)) continue;
     if (!unknown) BW_TRY(bw_allocate(&unknown, (size_t)(n - i) * sizeof key, false));
     ((bw_category_key *)unknown)[count++] = key;
   }

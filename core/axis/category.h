@@ -18,8 +18,8 @@ BW_EXPORT uint32_t bw_category_slot(const bw_axis *axis, const bw_value *categor
 BW_EXPORT bw_status bw_append_categories(const bw_axis **out, const bw_axis *axis,
                                          const bw_value *categories, int64_t count);
 
-/* For many categories, these two are several times as fast as a call for each. The first gives the
- * slot 0 to a key that the axis does not have. */
+/* For many categories of one type, these two are several times as fast as a call for each. The
+ * first gives the slot 0 to a key that the axis does not have. */
 BW_EXPORT void bw_find_keys(uint32_t *slots, const bw_axis *axis, const bw_category_key *keys,
                             int64_t count);
 /* As bw_append_categories, and unless `slots` is NULL it gets each key's slot on the result. */

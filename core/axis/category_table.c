@@ -6,54 +6,71 @@
 
 /* A sparse table has few collisions, each of which is a mispredicted branch. */
 enum { SPARSE_ENTRIES_PER_BIN = 16, MOST_SPARSE_ENTRIES = 1 << 13 };
-enum { RUN = 256, MOST_CACHED_BINS = 1 << 13, LEAST_GROWN_ROOM = 16 };
+enum { RUN = 256, MOST_CACHED_TEXT = 1 << 18 };
+enum { LEAST_GROWN_ROOM = 16, MOST_QUADRUPLED_ROOM = 1 << 20 };
 
-static void start_searches(uint64_t *restrict hashes, const bw_category_table *table,
-                           const bw_category_key *keys, int64_t count) {
+BW_INLINE void start_searches(uint64_t *restrict hashes, const bw_category_table *table,
+                              const bw_category_key *keys, int64_t count) {
   for (int64_t i = 0; i < count; i++) {
     hashes[i] = bw_hash_of_key(&keys[i]);
-    __builtin_prefetch(bw_first_entry(table, hashes[i]));
+    __builtin_prefetch(&table->entries[bw_first_entry(table, hashes[i])]);
   }
 }
 
 /* ---- Finding ---- */
 
-static void find_in_steps(uint32_t *restrict slots, const bw_category_table *table,
-                          const bw_category_key *keys, int64_t count) {
-  uint64_t hashes[RUN];
-  start_searches(hashes, table, keys, count);
-  for (int64_t i = 0; i < count; i++) {
-    slots[i] = bw_probe(table, hashes[i], NULL).slot;
-    if (slots[i]) __builtin_prefetch(&table->keys[slots[i] - 1]);
-  }
-  for (int64_t i = 0; table->text_bytes > 0 && i < count; i++) {
-    const bw_category_key *likely = slots[i] ? &table->keys[slots[i] - 1] : NULL;
-    if (!likely || !bw_is_long_key(likely)) continue;
-    __builtin_prefetch(likely->long_text);
-    __builtin_prefetch(likely->long_text + bw_long_length(likely) - 1);
-  }
-  for (int64_t i = 0; i < count; i++)
-    if (!slots[i] || !bw_are_equal_keys(&keys[i], &table->keys[slots[i] - 1]))
-      slots[i] = bw_find_key(table, &keys[i], hashes[i]).slot;
+/* It stays out of line, which leaves the registers to a loop that seldom needs it. */
+static __attribute__((noinline)) uint32_t
+search_in_full(const bw_axis *axis, const bw_category_key *key, uint64_t hash) {
+  return bw_find_text(bw_table_of(axis), key, hash).slot;
 }
 
-void bw_find_keys(uint32_t *restrict slots, const bw_axis *axis, const bw_category_key *keys,
-                  int64_t count) {
+BW_INLINE void prefetch_long_texts(const bw_category_table *table, const uint32_t *slots,
+                                   int64_t count) {
+  for (int64_t i = 0; i < count; i++) {
+    const bw_category_key *key = slots[i] ? &table->keys[slots[i] - 1] : NULL;
+    if (!key || !bw_is_long_key(key)) continue;
+    __builtin_prefetch(key->long_text);
+    __builtin_prefetch(key->long_text + bw_long_length(key) - 1);
+  }
+}
+
+/* It guesses each slot by the tags alone, and then checks the guesses. */
+static void find_texts(uint32_t *restrict slots, const bw_axis *axis, const bw_category_key *keys,
+                       int64_t count) {
   const bw_category_table table = *bw_table_of(axis); /* a copy can stay in registers */
-  if (axis->bins <= MOST_CACHED_BINS)
-    for (int64_t i = 0; i < count; i++) slots[i] = bw_slot_of_key(&table, &keys[i]);
-  else
+  uint64_t hashes[RUN];
+  start_searches(hashes, &table, keys, count);
+  for (int64_t i = 0; i < count; i++) {
+    slots[i] = bw_find_text(&table, NULL, hashes[i]).slot;
+    if (slots[i]) __builtin_prefetch(&table.keys[slots[i] - 1]);
+  }
+  if (table.text_bytes > MOST_CACHED_TEXT) prefetch_long_texts(&table, slots, count);
+  for (int64_t i = 0; i < count; i++)
+    if (slots[i] && !bw_are_equal_keys(&keys[i], &table.keys[slots[i] - 1]))
+      slots[i] = search_in_full(axis, &keys[i], hashes[i]);
+}
+
+void bw_find_keys(uint32_t *slots, const bw_axis *axis, const bw_category_key *keys,
+                  int64_t count) {
+  const bw_category_table *table = bw_table_of(axis);
+  if (count > 0 && table->is_text != bw_is_text_key(keys))
+    memset(slots, 0, (size_t)count * sizeof *slots);
+  else if (table->is_text)
     for (int64_t i = 0; i < count; i += RUN)
-      find_in_steps(slots + i, &table, keys + i, bw_min(RUN, count - i));
+      find_texts(slots + i, axis, keys + i, bw_min(RUN, count - i));
+  else
+    for (int64_t i = 0; i < count; i++) slots[i] = bw_find_integer(table, keys[i].integer).slot;
 }
 
 /* ---- Making ---- */
 
 static int bits_in(int64_t number) { return 64 - __builtin_clzll((uint64_t)number | 1); }
 
-/* At least half of the entries stay free. */
+/* At least half of the entries stay free, for as many bins as any axis may have. */
 static int entry_bits_for(int64_t bins) {
-  return bits_in(bw_max(2 * bins - 1, bw_min(SPARSE_ENTRIES_PER_BIN * bins, MOST_SPARSE_ENTRIES)));
+  int64_t sparse = bw_min(SPARSE_ENTRIES_PER_BIN * bins, MOST_SPARSE_ENTRIES);
+  return bits_in(bw_min(bw_max(2 * bins - 1, sparse), UINT32_MAX));
 }
 
 bw_status bw_new_category_table(bw_category_table **out, const bw_axis_kind *kind, int64_t bin_room,
@@ -62,8 +79,8 @@ bw_status bw_new_category_table(bw_category_table **out, const bw_axis_kind *kin
   bw_category_table empty = {.axis = {.kind = kind},
                              .bin_room = bin_room,
                              .text_room = text_room,
-                             .entry_bits = bits,
-                             .slot_mask = (uint32_t)(((uint64_t)1 << bits) - 1)};
+                             .last_entry = (uint32_t)(((uint64_t)1 << bits) - 1),
+                             .hash_shift = 64 - bits};
   size_t key_bytes = (size_t)bin_room * sizeof(bw_category_key);
   size_t entry_bytes = (BW_SMALL_INTEGERS + ((size_t)1 << bits)) * sizeof(uint32_t);
   BW_TRY(bw_copy_axis((bw_axis **)out, &empty.axis, sizeof empty,
@@ -88,7 +105,7 @@ BW_INLINE uint32_t append_key(bw_category_table *table, const bw_category_key *k
     table->text_bytes += (int64_t)bw_long_length(key);
   }
   uint32_t slot = (uint32_t)table->axis.bins;
-  uint32_t tag = bw_is_small_integer(key) ? 0 : bw_tag_of(table, hash);
+  uint32_t tag = bw_is_text_key(key) ? bw_tag_of(table, hash) : 0;
   __atomic_store_n(free_entry, tag | slot, __ATOMIC_RELAXED);
   return slot;
 }
@@ -104,17 +121,33 @@ void bw_append_key_if_new(bw_category_table *table, const bw_category_key *key) 
 
 /* ---- Growing ---- */
 
+static const char *type_name(bool is_text) { return is_text ? "strings" : "integers"; }
+
+bw_status bw_check_category_type(const bw_axis *axis, bool is_text) {
+  BW_REQUIRE(axis->bins == 0 || bw_table_of(axis)->is_text == is_text,
+             "the categories are %s, so the axis cannot take %s", type_name(!is_text),
+             type_name(is_text));
+  return BW_OK;
+}
+
 static bool has_room_for(const bw_category_table *table, const bw_category_key *key) {
   return table->axis.bins < table->bin_room &&
          table->text_bytes + (int64_t)bw_long_length(key) <= table->text_room;
 }
 
-/* Its room is a power of two, so that no entries are wasted. */
+/* A power of two wastes no entries. While spare room costs little, it rises fourfold, and so fewer
+ * keys are copied. */
+static int64_t room_beyond(int64_t bins) {
+  int64_t room = LEAST_GROWN_ROOM;
+  while (room < bins + bins / 2) room *= room < MOST_QUADRUPLED_ROOM ? 4 : 2;
+  return room;
+}
+
 static bw_status copy_with_room(bw_category_table **out, const bw_category_table *table,
                                 const bw_category_key *key) {
-  int64_t bins = table->axis.bins;
-  int64_t bin_room = bw_max((int64_t)1 << bits_in(bins + bins / 2), LEAST_GROWN_ROOM);
-  int64_t text_room = 2 * (table->text_bytes + (int64_t)bw_long_length(key));
+  int64_t bins = table->axis.bins, bin_room = room_beyond(bins);
+  int64_t growth = bw_clamp(bw_divide_up(bin_room, bins + 1), 2, 4);
+  int64_t text_room = growth * (table->text_bytes + (int64_t)bw_long_length(key));
   BW_TRY(bw_new_category_table(out, table->axis.kind, bin_room, text_room));
   (*out)->given = table->given;
   for (int64_t first = 0; first < bins; first += RUN) {

@@ -18,12 +18,12 @@ typedef struct {
   bw_category_key *keys; /* of each bin */
   char *text;            /* that is too long for its key */
 
-  /* An entry is 0 if it is free. Otherwise it has a slot, and in the bits that are left a tag from
-   * the key's hash, so that a search seldom looks at any other key. */
+  /* An entry is 0 if it is free, and otherwise has a slot. For text, the bits that are left have a
+   * tag from the hash, so that a search seldom looks at any other key. */
   uint32_t *entries;     /* by linear probing */
-  uint32_t *small_slots; /* an entry with no tag for each small integer */
-  int entry_bits;        /* there are 2 to this power */
-  uint32_t slot_mask;
+  uint32_t *small_slots; /* an entry for each small integer */
+  uint32_t last_entry;   /* all ones, which also cover any slot */
+  int hash_shift;        /* from a hash to its first entry */
 } bw_category_table;
 
 BW_INLINE const bw_category_table *bw_table_of(const bw_axis *axis) {
@@ -44,42 +44,46 @@ typedef struct {
   uint32_t slot;
 } bw_table_place;
 
-BW_INLINE uint32_t *bw_first_entry(const bw_category_table *table, uint64_t hash) {
-  return &table->entries[hash >> (64 - table->entry_bits)];
+BW_INLINE uint32_t bw_first_entry(const bw_category_table *table, uint64_t hash) {
+  return (uint32_t)(hash >> table->hash_shift);
 }
 
 BW_INLINE uint32_t bw_tag_of(const bw_category_table *table, uint64_t hash) {
-  return (uint32_t)hash & ~table->slot_mask;
+  return (uint32_t)hash & ~table->last_entry;
 }
 
-/* Stops at the key, or at the free entry where it would go. With no key, any will do that has the
- * hash's tag. */
-BW_INLINE bw_table_place bw_probe(const bw_category_table *table, uint64_t hash,
-                                  const bw_category_key *key) {
-  uint64_t last = ((uint64_t)1 << table->entry_bits) - 1;
-  for (uint64_t i = hash >> (64 - table->entry_bits);; i = (i + 1) & last) {
+BW_INLINE bool bw_is_own_slot(const bw_category_table *table, uint32_t slot) {
+  return slot - 1 < (uint32_t)table->axis.bins;
+}
+
+/* This and the next stop at the key, or at the free entry where it would go. With no key, any will
+ * do that has the hash's tag. */
+BW_INLINE bw_table_place bw_find_text(const bw_category_table *table, const bw_category_key *key,
+                                      uint64_t hash) {
+  for (uint32_t i = bw_first_entry(table, hash);; i = (i + 1) & table->last_entry) {
     uint32_t entry = __atomic_load_n(&table->entries[i], __ATOMIC_RELAXED);
-    uint32_t slot = entry & table->slot_mask;
-    if (slot - 1 >= (uint32_t)table->axis.bins) return (bw_table_place){&table->entries[i], 0};
+    uint32_t slot = entry & table->last_entry;
+    if (!bw_is_own_slot(table, slot)) return (bw_table_place){&table->entries[i], 0};
     if (entry - slot == bw_tag_of(table, hash) &&
         (!key || bw_are_equal_keys(key, &table->keys[slot - 1])))
       return (bw_table_place){&table->entries[i], slot};
   }
 }
 
-BW_INLINE bool bw_is_small_integer(const bw_category_key *key) {
-  return !bw_is_text_key(key) && key->head < BW_SMALL_INTEGERS;
+/* The table must not be of text. */
+BW_INLINE bw_table_place bw_find_integer(const bw_category_table *table, int64_t integer) {
+  bool is_small = (uint64_t)integer < BW_SMALL_INTEGERS;
+  bw_category_key key = bw_key_of_integer(integer);
+  for (uint32_t i = bw_first_entry(table, bw_hash_of_key(&key));; i = (i + 1) & table->last_entry) {
+    uint32_t *entry = is_small ? &table->small_slots[integer] : &table->entries[i];
+    uint32_t slot = __atomic_load_n(entry, __ATOMIC_RELAXED);
+    if (!bw_is_own_slot(table, slot)) return (bw_table_place){entry, 0};
+    if (is_small || table->keys[slot - 1].integer == integer) return (bw_table_place){entry, slot};
+  }
 }
 
 BW_INLINE bw_table_place bw_find_key(const bw_category_table *table, const bw_category_key *key,
                                      uint64_t hash) {
-  if (!bw_is_small_integer(key)) return bw_probe(table, hash, key);
-  uint32_t *entry = &table->small_slots[key->integer];
-  uint32_t slot = __atomic_load_n(entry, __ATOMIC_RELAXED);
-  return (bw_table_place){entry, slot <= table->axis.bins ? slot : 0};
-}
-
-/* 0 if the table does not have it. */
-BW_INLINE uint32_t bw_slot_of_key(const bw_category_table *table, const bw_category_key *key) {
-  return bw_find_key(table, key, bw_hash_of_key(key)).slot;
+  return bw_is_text_key(key) ? bw_find_text(table, key, hash)
+                             : bw_find_integer(table, key->integer);
 }
