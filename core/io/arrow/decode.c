@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "io/rows/convert.h"
+#include "io/rows/dictionary.h"
 #include "io/rows/seconds.h"
 #include "tensor/element.h"
 
@@ -81,21 +82,6 @@ static bw_value text_at(const char *format, const struct ArrowArray *array, int6
   size_t length = (size_t)(integer_at(offsets, array->buffers[1], at + 1) - start);
   return (bw_value){.text = length ? (const char *)array->buffers[2] + start : "",
                     .length = length};
-}
-
-/* As in a file of text, an empty string is missing. */
-static bw_status code_at(int32_t *code, const char *format, const struct ArrowArray *array,
-                         int64_t at, bw_dictionary *dictionary) {
-  char digits[24];
-  bw_value text = {.text = digits};
-  if (format[0] == 'L')
-    text.length = (size_t)sprintf(digits, "%" PRIu64, ((const uint64_t *)array->buffers[1])[at]);
-  else
-    text = text_at(format, array, at);
-  int64_t found = -1;
-  if (text.length > 0) BW_TRY(bw_dictionary_add(&found, dictionary, &text));
-  *code = (int32_t)found;
-  return BW_OK;
 }
 
 static __int128 unscaled_at(decimal_format format, const void *data, int64_t at) {
@@ -184,6 +170,40 @@ static void write_reals(bw_slot *into, const char *format, const void *data, int
 #undef EACH
 }
 
+static bw_status write_codes_of_uint64(int32_t *codes, const bool *missing,
+                                       const uint64_t *integers, int64_t count,
+                                       bw_dictionary *dictionary) {
+  for (int64_t i = 0; i < count; i++) {
+    if (missing[i]) continue;
+    char digits[24];
+    bw_value text = {.text = digits, .length = (size_t)sprintf(digits, "%" PRIu64, integers[i])};
+    int64_t code;
+    BW_TRY(bw_dictionary_add(&code, dictionary, &text));
+    codes[i] = (int32_t)code;
+  }
+  return BW_OK;
+}
+
+/* As in a file of text, an empty string is missing. */
+static bw_status write_codes(int32_t *codes, const bool *missing, const char *format,
+                             const struct ArrowArray *array, int64_t first, int64_t count,
+                             bw_dictionary *dictionary) {
+  for (int64_t i = 0; i < count;) {
+    bw_category_key keys[BW_KEY_RUN];
+    int32_t *places[BW_KEY_RUN], found[BW_KEY_RUN];
+    int filled = 0;
+    for (; i < count && filled < BW_KEY_RUN; i++) {
+      bw_value text = missing[i] ? (bw_value){0} : text_at(format, array, first + i);
+      codes[i] = -1;
+      if (text.length > 0)
+        keys[filled] = bw_key_of_text(text.text, text.length), places[filled++] = &codes[i];
+    }
+    BW_TRY(bw_dictionary_add_keys(found, dictionary, keys, filled));
+    for (int k = 0; k < filled; k++) *places[k] = found[k];
+  }
+  return BW_OK;
+}
+
 void bw_mark_nulls(bool *missing, const struct ArrowArray *array, int64_t first, int64_t count) {
   if (array->null_count == 0 || (array->n_buffers > 0 && !array->buffers[0])) return;
   for (int64_t i = 0; i < count; i++)
@@ -252,9 +272,10 @@ bw_status bw_decode_array(void *values, bool *missing, const struct ArrowSchema 
   bw_slot *slots = values;
   if (schema->dictionary) {
     BW_TRY(look_up(values, missing, (lookup){schema, array, .dictionary = dictionary}, at, count));
+  } else if (type == BW_TEXTS && schema->format[0] == 'L') {
+    BW_TRY(write_codes_of_uint64(codes, missing, (const uint64_t *)data + at, count, dictionary));
   } else if (type == BW_TEXTS) {
-    for (int64_t i = 0; i < count; i++)
-      if (!missing[i]) BW_TRY(code_at(&codes[i], schema->format, array, at + i, dictionary));
+    BW_TRY(write_codes(codes, missing, schema->format, array, at, count, dictionary));
   } else if (type == BW_INTEGERS) {
     BW_TRY(write_integers(slots, missing, schema->format, data, at, count));
   } else {
