@@ -31,7 +31,16 @@ local function random_cell(pick, is_number, delimiter)
   return cell:sub(1, at) .. pick(ODD) .. cell:sub(at + 1)
 end
 
-local function random_file(pick, rows)
+-- No quotes, and seldom an outer blank, so that the scan often finds a window bare.
+local function bare_cell(pick, is_number, delimiter)
+  local word = ("w"):rep(pick(0, 3) == 0 and pick(0, 70) or pick(0, 9))
+  local cell = pick(is_number and { "1", "-2.5", "", "NA" } or { word, word, "a b" .. word })
+  if pick(1, 100) > 1 then return cell end
+  local odd = pick({ " ", "\t", "\n", "\r", delimiter })
+  return pick({ odd .. cell, cell .. odd })
+end
+
+local function random_file(pick, rows, make_cell)
   local layout =
     { delimiter = pick({ ",", ";", "\t", " ", "blanks" }), cells = pick(1, 6), chosen = {} }
   local lines, line_end = {}, pick({ "\n", "\r\n", "\r" })
@@ -40,7 +49,7 @@ local function random_file(pick, rows)
     local delimiter = layout.delimiter == "blanks" and pick({ " ", "  ", "\t", " \t " })
       or layout.delimiter
     for cell = 1, layout.cells + (pick(1, 20) == 1 and 1 or 0) do
-      cells[cell] = random_cell(pick, cell % 2 == 1, delimiter)
+      cells[cell] = make_cell(pick, cell % 2 == 1, delimiter)
     end
     lines[row] = table.concat(cells, delimiter)
   end
@@ -92,8 +101,9 @@ end
 describe("the vector scan", function()
   it("reads what libcsv alone does", function()
     local pick, path, bytes = h.picker(1), h.path("a.csv"), 0
-    for round = 1, ROUNDS do
-      local content, layout = random_file(pick, pick(1, 60))
+    for round = 1, 2 * ROUNDS do
+      local content, layout =
+        random_file(pick, pick(1, 60), round <= ROUNDS and random_cell or bare_cell)
       h.write(path, content)
       local skip_bad = round % 4 > 0
       local expected = outcome(path, layout, skip_bad, true)
@@ -107,8 +117,8 @@ describe("the vector scan", function()
   it("reads on any threads, from a file or a pipe, what libcsv does on one", function()
     local pick, threads = h.picker(2), bw.threads()
     finally(function() bw.set_threads(threads) end)
-    for _ = 1, 5 do
-      local content, layout = random_file(pick, 3000)
+    for round = 1, 7 do
+      local content, layout = random_file(pick, 3000, round <= 5 and random_cell or bare_cell)
       content = (content .. "\n"):rep(math.ceil(5e6 / #content))
       local path = h.path("a.csv", content)
       bw.set_threads(1)
@@ -135,7 +145,10 @@ describe("short numbers", function()
     local function bytes(lines) return bw.read_csv(h.path("a", table.concat(lines, "\n"))).x:bytes() end
     assert.is_true(bytes(short) == bytes(long))
     for _, text in ipairs({ ".", "-", "-.", "1.2.3", "1:2", "1/2", "--1", "1\176", "1 2" }) do
-      h.refuses("is not a number", bw.read_csv, h.path("a", "x,y\n1,1\n2,2\n" .. text .. ",3\n"))
+      for before = 2, 7 do -- to be in each lane of a vector, and in none
+        local rows = ("1,1\n"):rep(before) .. text .. ",3\n" .. ("2,2\n"):rep(before - 2)
+        h.refuses("is not a number", bw.read_csv, h.path("a", "x,y\n" .. rows))
+      end
     end
   end)
 end)

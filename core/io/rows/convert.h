@@ -32,6 +32,3 @@ bool bw_was_rounded(double value, bw_field field, bw_number_style style);
  * `may_round`, a rounded integer is no fault in the columns that allow it. */
 bw_fault bw_convert_rows(bw_values *values, const bw_field *fields, int count,
                          const bw_reading *reading, bool may_round, bw_problem *problem);
-
-/* Adds the new values to the dictionaries, in order, and writes their codes. */
-bw_status bw_add_unknown(bw_values *values, const bw_reading *reading);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/threads.h"
-#include "io/rows/convert.h"
+#include "io/rows/codes.h"
 
 enum {
   PARTS = 32,
@@ -165,8 +165,10 @@ static void empty(part *own, int64_t start) {
   bw_empty_values(&own->values);
 }
 
-static void read_by_guess(const void *context, int64_t number, int64_t next, int worker_number) {
+/* The items are the parts after those that have been kept. */
+static void read_by_guess(const void *context, int64_t item, int64_t next, int worker_number) {
   bw_reader *reader = (bw_reader *)context;
+  int64_t number = reader->kept_parts + item;
   worker *own = &reader->workers[worker_number];
   part *guessed = &reader->parts[number];
   int64_t first = bw_max(number * PART_BYTES - 1, 0);
@@ -219,17 +221,35 @@ static void append(bw_piece_result *all, part *own, const bw_reading *reading) {
 
 static int worker_count(void) { return (int)bw_min(bw_threads(), PARTS); }
 
-static void read_piece(bw_piece_result *all, bw_reader *reader) {
-  int count = (int)bw_min((reader->length + PART_BYTES - 1) / PART_BYTES, PARTS);
-  bw_parallel(worker_count(), count, 1, read_by_guess, reader);
-  *all = (bw_piece_result){0};
-  for (reader->kept_parts = 0; reader->kept_parts < count && !all->problem.fault;) {
+/* Reads the parts that are left before `end`. Says whether a part after those could be kept. */
+static bool read_parts(bw_piece_result *all, bw_reader *reader, int end) {
+  bw_parallel(worker_count(), end - reader->kept_parts, 1, read_by_guess, reader);
+  while (reader->kept_parts < end) {
     part *own = &reader->parts[reader->kept_parts++];
     if (own->start != all->bytes) empty(own, all->bytes);
     finish(reader, own);
     append(all, own, reader->reading);
-    if (is_unfinished(own)) break;
+    if (all->problem.fault || is_unfinished(own)) return false;
   }
+  return true;
+}
+
+static bool has_empty_dictionary(const bw_reading *reading) {
+  for (int k = 0; k < reading->column_count; k++) {
+    const bw_dictionary *dictionary = reading->columns[k].dictionary;
+    if (dictionary && bw_axis_bins(dictionary->axis) == 0) return true;
+  }
+  return false;
+}
+
+/* Every value that an empty dictionary is asked for would wait for the one thread that adds them.
+ * So the first part then goes ahead, and gives it the common ones. */
+static void read_piece(bw_piece_result *all, bw_reader *reader) {
+  int count = (int)bw_min((reader->length + PART_BYTES - 1) / PART_BYTES, PARTS);
+  *all = (bw_piece_result){0};
+  reader->kept_parts = 0;
+  if (count > 1 && has_empty_dictionary(reader->reading) && !read_parts(all, reader, 1)) return;
+  read_parts(all, reader, count);
 }
 
 void bw_read_text(bw_piece_result *result, bw_reader *reader, const char *text, int64_t length,
