@@ -8,6 +8,8 @@ bw_value bw_category_at(const bw_axis *axis, int64_t bin) {
   return bw_value_of_key(&bw_table_of(axis)->keys[bin]);
 }
 
+int64_t bw_long_text_bytes(const bw_axis *axis) { return bw_table_of(axis)->text_bytes; }
+
 uint32_t bw_category_slot(const bw_axis *axis, const bw_value *category) {
   const bw_category_table *table = bw_table_of(axis);
   bw_category_key key = bw_key_of(category);

@@ -11,6 +11,8 @@ bw_status bw_check_category_type(const bw_axis *axis, bool is_text);
 bw_status bw_as_category(bw_value *category, const bw_value *value);
 
 bw_value bw_category_at(const bw_axis *axis, int64_t bin);
+/* Of all the texts that are too long for their keys. */
+int64_t bw_long_text_bytes(const bw_axis *axis);
 /* The overflow's, if the axis does not have it. */
 BW_EXPORT uint32_t bw_category_slot(const bw_axis *axis, const bw_value *category);
 

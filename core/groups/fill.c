@@ -224,7 +224,7 @@ static bw_status plan(filling *all, const bw_group_column *columns, const bw_exp
     bw_key *key = k < tuples->key_count ? &tuples->keys[k] : NULL;
     bw_dtype dtype =
         key ? bw_key_dtype(key) : all->groups->states[k - tuples->key_count].kind->dtype;
-    if (key && key->type == BW_TEXT_KEY) BW_TRY(bw_use_dictionary(key, columns[k].dictionary));
+    if (key && key->type == BW_BY_TEXT) BW_TRY(bw_use_dictionary(key, columns[k].dictionary));
     BW_TRY(add_output(&all->inputs[k].x, all, &count, columns[k].x, dtype, where));
     BW_TRY(add_output(&all->inputs[k].y, all, &count, columns[k].y, dtype, where));
     BW_TRY(add_output(&all->inputs[k].missing, all, &count, columns[k].missing, BW_BOOL, where));

@@ -10,7 +10,7 @@
 typedef struct bw_groups bw_groups;
 
 /* The values of a key are int64, float64 or the int32 codes of text. */
-typedef enum { BW_INTEGER_KEY, BW_REAL_KEY, BW_TEXT_KEY } bw_key_type;
+typedef enum { BW_BY_INTEGERS, BW_BY_REALS, BW_BY_TEXT } bw_key_type;
 
 /* What is kept for each group. All give the count of their values, which leaves out NaN. */
 typedef enum {
@@ -76,6 +76,7 @@ bw_status bw_group_quantiles(bw_tensor *out, const bw_tensor *placed, const bw_t
 
 /* The bins of a category axis of text, as int64 in the order of their bytes. */
 bw_status bw_text_order(bw_tensor *order, const bw_axis *dictionary);
+/* What its texts take beyond the few bytes that every value does. */
 int64_t bw_text_bytes(const bw_axis *dictionary);
 /* A category axis of the bins of another that the contiguous int64 `bins` list. */
 bw_status bw_take_categories(const bw_axis **out, const bw_axis *dictionary, const bw_tensor *bins);

@@ -10,8 +10,8 @@ enum { SMALL_INTEGERS = 1 << 17 };
 
 bw_status bw_start_key(bw_key *key, bw_key_type type) {
   *key = (bw_key){.type = type};
-  if (type == BW_TEXT_KEY) return bw_category_axis(&key->texts, NULL, 0, true);
-  return bw_start_numbering(&key->numbers, 1, type == BW_INTEGER_KEY ? SMALL_INTEGERS : 0);
+  if (type == BW_BY_TEXT) return bw_category_axis(&key->texts, NULL, 0, true);
+  return bw_start_numbering(&key->numbers, 1, type == BW_BY_INTEGERS ? SMALL_INTEGERS : 0);
 }
 
 void bw_free_key(bw_key *key) {
@@ -22,7 +22,7 @@ void bw_free_key(bw_key *key) {
 }
 
 int64_t bw_code_count(const bw_key *key) {
-  return BW_FIRST_CODE + (key->type == BW_TEXT_KEY ? key->texts->bins : key->numbers.count);
+  return BW_FIRST_CODE + (key->type == BW_BY_TEXT ? key->texts->bins : key->numbers.count);
 }
 
 /* ---- Text. The first dictionary becomes the key's own, and so does one that has grown from that.
@@ -60,19 +60,20 @@ static void find_texts(uint32_t *restrict codes, const bw_key *key, const int32_
 }
 
 static bw_status recode(bw_key *key, const int32_t *bins, int n) {
-  bw_value texts[BW_NUMBERING_BLOCK];
+  bw_category_key texts[BW_NUMBERING_BLOCK];
+  int32_t unknown[BW_NUMBERING_BLOCK];
   int count = 0;
-  for (int i = 0; i < n; i++)
-    if (!key->recoded[bins[i] + 1]) texts[count++] = bw_category_at(key->dictionary, bins[i]);
-  if (count == 0) return BW_OK;
-  const bw_axis *grown;
-  BW_TRY(bw_append_categories(&grown, key->texts, texts, count));
-  bw_replace_axis(&key->texts, grown);
   for (int i = 0; i < n; i++) {
     if (key->recoded[bins[i] + 1]) continue;
     bw_value text = bw_category_at(key->dictionary, bins[i]);
-    key->recoded[bins[i] + 1] = bw_category_slot(grown, &text) - 1 + BW_FIRST_CODE;
+    texts[count] = bw_key_of(&text), unknown[count++] = bins[i];
   }
+  if (count == 0) return BW_OK;
+  const bw_axis *grown;
+  uint32_t slots[BW_NUMBERING_BLOCK];
+  BW_TRY(bw_append_keys(&grown, slots, key->texts, texts, count));
+  bw_replace_axis(&key->texts, grown);
+  for (int i = 0; i < count; i++) key->recoded[unknown[i] + 1] = slots[i] - 1 + BW_FIRST_CODE;
   return BW_OK;
 }
 
@@ -108,11 +109,11 @@ static void code_numbers(uint32_t *numbers, int n) {
 }
 
 void bw_find_codes(uint32_t *codes, const bw_key *key, bw_key_values values, int64_t start, int n) {
-  if (key->type == BW_TEXT_KEY) {
+  if (key->type == BW_BY_TEXT) {
     find_texts(codes, key, (const int32_t *)values.x + start, n);
     return;
   }
-  if (key->type == BW_REAL_KEY)
+  if (key->type == BW_BY_REALS)
     find_reals(codes, key, (const double *)values.x + start, n);
   else
     bw_find_numbers(codes, &key->numbers, (const uint64_t *)values.x + start, n);
@@ -124,10 +125,10 @@ void bw_find_codes(uint32_t *codes, const bw_key *key, bw_key_values values, int
 bw_status bw_add_codes(uint32_t *codes, bw_key *key, bw_key_values values, const int32_t *rows,
                        int n) {
   if (n < 1) return BW_OK;
-  if (key->type == BW_TEXT_KEY) return add_texts(codes, key, values.x, rows, n);
+  if (key->type == BW_BY_TEXT) return add_texts(codes, key, values.x, rows, n);
   uint64_t bits[BW_NUMBERING_BLOCK];
   for (int i = 0; i < n; i++)
-    bits[i] = key->type == BW_REAL_KEY ? bits_of(((const double *)values.x)[rows[i]])
+    bits[i] = key->type == BW_BY_REALS ? bits_of(((const double *)values.x)[rows[i]])
                                        : ((const uint64_t *)values.x)[rows[i]];
   BW_TRY(bw_add_numbers(codes, &key->numbers, bits, n));
   code_numbers(codes, n);
@@ -140,7 +141,7 @@ bw_status bw_add_codes(uint32_t *codes, bw_key *key, bw_key_values values, const
 
 bw_status bw_rank_codes(bw_tensor *ranks, const bw_key *key) {
   BW_LOCAL(order);
-  if (key->type == BW_TEXT_KEY) {
+  if (key->type == BW_BY_TEXT) {
     BW_TRY(bw_text_order(&order, key->texts));
   } else {
     bw_tensor values =

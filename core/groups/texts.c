@@ -97,15 +97,9 @@ bw_status bw_text_order(bw_tensor *order, const bw_axis *dictionary) {
   return bw_give(order, &bins);
 }
 
-/* The texts lie one after another. */
-int64_t bw_text_bytes(const bw_axis *dictionary) {
-  if (dictionary->bins == 0) return 0;
-  bw_value first = bw_category_at(dictionary, 0),
-           last = bw_category_at(dictionary, dictionary->bins - 1);
-  return last.text - first.text + (int64_t)last.length;
-}
-
 /* ---- Keeping some ---- */
+
+int64_t bw_text_bytes(const bw_axis *dictionary) { return bw_long_text_bytes(dictionary); }
 
 bw_status bw_take_categories(const bw_axis **out, const bw_axis *dictionary,
                              const bw_tensor *bins) {

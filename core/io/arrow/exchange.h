@@ -25,14 +25,14 @@ void bw_import_free(bw_import *import);
 const bw_import_column *bw_import_describe(const bw_import *import, int column);
 /* Moves on to the next batch. `rows` is -1 at the end. */
 bw_status bw_import_next(int64_t *rows, bw_import *import);
-/* Writes some rows of that batch as bw_take_column does. Text takes a dictionary, and so may
+/* Writes some rows of that batch as bw_take_columns does. Text takes a dictionary, and so may
  * unsigned int64, which then gives its digits. */
 bw_status bw_import_take(void *values, bool *missing, const bw_import *import, int column,
                          int64_t first, int64_t count, bw_dictionary *dictionary);
 
 /* ---- To a stream ---- */
 
-/* `values` are as bw_take_column writes them, and the codes of text are bins of `dictionary`. */
+/* `values` are as bw_take_columns writes them, and the codes of text are bins of `dictionary`. */
 typedef struct {
   const char *name;
   bw_column_type type;

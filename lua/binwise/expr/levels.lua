@@ -81,7 +81,7 @@ function Levels:order()
   return handle.keep(axis, core.make(C.bw_text_order, axis._pointer))
 end
 
----@return integer # of all their text
+---@return integer # of all their longer texts
 function Levels:text_bytes()
   local axis = self:axis()
   return handle.keep(axis, tonumber(C.bw_text_bytes(axis._pointer))) --[[@as integer]]

@@ -27,7 +27,7 @@ local Result, Columns = ffi.typeof("bw_groups *[1]"), ffi.typeof("bw_group_colum
 local Groups = { ROW_COUNT = C.BW_ROW_COUNT }
 Groups.__index = Groups
 
-local KEY_TYPES = { category = C.BW_TEXT_KEY, int64 = C.BW_INTEGER_KEY }
+local KEY_TYPES = { category = C.BW_BY_TEXT, int64 = C.BW_BY_INTEGERS }
 
 ---The type that an expression has as a key. Integers of any kind are int64.
 ---@param e binwise.Expr
@@ -44,7 +44,7 @@ function Groups.new(key_types, aggregates)
   aggregates = aggregates or {}
   local keys = ffi.new("int[?]", #key_types + 1)
   for k, type in ipairs(key_types) do
-    keys[k - 1] = KEY_TYPES[type] or C.BW_REAL_KEY
+    keys[k - 1] = KEY_TYPES[type] or C.BW_BY_REALS
   end
   local kinds = ffi.new("int[?]", #aggregates + 1, aggregates)
   local made =

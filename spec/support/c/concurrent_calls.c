@@ -105,7 +105,7 @@ static bw_tensor sum_by(const bw_tensor *key) {
   must(bw_lazy(&x, &values));
   must(bw_lazy(&any_key, key));
   must(bw_expr_cast(&real_key, any_key, BW_FLOAT64));
-  must(bw_groups_new(&found, &(bw_key_type){BW_REAL_KEY}, 1, &(bw_aggregate){BW_REAL_SUM}, 1));
+  must(bw_groups_new(&found, &(bw_key_type){BW_BY_REALS}, 1, &(bw_aggregate){BW_REAL_SUM}, 1));
   must(bw_groups_fill(NULL, found, (bw_group_column[]){{real_key}, {x}}, true, NULL, LENGTH));
   must(bw_groups_order(&order, found));
   must(bw_groups_read(&sums, found, 0, BW_STATISTIC_SUM, &order));
