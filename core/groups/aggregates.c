@@ -5,19 +5,24 @@
 #include "groups/numbering.h"
 #include "tensor/sum.h"
 
-bw_status bw_extend_states(bw_states *states, int64_t groups) {
+bw_status bw_reserve_states(bw_states *states, int64_t groups) {
+  if (groups < states->room) return BW_OK;
   size_t bytes = (size_t)states->kind->words * sizeof(bw_wide);
-  if (groups >= states->room) {
-    int64_t room = bw_max(2 * states->room, groups + 1);
-    void *words;
-    BW_TRY(bw_allocate(&words, (size_t)room * bytes, false));
-    if (states->words) memcpy(words, states->words, (size_t)states->count * bytes);
-    bw_free(states->words);
-    states->words = words, states->room = room;
-  }
-  for (; states->count <= groups; states->count++)
-    for (int k = 0; k < states->kind->words; k++)
-      bw_state(states, states->count)[k] = states->kind->empty[k];
+  int64_t room = bw_max(2 * states->room, groups + 1);
+  void *words;
+  BW_TRY(bw_allocate(&words, (size_t)room * bytes, false));
+  if (states->words) memcpy(words, states->words, (size_t)states->count * bytes);
+  bw_free(states->words);
+  states->words = words, states->room = room;
+  return BW_OK;
+}
+
+bw_status bw_extend_states(bw_states *states, int64_t groups) {
+  BW_TRY(bw_reserve_states(states, groups));
+  const bw_aggregate_kind kind = *states->kind;
+  for (int64_t group = states->count; group <= groups; group++)
+    for (int k = 0; k < kind.words; k++) states->words[group * kind.words + k] = kind.empty[k];
+  states->count = bw_max(states->count, groups + 1);
   return BW_OK;
 }
 
@@ -32,69 +37,84 @@ static void merge_counts(void *into, const void *from) {
   *(int64_t *)into += *(const int64_t *)from;
 }
 
-/* ---- Sums of integers, which are too wide to overflow ---- */
-
-__extension__ typedef __int128 wide_integer __attribute__((aligned(8)));
+/* ---- Sums of integers, which count how often they have wrapped ---- */
 
 typedef struct {
-  int64_t count;
-  wide_integer sum;
+  int64_t count, sum, wraps;
 } integer_sum;
 
+BW_INLINE void add_integer(integer_sum *state, int64_t x) {
+  if (__builtin_expect(__builtin_add_overflow(state->sum, x, &state->sum), 0))
+    state->wraps += x < 0 ? -1 : 1;
+}
+
 static void add_integers(void *states, bw_grouped_rows rows) {
+#pragma GCC unroll 2
   for (int i = 0; i < rows.count; i++) {
     integer_sum *state = (integer_sum *)states + rows.groups[i];
-    state->count++, state->sum += rows.x[i].integer;
+    state->count++;
+    add_integer(state, rows.x[i].integer);
   }
 }
 
 static void merge_integer_sums(void *into, const void *from) {
-  ((integer_sum *)into)->count += ((const integer_sum *)from)->count;
-  ((integer_sum *)into)->sum += ((const integer_sum *)from)->sum;
+  integer_sum *a = into;
+  const integer_sum *b = from;
+  a->count += b->count, a->wraps += b->wraps;
+  add_integer(a, b->sum);
 }
 
 static bool read_integer_sum(bw_wide *out, const void *state, bw_statistic statistic) {
   const integer_sum *own = state;
   if (statistic == BW_STATISTIC_SUM) {
-    out->integer = (int64_t)own->sum;
-    return out->integer == own->sum;
+    out->integer = own->sum;
+    return own->wraps == 0;
   }
-  double rounded = (double)own->sum, rest = (double)(own->sum - (wide_integer)rounded);
-  out->real = own->count > 0 ? bw_divide_sum((bw_sum){rounded, rest}, (double)own->count) : NAN;
+  int64_t low = own->sum & UINT32_MAX; /* so that float64 holds both parts */
+  bw_sum sum = bw_add_term((bw_sum){(double)own->wraps * 0x1p64, 0}, (double)(own->sum - low));
+  out->real = bw_divide_sum(bw_add_term(sum, (double)low), (double)own->count);
   return true;
 }
 
-/* ---- Sums of reals. Huge values are scaled down and summed apart, so no finite sum overflows. */
+/* ---- Sums of reals. From a huge value on they are scaled down, so none that is finite overflows.
+ */
 
 typedef struct {
   int64_t count;
-  bw_sum usual, huge;
+  bw_sum sum;
+  double scale;
 } real_sum;
 
-static const double LEAST_HUGE = 0x1p900, HUGE_SCALE = 0x1p128;
+static const double LEAST_HUGE = 0x1p900, SMALL_SCALE = 0x1p-128;
+
+static void scale_down(real_sum *state) {
+  double factor = SMALL_SCALE / state->scale;
+  *state =
+      (real_sum){state->count, {state->sum.value * factor, state->sum.error * factor}, SMALL_SCALE};
+}
 
 static void add_reals(void *states, bw_grouped_rows rows) {
   for (int i = 0; i < rows.count; i++) {
     real_sum *state = (real_sum *)states + rows.groups[i];
     double x = rows.x[i].real;
-    if (__builtin_expect(fabs(x) < LEAST_HUGE, 1))
-      state->count++, state->usual = bw_add_term(state->usual, x);
-    else if (!isnan(x))
-      state->count++, state->huge = bw_add_term(state->huge, x / HUGE_SCALE);
+    if (__builtin_expect(!(fabs(x) < LEAST_HUGE), 0)) {
+      if (isnan(x)) continue;
+      scale_down(state);
+    }
+    state->count++, state->sum = bw_add_term(state->sum, x * state->scale);
   }
 }
 
 static void merge_real_sums(void *into, const void *from) {
-  real_sum *a = into;
-  const real_sum *b = from;
-  *a = (real_sum){a->count + b->count, bw_add_sums(a->usual, b->usual),
-                  bw_add_sums(a->huge, b->huge)};
+  real_sum *a = into, b = *(const real_sum *)from;
+  if (a->scale != b.scale) scale_down(a), scale_down(&b);
+  a->count += b.count, a->sum = bw_add_sums(a->sum, b.sum);
 }
 
 static bool read_real_sum(bw_wide *out, const void *state, bw_statistic statistic) {
   const real_sum *own = state;
   double divisor = statistic == BW_STATISTIC_SUM ? 1 : (double)own->count;
-  out->real = bw_divide_sum(own->usual, divisor) + bw_divide_sum(own->huge, divisor) * HUGE_SCALE;
+  out->real = bw_divide_sum(own->sum, divisor) / own->scale;
   return true;
 }
 
@@ -222,8 +242,8 @@ const bw_aggregate_kind bw_aggregate_kinds[] = {
     [BW_INTEGER_EXTREMES] = {WORDS(extremes), 1, BW_INT64,
                              .empty = {[1].integer = INT64_MAX, [2].integer = INT64_MIN},
                              add_integer_extremes, merge_integer_extremes, read_integer_extreme},
-    [BW_REAL_SUM] = {WORDS(real_sum), 1, BW_FLOAT64, .add = add_reals, merge_real_sums,
-                     read_real_sum},
+    [BW_REAL_SUM] = {WORDS(real_sum), 1, BW_FLOAT64, .empty = {[3].real = 1}, add_reals,
+                     merge_real_sums, read_real_sum},
     [BW_REAL_EXTREMES] = {WORDS(extremes), 1, BW_FLOAT64,
                           .empty = {[1].real = INFINITY, [2].real = -INFINITY}, add_real_extremes,
                           merge_real_extremes, read_real_extreme},

@@ -14,7 +14,12 @@
 #include "groups/table.h"
 #include "tensor/scalar.h"
 
-enum { BLOCK = BW_NUMBERING_BLOCK, MOST_PRIVATE_BYTES = 64 << 20, ROWS_PER_PRIVATE_STATE = 4 };
+enum { BLOCK = BW_NUMBERING_BLOCK, MOST_PRIVATE_BYTES = 64 << 20, ROWS_PER_PRIVATE_STATE = 16 };
+/* Longer slices have fewer states to empty and merge, and longer batches make fewer rounds.
+ * Changing these changes the last bits of sums. */
+enum { USUAL_SLICES = 16, LONG_SLICE = 1 << 20, LONG_BATCH = 1 << 15, FEW_COLUMNS = 8 };
+enum { LEAST_ROWS_TO_JUDGE = 1 << 16, MOST_GROWTH_AHEAD = 16 };
+enum { FETCHED_ROWS = 32, MOST_CACHED_BYTES = 1 << 19 };
 
 /* The numbers of the outputs of one bw_group_column, or BW_NONE. */
 typedef struct {
@@ -40,6 +45,7 @@ typedef struct {
   input *inputs; /* of the keys, and then of the aggregates */
   int32_t *ids;  /* or NULL */
   bool has_private_states;
+  bool expects_new_groups; /* in nearly every row, so that looking them up first would be wasted */
   int stripes;
   slice slices[BW_MOST_PASS_SLICES];
 } filling;
@@ -74,6 +80,20 @@ static stripe stripe_of(const filling *all, int64_t number, int64_t count) {
                   (uint32_t)(1 + groups * (number + 1) / count)};
 }
 
+/* States that do not fit the cache are fetched for some rows while the rows before them are added.
+ */
+static void add_rows(const bw_states *states, bw_grouped_rows rows) {
+  if (states->count * states->kind->words * (int64_t)sizeof(bw_wide) <= MOST_CACHED_BYTES) {
+    states->kind->add(states->words, rows);
+    return;
+  }
+  for (int start = 0, fetched = 0; start < rows.count; start += FETCHED_ROWS) {
+    for (; fetched < bw_min(start + 2 * FETCHED_ROWS, rows.count); fetched++)
+      __builtin_prefetch(bw_state(states, rows.groups[fetched]));
+    states->kind->add(states->words, bw_some_rows(rows, start, FETCHED_ROWS));
+  }
+}
+
 static void add_chosen_rows(const bw_states *states, bw_grouped_rows rows, const bool *missing,
                             stripe chosen) {
   uint32_t groups[BLOCK];
@@ -85,20 +105,20 @@ static void add_chosen_rows(const bw_states *states, bw_grouped_rows rows, const
   bw_wide x[BLOCK], y[BLOCK];
   for (int i = 0; rows.x && i < n; i++) x[i] = rows.x[offsets[i]];
   for (int i = 0; rows.y && i < n; i++) y[i] = rows.y[offsets[i]];
-  states->kind->add(states->words, (bw_grouped_rows){n, groups, x, y});
+  add_rows(states, (bw_grouped_rows){n, groups, x, y});
 }
 
 static void add_batch(const bw_states *states, const filling *all, const slice *own, int aggregate,
                       stripe chosen) {
   input columns = all->inputs[all->groups->tuples.key_count + aggregate];
-  const bw_wide *x = values_of(all, own, columns.x), *y = values_of(all, own, columns.y);
+  bw_grouped_rows batch = {(int)own->rows, own->groups, values_of(all, own, columns.x),
+                           values_of(all, own, columns.y)};
   const bool *missing = values_of(all, own, columns.missing);
   bool takes_all = !missing && chosen.end - chosen.first == bw_groups_count(all->groups);
-  for (int64_t start = 0; start < own->rows; start += BLOCK) {
-    bw_grouped_rows rows = {(int)bw_min(BLOCK, own->rows - start), own->groups + start,
-                            x ? x + start : NULL, y ? y + start : NULL};
+  for (int start = 0; start < batch.count; start += BLOCK) {
+    bw_grouped_rows rows = bw_some_rows(batch, start, BLOCK);
     if (takes_all)
-      states[aggregate].kind->add(states[aggregate].words, rows);
+      add_rows(&states[aggregate], rows);
     else
       add_chosen_rows(&states[aggregate], rows, missing ? missing + start : NULL, chosen);
   }
@@ -121,6 +141,11 @@ static bw_status find_groups_of_batch(const filling *all, slice *own) {
   for (int k = 0; k < tuples->key_count; k++)
     own->keys[k] = (bw_key_values){values_of(all, own, all->inputs[k].x),
                                    values_of(all, own, all->inputs[k].missing)};
+  if (all->expects_new_groups) {
+    memset(own->groups, BW_UNKNOWN, (size_t)own->rows * sizeof *own->groups);
+    own->has_unknown = true;
+    return BW_OK;
+  }
   return bw_find_groups(own->groups, &own->has_unknown, tuples, own->keys, own->rows);
 }
 
@@ -169,20 +194,35 @@ static void share_states(filling *all, int64_t work, bw_piece *task) {
 static bool are_groups_few(const filling *all) {
   int64_t groups = bw_groups_count(all->groups), words = 0;
   for (int k = 0; k < all->aggregate_count; k++) words += all->groups->states[k].kind->words;
-  return all->pass.slices > 1 && groups * ROWS_PER_PRIVATE_STATE <= all->pass.slice_length &&
+  return groups * ROWS_PER_PRIVATE_STATE <= bw_min(all->pass.slice_length, all->pass.rows) &&
          groups * words * all->pass.slices * (int64_t)sizeof(bw_wide) <= MOST_PRIVATE_BYTES;
+}
+
+/* If nearly every row of a round has had a new group, the rows that are left probably will too. */
+static bw_status judge_growth(filling *all, int64_t rows, int64_t new_groups) {
+  all->expects_new_groups = rows >= LEAST_ROWS_TO_JUDGE && 16 * new_groups > 15 * rows;
+  if (!all->expects_new_groups) return BW_OK;
+  int64_t groups = bw_groups_count(all->groups), left = 0;
+  for (const slice *own = all->slices; own < all->slices + all->pass.slices; own++)
+    left += own->batches.end - own->batches.next_row;
+  if (left > MOST_GROWTH_AHEAD * groups) return BW_OK;
+  for (int k = 0; k < all->aggregate_count; k++)
+    BW_TRY(bw_reserve_states(&all->groups->states[k], groups + left));
+  return bw_reserve_numbers(&all->groups->tuples.numbering, left);
 }
 
 /* Takes the first so many slices, and says how many rows waited. */
 static bw_status run_round(int64_t *waiting, filling *all, int64_t slices) {
   all->has_private_states = are_groups_few(all);
   BW_TRY(bw_try_tasks(all->pass.workers, slices, 1, run_slice, all));
+  int64_t groups_before = bw_groups_count(all->groups);
   *waiting = 0;
   for (slice *own = all->slices; own < all->slices + slices; own++) {
     if (own->waits && own->has_unknown)
       BW_TRY(bw_add_groups(own->groups, &all->groups->tuples, own->keys, own->rows));
     *waiting += own->waits ? own->rows + 1 : 0; /* a batch can wait with no rows */
   }
+  BW_TRY(judge_growth(all, *waiting, bw_groups_count(all->groups) - groups_before));
   BW_TRY(bw_extend_all_states(all->groups->states, all->groups));
   if (*waiting > 0) share_states(all, *waiting, add_waiting_batches);
   return BW_OK;
@@ -237,7 +277,10 @@ static bw_status plan(filling *all, const bw_group_column *columns, const bw_exp
         (bw_output){bw_build_number(&all->builder, bw_integer(0)), .where = where};
   BW_TRY(all->builder.status);
   bw_tensor outline = bw_host_view(NULL, BW_BOOL, rows);
-  return bw_plan_pass(&all->pass, &outline, all->outputs, count);
+  BW_TRY(bw_plan_pass(&all->pass, &outline, all->outputs, count));
+  bw_lengthen(&all->pass, count <= FEW_COLUMNS ? LONG_BATCH : 1,
+              bw_min(bw_divide_up(rows, USUAL_SLICES), LONG_SLICE));
+  return BW_OK;
 }
 
 static bw_status start_slices(filling *all) {

@@ -137,7 +137,16 @@ bw_status bw_add_codes(uint32_t *codes, bw_key *key, bw_key_values values, const
   return BW_OK;
 }
 
-/* ---- Order ---- */
+/* ---- Reading ---- */
+
+void bw_decode(void *restrict values, const bw_key *key, const uint32_t *codes, int n) {
+  const uint64_t *bits = key->numbers.entries;
+  if (key->type == BW_BY_TEXT)
+    for (int i = 0; i < n; i++) ((int32_t *)values)[i] = (int32_t)codes[i] - BW_FIRST_CODE;
+  else
+    for (int i = 0; i < n; i++)
+      ((uint64_t *)values)[i] = codes[i] == BW_MISSING_CODE ? 0 : bits[codes[i] - 1];
+}
 
 bw_status bw_rank_codes(bw_tensor *ranks, const bw_key *key) {
   BW_LOCAL(order);

@@ -47,10 +47,5 @@ static inline bw_dtype bw_key_dtype(const bw_key *key) {
   return key->type == BW_BY_TEXT ? BW_INT32 : key->type == BW_BY_REALS ? BW_FLOAT64 : BW_INT64;
 }
 
-/* Writes the value of a code as element i of an array of that dtype. A missing integer is 0. */
-static inline void bw_decode(void *values, int64_t i, const bw_key *key, uint32_t code) {
-  if (key->type == BW_BY_TEXT)
-    ((int32_t *)values)[i] = (int32_t)code - BW_FIRST_CODE;
-  else
-    ((uint64_t *)values)[i] = code == BW_MISSING_CODE ? 0 : *bw_entry(&key->numbers, code - 1);
-}
+/* Writes the values of some codes, in that dtype. A missing integer is 0. */
+void bw_decode(void *values, const bw_key *key, const uint32_t *codes, int n);

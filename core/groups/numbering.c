@@ -7,6 +7,8 @@
 /* A sparse table has few collisions, each of which is a mispredicted branch. */
 enum { FIRST_SLOT_BITS = 11, FIRST_ROOM = 2 * BW_NUMBERING_BLOCK, MOST_CACHED_BITS = 15 };
 
+enum { LOOKAHEAD = 24 };
+
 static const uint64_t UPPER_HALF = 0xffffffff00000000;
 
 bw_status bw_start_numbering(bw_numbering *numbering, int width, uint64_t direct_size) {
@@ -55,24 +57,32 @@ BW_INLINE uint64_t *slot_for(const bw_numbering *numbering, const uint64_t *entr
   }
 }
 
-BW_INLINE void hash_block(uint64_t *hashes, const bw_numbering *numbering, const uint64_t *entries,
-                          int n, int width) {
-  for (int64_t i = 0; i < n; i++) {
-    hashes[i] = hash_of(entries + i * width, width);
-    if (numbering->slot_bits > MOST_CACHED_BITS)
-      __builtin_prefetch(&numbering->slots[first_slot(numbering, hashes[i])]);
-  }
+/* Each search also fetches the slot of a later entry, so the hashes go on past the block's end. */
+typedef uint64_t block_hashes[BW_NUMBERING_BLOCK + LOOKAHEAD];
+
+BW_INLINE void hash_block(block_hashes hashes, const bw_numbering *numbering,
+                          const uint64_t *entries, int n, int width) {
+  for (int64_t i = 0; i < n; i++) hashes[i] = hash_of(entries + i * width, width);
+  memset(hashes + n, 0, LOOKAHEAD * sizeof *hashes);
+  for (int i = 0; i < LOOKAHEAD; i++)
+    __builtin_prefetch(&numbering->slots[first_slot(numbering, hashes[i])]);
+}
+
+BW_INLINE uint64_t *next_slot(const bw_numbering *numbering, const uint64_t *entry,
+                              const uint64_t *hash, int width) {
+  __builtin_prefetch(&numbering->slots[first_slot(numbering, hash[LOOKAHEAD])]);
+  return slot_for(numbering, entry, *hash, width);
 }
 
 BW_INLINE void find(uint32_t *restrict numbers, const bw_numbering *numbering,
                     const uint64_t *entries, int n, int width) {
-  uint64_t hashes[BW_NUMBERING_BLOCK];
+  block_hashes hashes;
   hash_block(hashes, numbering, entries, n, width);
   for (int64_t i = 0; i < n; i++) {
     const uint64_t *entry = entries + i * width;
     numbers[i] = *entry < numbering->direct_size
                      ? numbering->direct[*entry]
-                     : (uint32_t)*slot_for(numbering, entry, hashes[i], width);
+                     : (uint32_t)*next_slot(numbering, entry, &hashes[i], width);
   }
 }
 
@@ -93,34 +103,39 @@ void bw_find_numbers(uint32_t *restrict numbers, const bw_numbering *numbering,
 
 /* ---- Adding ---- */
 
-static bw_status double_entries(bw_numbering *numbering) {
+static bw_status reserve_entries(bw_numbering *numbering, int64_t count) {
+  if (count < numbering->room) return BW_OK;
   size_t entry_bytes = (size_t)numbering->width * sizeof(uint64_t);
+  int64_t room = bw_max(2 * numbering->room, count + 1);
   void *entries;
-  BW_TRY(bw_allocate(&entries, 2 * (size_t)numbering->room * entry_bytes, false));
+  BW_TRY(bw_allocate(&entries, (size_t)room * entry_bytes, false));
   memcpy(entries, numbering->entries, (size_t)(numbering->count + 1) * entry_bytes);
   bw_free(numbering->entries);
-  numbering->entries = entries, numbering->room *= 2;
+  numbering->entries = entries, numbering->room = room;
   return BW_OK;
 }
 
 /* Slots lie in the order of their hashes, so this reads and writes memory in order. */
-static bw_status double_slots(bw_numbering *numbering) {
+static bw_status reserve_slots(bw_numbering *numbering, int64_t count) {
+  int bits = numbering->slot_bits;
+  while (8 * count > (int64_t)(bits < MOST_CACHED_BITS ? 2 : 5) << bits) bits++;
+  if (bits == numbering->slot_bits) return BW_OK;
   uint64_t *old = numbering->slots, old_count = (uint64_t)1 << numbering->slot_bits, *slots;
-  BW_TRY(bw_allocate((void **)&slots, 2 * old_count * sizeof *slots, true));
-  numbering->slots = slots, numbering->slot_bits++;
+  BW_TRY(bw_allocate((void **)&slots, sizeof *slots << bits, true));
+  numbering->slots = slots, numbering->slot_bits = bits;
   for (uint64_t i = 0; i < old_count; i++) {
     if (!old[i]) continue;
     uint64_t to = first_slot(numbering, old[i]);
-    while (slots[to]) to = (to + 1) & (2 * old_count - 1);
+    while (slots[to]) to = (to + 1) & (((uint64_t)1 << bits) - 1);
     slots[to] = old[i];
   }
   bw_free(old);
   return BW_OK;
 }
 
-static bool is_crowded(const bw_numbering *numbering, int n) {
-  int eighths_used = numbering->slot_bits < MOST_CACHED_BITS ? 2 : 5;
-  return 8 * (numbering->used_slots + n) > (int64_t)eighths_used << numbering->slot_bits;
+bw_status bw_reserve_numbers(bw_numbering *numbering, int64_t more) {
+  BW_TRY(reserve_entries(numbering, numbering->count + more));
+  return reserve_slots(numbering, numbering->used_slots + more);
 }
 
 BW_INLINE uint32_t append(bw_numbering *numbering, const uint64_t *entry, int width) {
@@ -130,7 +145,7 @@ BW_INLINE uint32_t append(bw_numbering *numbering, const uint64_t *entry, int wi
 
 BW_INLINE void add(uint32_t *restrict numbers, bw_numbering *numbering, const uint64_t *entries,
                    int n, int width) {
-  uint64_t hashes[BW_NUMBERING_BLOCK];
+  block_hashes hashes;
   hash_block(hashes, numbering, entries, n, width);
   for (int64_t i = 0; i < n; i++) {
     const uint64_t *entry = entries + i * width;
@@ -139,7 +154,7 @@ BW_INLINE void add(uint32_t *restrict numbers, bw_numbering *numbering, const ui
       numbers[i] = numbering->direct[*entry];
       continue;
     }
-    uint64_t *slot = slot_for(numbering, entry, hashes[i], width);
+    uint64_t *slot = next_slot(numbering, entry, &hashes[i], width);
     if (!*slot) *slot = hashes[i] | append(numbering, entry, width), numbering->used_slots++;
     numbers[i] = (uint32_t)*slot;
   }
@@ -147,8 +162,7 @@ BW_INLINE void add(uint32_t *restrict numbers, bw_numbering *numbering, const ui
 
 bw_status bw_add_numbers(uint32_t *numbers, bw_numbering *numbering, const uint64_t *entries,
                          int n) {
-  if (numbering->count + n >= numbering->room) BW_TRY(double_entries(numbering));
-  if (is_crowded(numbering, n)) BW_TRY(double_slots(numbering));
+  BW_TRY(bw_reserve_numbers(numbering, n));
   if (numbering->width == 1)
     add(numbers, numbering, entries, n, 1);
   else

@@ -23,6 +23,9 @@ typedef struct {
 bw_status bw_start_numbering(bw_numbering *numbering, int width, uint64_t direct_size);
 void bw_free_numbering(bw_numbering *numbering);
 
+/* Makes room for so many more entries at once, which is quicker than by doubling. */
+bw_status bw_reserve_numbers(bw_numbering *numbering, int64_t more);
+
 static inline const uint64_t *bw_entry(const bw_numbering *numbering, int64_t number) {
   return numbering->entries + number * numbering->width;
 }

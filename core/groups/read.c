@@ -3,7 +3,7 @@
 #include "base/tasks.h"
 #include "groups/table.h"
 
-enum { GRAIN = 1 << 14, PREFETCH_DISTANCE = 16 };
+enum { GRAIN = 1 << 14, BLOCK = 512, PREFETCH_DISTANCE = 32 };
 
 /* Some groups, and what is being read of them. */
 typedef struct {
@@ -28,9 +28,15 @@ BW_INLINE const void *fetch(const reading *job, int64_t i, const void *words, in
   return first + order[i] * width;
 }
 
-BW_INLINE const uint64_t *fetch_tuple(const reading *job, int64_t i) {
-  const bw_numbering *tuples = &job->groups->tuples.numbering;
-  return fetch(job, i, tuples->entries, tuples->width);
+/* One word of the tuples of a block of those groups. Returns how many they are. */
+static int fetch_words(uint64_t *restrict words, const reading *job, int word, int64_t start,
+                       int64_t end) {
+  const reading own = *job; /* a copy can stay in registers */
+  const bw_numbering tuples = own.groups->tuples.numbering;
+  int n = (int)bw_min(BLOCK, end - start);
+  for (int i = 0; i < n; i++)
+    words[i] = ((const uint64_t *)fetch(&own, start + i, tuples.entries, tuples.width))[word];
+  return n;
 }
 
 static void run(bw_piece *piece, const reading *job) {
@@ -57,15 +63,16 @@ static void free_array(tensor_array *array) {
 static void rank_words(const void *context, int64_t start, int64_t end, int worker) {
   const reading *job = context;
   const bw_tuples *tuples = &job->groups->tuples;
-  for (int64_t i = start; i < end; i++) {
-    const uint64_t *tuple = fetch_tuple(job, i);
-    int64_t word = 0;
+  for (uint64_t words[BLOCK]; start < end; start += BLOCK) {
+    int n = fetch_words(words, job, job->which, start, end);
+    int64_t *restrict ranked = (int64_t *)job->results[tuples->key_count].data + start;
+    memset(ranked, 0, (size_t)n * sizeof *ranked);
     for (int k = 0; k < tuples->key_count; k++) {
       bw_bit_field field = tuples->fields[k];
-      if (field.word == job->which)
-        word |= ((const int64_t *)job->results[k].data)[bw_code_in(tuple, field)] << field.shift;
+      const int64_t *ranks = job->results[k].data;
+      for (int i = 0; field.word == job->which && i < n; i++)
+        ranked[i] |= ranks[bw_code_in(words[i], field)] << field.shift;
     }
-    ((int64_t *)job->results[tuples->key_count].data)[i] = word;
   }
 }
 
@@ -98,13 +105,18 @@ bw_status bw_groups_order(bw_tensor *order, const bw_groups *groups) {
 static void decode_keys(const void *context, int64_t start, int64_t end, int worker) {
   const reading *job = context;
   const bw_tuples *tuples = &job->groups->tuples;
-  for (int64_t i = start; i < end; i++) {
-    const uint64_t *tuple = fetch_tuple(job, i);
+  for (uint64_t words[BLOCK]; start < end; start += BLOCK) {
+    int n = 0;
     for (int k = 0; k < tuples->key_count; k++) {
-      uint32_t code = bw_code_in(tuple, tuples->fields[k]);
-      bw_decode(job->results[k].data, i, &tuples->keys[k], code);
+      bw_bit_field field = tuples->fields[k];
+      if (k == 0 || field.word != tuples->fields[k - 1].word)
+        n = fetch_words(words, job, field.word, start, end);
+      uint32_t codes[BLOCK];
+      for (int i = 0; i < n; i++) codes[i] = bw_code_in(words[i], field);
+      if (n > 0) bw_decode(bw_address(&job->results[k], start), &tuples->keys[k], codes, n);
       const bw_tensor *missing = &job->results[tuples->key_count + k];
-      if (missing->shape[0] > 0) ((bool *)missing->data)[i] = code == BW_MISSING_CODE;
+      for (int i = 0; missing->shape[0] > 0 && i < n; i++)
+        ((bool *)missing->data)[start + i] = codes[i] == BW_MISSING_CODE;
     }
   }
 }

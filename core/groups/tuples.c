@@ -78,7 +78,8 @@ static bw_status repack(bw_tuples *tuples, const bw_numbering *old,
     int n = (int)bw_min(BLOCK, old->count + 1 - first);
     for (int k = 0; k < tuples->key_count; k++)
       for (int i = 0; i < n; i++)
-        ((uint32_t *)codes)[k * BLOCK + i] = bw_code_in(bw_entry(old, first + i), old_fields[k]);
+        ((uint32_t *)codes)[k * BLOCK + i] =
+            bw_code_in(bw_entry(old, first + i)[old_fields[k].word], old_fields[k]);
     pack(packed, tuples, codes, n);
     BW_TRY(bw_add_numbers(codes, &tuples->numbering, packed, n));
   }

@@ -22,8 +22,8 @@ typedef struct {
 bw_status bw_start_tuples(bw_tuples *tuples, const bw_key_type *types, int key_count);
 void bw_free_tuples(bw_tuples *tuples);
 
-static inline uint32_t bw_code_in(const uint64_t *tuple, bw_bit_field field) {
-  return (uint32_t)(tuple[field.word] >> field.shift & (((uint64_t)1 << field.bits) - 1));
+static inline uint32_t bw_code_in(uint64_t word, bw_bit_field field) {
+  return (uint32_t)(word >> field.shift & (((uint64_t)1 << field.bits) - 1));
 }
 
 /* Makes room in the tuples for every code that the keys have. */

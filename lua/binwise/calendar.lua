@@ -116,6 +116,13 @@ function calendar.text(time, unit)
   return FORMATS[unit]:format(at.year, at.month, at.day, at.hour, at.min, at.sec)
 end
 
+---What follows the whole seconds of a time, such as ".25", to a microsecond.
+---@param time number
+---@return string
+function calendar.fraction(time)
+  return (("%.6f"):format(math.min(time % 1, 0.999999)):gsub("%.?0*$", ""):sub(2))
+end
+
 ---Each time, written down to the unit that they need.
 ---@param times number[]
 ---@return string[]? # nil where `common_unit` is

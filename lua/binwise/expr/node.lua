@@ -48,6 +48,9 @@ end
 
 local LONGEST_TEXT = 200
 
+---@type binwise.Handle[]? the nodes that `node.recording` is being asked for
+local recorded
+
 ---Calls a C function whose first argument is its result.
 ---@param text string
 ---@param operands binwise.Expr[] those whose pointers are among the arguments
@@ -56,6 +59,7 @@ local LONGEST_TEXT = 200
 ---@return binwise.Expr
 function node.make(text, operands, c_function, ...)
   local made = handle.make(Result, C.bw_expr_release, c_function, ...)
+  if recorded then recorded[#recorded + 1] = made end
   local has_device = c_function == C.bw_lazy
   for _, operand in ipairs(operands) do
     has_device = handle.keep(operand, has_device or operand._has_device)
@@ -194,6 +198,21 @@ function node.release(list)
   for _, e in ipairs(list) do
     registry.release(e._owner)
   end
+end
+
+---Calls `body`, which must run none of the user's code, and lists the nodes that it makes.
+---@param list binwise.Expr[]
+---@param body fun(argument: any): any, any
+---@param argument any
+---@return any
+---@return any
+function node.recording(list, body, argument)
+  local outer = recorded
+  recorded = list
+  local succeeded, first, second = pcall(body, argument)
+  recorded = outer
+  if not succeeded then error(first, 0) end
+  return first, second
 end
 
 ---The values, or for categories their codes.

@@ -131,8 +131,8 @@ define("quantile", { 2 }, function(call, text, q)
   local column = aggregation:keep(function(view) return as_reals(view, text) end, extremes)
   return type_of(call, text) == "time" and "time" or "number",
     function(order)
-      call.quantiles = call.quantiles or aggregation:quantiles(call.shares)
-      return call.quantiles[number][column]:take(order)
+      call.quantiles = call.quantiles or aggregation:quantiles(call.shares, order)
+      return call.quantiles[number][column]
     end
 end)
 

@@ -100,7 +100,7 @@ end
 local function chunk_of(made, ids)
   local chunk = columns.evaluate(made.kept, made.rows.where, true)
   for k, values in ipairs(chunk) do
-    chunk[k] = values:to("cpu")
+    chunk[k] = columns.on_device(values, "cpu")
   end
   return appended(chunk, ids)
 end
@@ -183,8 +183,9 @@ function Aggregation:replay(visit, first, last)
 end
 
 ---@param shares number[]
----@return binwise.Tensor # [shares, kept columns, groups]
-function Aggregation:quantiles(shares)
+---@param order binwise.Tensor of all the groups
+---@return binwise.Tensor # [shares, kept columns, groups in that order]
+function Aggregation:quantiles(shares, order)
   local found = require("binwise.frame.quantiles").find({
     groups = self.groups:count(),
     columns = #self.kept,
@@ -199,7 +200,13 @@ function Aggregation:quantiles(shares)
     is_in_memory = not self.f._files,
     ranks = self.ranks,
   }, shares)
-  return found:reshape({ #shares, #self.kept, self.groups:count() })
+  found = found:reshape({ #shares, #self.kept, #order })
+  for k = 1, #shares do -- in place, as a copy of them all can be large
+    local ordered = found[k]:take(order, 2)
+    found[k]:copy(ordered)
+    ordered:release()
+  end
+  return found
 end
 
 ---The distinct values that each group has, but for the missing one.

@@ -150,12 +150,14 @@ local function views_of_file(files, number, source, pass)
   pass.source, pass.has_late_text = source, note_late_text(files, source, wanted)
   return function()
     if pass.has_late_text then return nil end
+    columns.release(pass.batch or {})
     renew_dictionaries(wanted, pass.kept_values and pass.kept_values() or 0)
     local is_read, batch = pcall(next_batch)
     if not is_read then
       pass.has_late_text = note_late_text(files, source, wanted) or error(batch, 0)
       return nil
     end
+    pass.batch = batch
     if not batch then return files.notes:report(number, source) end
     if files.given.progress then
       errors.call_users(files.given.progress, place_in(source.file, size))

@@ -82,6 +82,9 @@ function bin_rows.by_frequency(cells, h, offsets)
   local order = sorting.order_in_groups(cells.group_numbers, keys, cells.top)
   local rows = with_amounts(cells, columns.take(cells.keys, order), h, offsets:take(order))
   if #order < #offsets then
+    for k, column in ipairs(rows.columns) do
+      rows.columns[k] = columns.compact(column)
+    end
     local where = cells.group_count > 0 and " in each group," or ""
     local amount = counts:dtype() == "int64" and "count" or "weight"
     rows.note = ("the %d largest%s of %d categories, by %s"):format(

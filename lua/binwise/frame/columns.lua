@@ -84,7 +84,7 @@ end
 function columns.evaluate(list, where, may_share)
   local tensors, computed = {}, {}
   for k, e in ipairs(list) do
-    tensors[k] = may_share and not where and e._tensor or false
+    tensors[k] = may_share and not where and e._tensor and e._tensor:reshape(-1) or false
     computed[#computed + 1] = not tensors[k] and e or nil
   end
   local found = #computed > 0 and lazy.collect(computed, where) or {}
@@ -92,6 +92,21 @@ function columns.evaluate(list, where, may_share)
     tensors[k] = tensors[k] or table.remove(found)
   end
   return tensors
+end
+
+---Unlike `to`, this makes no second view of a tensor that is there already, which would keep its
+---memory after it is released.
+---@param t binwise.Tensor
+---@param device string
+---@return binwise.Tensor
+function columns.on_device(t, device) return t:device() == device and t or t:to(device) end
+
+---Frees tensors now, so that the next batch gets memory which is still in the cache.
+---@param tensors (binwise.Tensor|false)[]
+function columns.release(tensors)
+  for _, t in ipairs(tensors) do
+    if t then t:release() end
+  end
 end
 
 ---The chosen rows of some columns.
@@ -168,10 +183,10 @@ function columns.as_text(stored)
 end
 
 ---@param strings string[] which are distinct
----@param codes binwise.Tensor
+---@param codes binwise.Tensor int32
 ---@return binwise.StoredColumn
 function columns.of_codes(strings, codes)
-  return { type = "category", values = codes:cast("int32"), levels = Levels.of_list(strings) }
+  return { type = "category", values = codes, levels = Levels.of_list(strings) }
 end
 
 return columns

@@ -14,7 +14,7 @@ local pass = require("binwise.frame.pass")
 local source_options = require("binwise.sources.options")
 local wanted_bins = require("binwise.frame.wanted_bins")
 
-local fail, show = errors.fail, errors.show
+local fail, show, on_device = errors.fail, errors.show, columns.on_device
 local counting = {}
 
 -- Past this, files are read again rather than fill the temporary folder.
@@ -125,20 +125,20 @@ end
 
 local function fill(job, chunk)
   local ids, sample, weights = chunk[IDS], chunk[SAMPLE], chunk[WEIGHTS]
-  local arguments = { ids and ids:to(job.device) or nil }
+  local arguments = { ids and on_device(ids, job.device) or nil }
   for k, axis in ipairs(job.axes) do
     local values = chunk[k]
     if values and axis.wanted.is_ids and values:dtype():find("float") then
       check_ids(values, axis)
     end
-    arguments[#arguments + 1] = values and values:to(job.device) or nil
+    arguments[#arguments + 1] = values and on_device(values, job.device) or nil
   end
   if weights then
     job.weightless = job.weightless + weights:isnan():sum()
     weights = bw.where(weights:isnan(), 0, weights):to(job.device)
   end
   arguments[#arguments + 1] =
-    { weights = weights or nil, sample = sample and sample:to(job.device) or nil }
+    { weights = weights or nil, sample = sample and on_device(sample, job.device) or nil }
   job.h:fill(unpack(arguments))
 end
 
@@ -162,7 +162,7 @@ local function survey_and_fill(job, next_batch)
     local chunk, number = chunk_of(job, made), view.file_number or 1
     local first_row, length = rows_before[number] or 0, #(chunk[1] or chunk[2])
     for k, axis in ipairs(length > 0 and job.axes or {}) do
-      if axis.survey then axis.survey:add(chunk[k]:to("cpu"), first_row) end
+      if axis.survey then axis.survey:add(on_device(chunk[k], "cpu"), first_row) end
     end
     rows_before[number] = first_row + length
     spool:add(view, chunk)
@@ -189,7 +189,9 @@ local function make_passes(job)
   bw.zeros(0):to(job.device)
   if needs_survey then return survey_and_fill(job, next_batch) end
   for made in next_batch do
-    fill(job, chunk_of(job, made))
+    local chunk = chunk_of(job, made)
+    fill(job, chunk)
+    columns.release(chunk)
   end
   pass.finish(job.f, job.late_text)
 end

@@ -125,25 +125,29 @@ local function repeated(described, field, count)
   return columns.of_codes(texts, bw.tensor(codes, "int32"):expand({ count, #codes }):reshape(-1))
 end
 
-local function add_numbers(add, aggregation, order, shares)
-  local groups = aggregation.groups
+local function add_numbers(add, aggregation, order, job)
+  local groups, shares = aggregation.groups, job.shares
   local function statistic(name)
     return function(column) return column.kept and groups:read(column.aggregate, name, order) end
   end
   local function count_of(column) return groups:read(column.aggregate, "count", order) end
-  local found = aggregation:quantiles(shares)
+  local found, rows = aggregation:quantiles(shares, order), groups:read(1, "count", order)
+  if aggregation.spool and job.bins == 0 then aggregation.spool:close() end
   add("count", count_of)
-  add("missing", function(column) return groups:read(1, "count", order) - count_of(column) end)
+  add("missing", function(column)
+    local count = count_of(column)
+    return count:copy(bw.lazy(rows) - count)
+  end)
+  rows:release()
   for _, name in ipairs({ "mean", "std", "min" }) do
     add(name, statistic(name))
   end
   for k, share in ipairs(shares) do
     add(
       ("p%.13g"):format(100 * share),
-      function(column) return column.kept and found[k][column.kept]:take(order) end
+      function(column) return column.kept and found[k][column.kept] end
     )
   end
-  found:release()
   add("max", statistic("max"))
 end
 
@@ -162,7 +166,7 @@ local function result_of(aggregation, described, job)
     stored[#names] = type(column) == "function" and interleaved(described, count, column) or column
   end
   add("column", repeated(described, "name", count))
-  add_numbers(add, aggregation, order, job.shares)
+  add_numbers(add, aggregation, order, job)
   add("type", repeated(described, "type", count))
   if job.has_text then details.add_text(add, aggregation, described, order, job.commonest) end
   if job.bins > 0 then details.add_histograms(add, aggregation, described, order, job.bins) end

@@ -50,10 +50,10 @@ end
 local function commonest_values(described, count, place)
   local parts = {}
   for k, column in ipairs(described) do
-    local none = columns.of_codes({}, bw.full(count, -1))
+    local none = columns.of_codes({}, bw.full(count, -1, "int32"))
     parts[k] = { column.commonest and columns.compact(column.commonest[place]) or none }
   end
-  if #parts == 0 then return columns.of_codes({}, bw.zeros(0)) end
+  if #parts == 0 then return columns.of_codes({}, bw.zeros(0, "int32")) end
   local in_turn =
     bw.arange(0, count * #parts):reshape({ #parts, count }):transpose(1, 2):reshape(-1)
   return columns.take(rows.join(parts), in_turn)[1]

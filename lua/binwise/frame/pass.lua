@@ -1,6 +1,7 @@
 -- Passes over the rows of a frame, whether they are in memory or in files.
 local batches = require("binwise.frame.batches")
 local keys = require("binwise.keys")
+local node = require("binwise.expr.node")
 
 local pass = {}
 
@@ -9,7 +10,8 @@ local pass = {}
 function pass.ranks_of(f) return f._files and f._files.ranks or require("binwise.frame.ranks").new() end
 
 ---Starts a pass. `use` turns a view into the expressions that the caller needs. For files it is
----first given a view of no rows, which shows which columns the pass must read.
+---first given a view of no rows, which shows which columns the pass must read. The expressions of a
+---batch last until the next is asked for.
 ---@generic T
 ---@param f binwise.Frame
 ---@param use fun(view: binwise.View): T
@@ -36,9 +38,13 @@ function pass.start(f, use, options)
   local outline, wanted = batches.outline(f._files)
   local for_no_rows = use_batch(outline)
   local next_view, stop = batches.views(f._files, wanted, options or {})
+  -- A batch's expressions hold its memory. Left to the collector, that would take a tenth of a pass.
+  local made = {}
   local function next_batch()
+    node.release(made)
+    made = {}
     local view = next_view()
-    if view then return use_batch(view) end
+    if view then return node.recording(made, use_batch, view) end
   end
   return for_no_rows, next_batch, stop
 end

@@ -2,14 +2,15 @@
 -- and the series go by column and then by group.
 local ffi = require("ffi")
 local bw = require("binwise.calls")
+local columns = require("binwise.frame.columns")
 local core = require("binwise.tensor.core")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
 
 local C = native.C
-local quantiles = { most_held = 2 ^ 23 }
+local quantiles = { most_held = 2 ^ 22 }
 
-local MOST_PASSES = 8
+local MOST_PASSES = 16
 
 ---Calls its argument with each chunk of the columns from `first` to `last`. NaN is missing.
 ---@alias binwise.ValuesPass fun(visit: fun(values: binwise.Tensor, ids: binwise.Tensor, column: integer), first: integer, last: integer)
@@ -37,22 +38,28 @@ local function of_some_series(series, first, counts, shares)
   local function column_of(offset) return math.floor(offset / series.groups) + 1 end
   series.pass(function(values, ids, column)
     local first_id = first - (column - 1) * series.groups
-    memory.call(C.bw_place_by_group, placed, cursors, values:contiguous(), ids, first_id)
+    local whole = values:contiguous()
+    memory.call(C.bw_place_by_group, placed, cursors, whole, ids, first_id)
+    whole:release()
   end, column_of(first), column_of(first + #counts - 1))
   local found = select_in_groups(placed, ends, shares)
-  placed:release()
+  columns.release({ placed, cursors, ends })
   return found
 end
 
 local function by_holding(series, counts, most_held, shares)
-  local ends, parts, first = counts:cumsum(1), {}, 0
+  local ends, found, first = counts:cumsum(1), bw.zeros({ #shares, #counts }), 0
   while first < #counts do
     local before = first > 0 and ends[first] or 0
     local last = bw.searchsorted(ends, { before + most_held }, { side = "right" })[1]
-    parts[#parts + 1], first =
-      of_some_series(series, first, counts:slice(1, first + 1, last), shares), last
+    local some_counts = counts:slice(1, first + 1, last)
+    local some = of_some_series(series, first, some_counts, shares)
+    found:slice(2, first + 1, last):copy(some)
+    columns.release({ some_counts, some })
+    first = last
   end
-  return #parts == 1 and parts[1] or bw.concat(parts, 2)
+  columns.release({ counts, ends })
+  return found
 end
 
 local function by_narrowing(series, counts, shares)
@@ -66,7 +73,7 @@ local function by_narrowing(series, counts, shares)
   end
   local cells = { counts = counts, mins = series.read("min"), maxs = series.read("max") }
   local order_statistics = require("binwise.frame.order_statistics")
-  return order_statistics.quantiles(pass, cells, shares, series.ranks):transpose(1, 2)
+  return order_statistics.quantiles(pass, cells, shares, series.ranks):transpose(1, 2):contiguous()
 end
 
 ---By the method `linear`.

@@ -4,9 +4,9 @@
 local buffer = require("string.buffer")
 local ffi = require("ffi")
 local bw = require("binwise.calls")
+local columns = require("binwise.frame.columns")
 local errors = require("binwise.errors")
 local files = require("binwise.io.files")
-local memory = require("binwise.memory")
 local temporary_file = require("binwise.io.temporary")
 
 ---Tensors of one dimension, or false in place of some.
@@ -37,13 +37,14 @@ end
 
 local function bytes_in(t) return t and #t * (t:dtype():match("%d+") or 8) / 8 or 0 end
 
--- A tensor in the file is read each time that it is asked for.
+-- A tensor in the file is read when it is asked for, and is kept only while its chunk is visited.
 local function read_back(chunk, k)
   local place = chunk.places[k]
   if not place then return false end
   local t = bw.zeros(place.length, place.dtype)
   chunk.file:seek("set", place.offset)
   files.open(chunk.file):read_into(ffi.cast("char *", t:data()), bytes_in(t))
+  chunk.read[#chunk.read + 1] = t
   return t
 end
 
@@ -60,16 +61,18 @@ local function write(self, chunk)
   self.file:seek("set", offset)
   for k, t in ipairs(chunk) do
     if bytes_in(t) > 0 then
-      t = t:contiguous()
-      problem = select(2, self.file:write(buffer.new():set(t:data(), bytes_in(t)) --[[@as string]]))
-      memory.keep_until_here(t)
+      local whole = t:contiguous()
+      problem =
+        select(2, self.file:write(buffer.new():set(whole:data(), bytes_in(t)) --[[@as string]]))
+      whole:release()
       if problem then return nil, problem end
     end
     places[k], offset =
       t and { offset = offset, length = #t, dtype = t:dtype() }, offset + bytes_in(t)
   end
   self.written = offset
-  return setmetatable({ file = self.file, places = places }, IN_FILE)
+  columns.release(chunk)
+  return setmetatable({ file = self.file, places = places, read = {} }, IN_FILE)
 end
 
 local function keep(self, number, chunk)
@@ -91,7 +94,7 @@ local function keep(self, number, chunk)
 end
 
 ---@param view binwise.View that the chunk was made from
----@param chunk binwise.Chunk
+---@param chunk binwise.Chunk whose tensors it takes over
 function Spool:add(view, chunk)
   local number, last = view.file_number or 1, self.kept[#self.kept]
   if not last or last.number ~= number then
@@ -109,11 +112,18 @@ function Spool:replay(visit)
     if not kept.chunks then self.read_again(kept.number, visit) end
     for _, chunk in ipairs(kept.chunks or {}) do
       visit(chunk)
+      local read = rawget(chunk, "read")
+      if read then chunk.read = columns.release(read) or {} end
     end
   end
 end
 
 function Spool:close()
+  for _, kept in ipairs(self.kept) do
+    for _, chunk in ipairs(kept.chunks or {}) do
+      columns.release(chunk)
+    end
+  end
   if self.file then self.file:close() end
   self.file, self.kept = nil, {}
 end

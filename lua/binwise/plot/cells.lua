@@ -1,4 +1,5 @@
--- The values of a frame's column as text for people to read.
+-- The values of a frame's column as text for people to read. Cells go into a buffer, as making a
+-- string of each would take most of the time of a long table.
 local bw = require("binwise.calls")
 local calendar = require("binwise.calendar")
 local errors = require("binwise.errors")
@@ -11,59 +12,73 @@ local cells = {}
 ---@field longest? integer the columns of a terminal that a text may take
 ---@field missing? string
 
+-- Each of these makes a function that puts one value into an empty buffer. That returns the columns
+-- that it takes, unless those are its bytes.
+
 local function of_numbers(digits)
-  local format, least_whole = digits and "%." .. digits .. "g", digits and 10 ^ (digits - 1)
-  return function(number)
-    if not format or type(number) ~= "number" then return errors.plain(number) end
-    local size = math.abs(number)
-    return (size >= least_whole and size < 1e15 and "%.0f" or format):format(number)
+  local format, least_whole = digits and "%." .. digits .. "g", 10 ^ ((digits or 1) - 1)
+  return function(cell, number)
+    local is_plain = type(number) == "number" and math.abs(number) < 1e15
+    if is_plain and (number % 1 == 0 or format and math.abs(number) >= least_whole) then
+      cell:putf("%.0f", number)
+    elseif format and type(number) == "number" then
+      cell:putf(format, number)
+    else
+      cell:put(errors.plain(number))
+    end
   end
 end
 
 local function of_times(times, digits)
   local function any_within(length) return (bw.lazy(times) % length):gt(0):any() end
   local unit = any_within(60) and "second" or any_within(86400) and "minute" or "day"
-  return function(time)
-    if not calendar.holds(time) then return errors.plain(time) end
-    local fraction = digits and ""
-      or ("%.6f"):format(math.min(time % 1, 0.999999)):gsub("%.?0*$", ""):sub(2)
-    return calendar.text(time, unit) .. fraction
+  return function(cell, time)
+    local is_date = calendar.holds(time)
+    cell:put(is_date and calendar.text(time, unit) or errors.plain(time))
+    if is_date and not digits then cell:put(calendar.fraction(time)) end
   end
 end
 
 local function of_categories(values, longest)
-  return function(code)
+  return function(cell, code)
     local value = values[code + 1]
-    return type(value) == "string" and text.shortened(value, longest or math.huge)
-      or errors.plain(value)
+    value = type(value) == "string" and value or errors.plain(value)
+    local is_plain = #value <= (longest or #value) and not value:find("[^ -~]")
+    value = is_plain and value or text.shortened(value, longest or math.huge)
+    cell:put(value)
+    return not is_plain and text.width(value)
   end
 end
 
-local function of_bool(value) return tostring(value == true or value == 1) end
+local function of_bool(cell, value) cell:put((value == true or value == 1) and "true" or "false") end
 
----A function that gives the text of some rows of a column.
+---@class binwise.CellWriter
+---@field rows integer
+---@field values fun(first: integer, last: integer): any[] of some rows
+---@field put fun(cell: string.buffer, value: any): integer replaces the buffer's text, and returns its width
+
 ---@param column any as `collect` gives it
 ---@param type binwise.ColumnType
 ---@param style binwise.CellStyle
----@return fun(first: integer, last: integer): string[]
+---@return binwise.CellWriter
 function cells.writer(column, type, style)
-  local codes = not bw.is_tensor(column) and column.codes or nil
-  local write = codes and of_categories(column.values, style.longest)
+  local has_codes, missing = not bw.is_tensor(column), style.missing or ""
+  local tensor = has_codes and column.codes or column
+  local put = has_codes and of_categories(column.values, style.longest)
     or type == "time" and of_times(column, style.digits)
     or type == "bool" and of_bool
     or of_numbers(type ~= "int64" and style.digits or nil)
-  return function(first, last)
-    local listed = first <= last and (codes or column):slice(1, first, last):totable() or {}
-    for i, value in ipairs(listed) do
-      local is_missing = value ~= value or codes and value < 0
-      listed[i] = is_missing and (style.missing or "") or write(value)
-    end
-    return listed
-  end
+  return {
+    rows = #tensor,
+    values = function(first, last)
+      return first <= last and tensor:slice(1, first, last):totable() or {}
+    end,
+    put = function(cell, value)
+      cell:reset()
+      if value ~= value or has_codes and value < 0 then return #cell:put(missing) end
+      return put(cell, value) or #cell
+    end,
+  }
 end
-
----@param column any as `collect` gives it
----@return integer
-function cells.count(column) return #(bw.is_tensor(column) and column or column.codes) end
 
 return cells

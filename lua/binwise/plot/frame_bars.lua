@@ -1,4 +1,5 @@
 -- A figure with a bar for each row of a frame.
+local buffer = require("string.buffer")
 local bw = require("binwise.calls")
 local cells = require("binwise.plot.cells")
 local check = require("binwise.check")
@@ -26,10 +27,11 @@ end
 local function names_of_bars(f, columns, key_count, rows)
   local names, types, bars, is_used = f:names(), f:types(), {}, {}
   for k = 1, key_count do
-    for i, cell in
-      ipairs(cells.writer(columns[names[k]], types[k], { missing = "(missing)" })(1, rows))
-    do
-      bars[i] = k > 1 and bars[i] .. ", " .. cell or cell
+    local writer, cell =
+      cells.writer(columns[names[k]], types[k], { missing = "(missing)" }), buffer.new()
+    for i, value in ipairs(writer.values(1, rows)) do
+      writer.put(cell, value)
+      bars[i] = (k > 1 and bars[i] .. ", " or "") .. cell:get()
     end
   end
   for i = 1, rows do

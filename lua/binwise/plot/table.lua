@@ -36,7 +36,8 @@ end
 local function new_layout(f, options)
   local names, types = f:names(), f:types()
   local digits = math.max(optional_count("digits", options.digits, 17) or 6, 1)
-  local layout = { names = names, bins = optional_count("bins", options.bins, #names) or 0 }
+  local layout =
+    { names = names, lines = {}, bins = optional_count("bins", options.bins, #names) or 0 }
   local keys, longest =
     optional_count("keys", options.keys, #names) or 0,
     optional_count("longest", options.longest, 2 ^ 31)
@@ -57,35 +58,49 @@ local function new_layout(f, options)
   return layout
 end
 
--- Calls `visit` with the text of each column, and the counts of any histograms, for block after block.
-local function for_each_block(layout, chunk, visit)
-  local writers, counts = {}, {}
+-- Some rows, with the values of each column and a way to write them, and the counts of any histograms.
+---@class binwise.TableBlock
+---@field [integer] { values: any[], put: fun(cell: string.buffer, value: any): integer }
+---@field rows integer
+---@field counts? binwise.Tensor
+
+local function writers_of(layout, chunk)
+  local writers = {}
   for k, column in ipairs(layout) do
     writers[k] = cells.writer(chunk[layout.names[k]], column.type, column.style)
   end
-  local rows = layout.names[1] and cells.count(chunk[layout.names[1]]) or 0
-  for first = 1, rows, BLOCK do
-    local last, block = math.min(first + BLOCK - 1, rows), {}
-    for k, write in ipairs(writers) do
-      block[k] = write(first, last)
+  writers.rows = writers[1] and writers[1].rows or 0
+  return writers
+end
+
+local function for_each_block(layout, chunk, visit)
+  local writers, counts = writers_of(layout, chunk), {}
+  for first = 1, writers.rows, BLOCK do
+    local last = math.min(first + BLOCK - 1, writers.rows)
+    local block = { rows = last - first + 1 }
+    for k, writer in ipairs(writers) do
+      block[k] = { values = writer.values(first, last), put = writer.put }
     end
     for bin = 1, layout.bins do
       counts[bin] = bw.tensor(chunk[layout.names[#layout + bin]]:slice(1, first, last), "float64")
     end
-    visit(block, last - first + 1, layout.bins > 0 and bw.stack(counts, 2) or nil)
+    block.counts = layout.bins > 0 and bw.stack(counts, 2) or nil
+    visit(block)
   end
 end
 
-local function width_of(column, cell) return column.type == "number" and #cell or text.width(cell) end
-
+-- Returns how many rows the chunk has.
 local function widen(layout, chunk)
+  local cell, rows = buffer.new(), 0
   for_each_block(layout, chunk, function(block)
     for k, column in ipairs(layout) do
-      for _, cell in ipairs(block[k]) do
-        column.width = math.max(column.width, width_of(column, cell))
+      for i = 1, block.rows do
+        column.width = math.max(column.width, block[k].put(cell, block[k].values[i]))
       end
     end
+    rows = rows + block.rows
   end)
+  return rows
 end
 
 -- As shares of the tallest in their row.
@@ -95,10 +110,15 @@ local function heights_of(counts)
   return (counts / counts:max(2, { keepdim = true }):maximum(1)):clamp(0, 1):totable()
 end
 
+local function put_heading(cell, heading)
+  cell:reset():put(heading)
+  return text.width(heading)
+end
+
 local function headings_of(layout)
-  local block = {}
+  local block = { rows = 1 }
   for k, column in ipairs(layout) do
-    block[k] = { column.heading }
+    block[k] = { values = { column.heading }, put = put_heading }
   end
   return block
 end
@@ -107,25 +127,33 @@ end
 
 local BLOCKS = { [0] = " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" }
 
-local function put_lines(lines, layout, block, rows, heights, most)
-  local line = buffer.new()
-  for i = 1, rows do
-    local blanks = 0 -- which are put only if more follows
-    local function put(cell)
-      if cell:find("%S") then line:put((" "):rep(blanks), cell) end
-      blanks = cell:find("%S") and 0 or blanks + #cell
+-- A line ends in no blanks, so each has a count of those that are due if more follows.
+local function put_column(lines, blanks, column, cells_of_column)
+  local cell = buffer.new()
+  for i, line in ipairs(lines) do
+    local padding = column.width - cells_of_column.put(cell, cells_of_column.values[i])
+    local before = blanks[i] + (column.is_left and 0 or padding)
+    if #cell > 0 then line:put((" "):rep(before), cell) end
+    blanks[i] = (#cell > 0 and 0 or before) + (column.is_left and padding or 0) + 2
+  end
+end
+
+local function put_lines(into, layout, block, most)
+  local lines, blanks = layout.lines, {}
+  for i = 1, BLOCK do
+    lines[i], blanks[i] = i <= block.rows and (lines[i] or buffer.new()):reset() or nil, 0
+  end
+  for k, column in ipairs(layout) do
+    put_column(lines, blanks, column, block[k])
+  end
+  for i, heights in ipairs(heights_of(block.counts)) do
+    for _, height in ipairs(heights) do
+      if height > 0 then lines[i]:put((" "):rep(blanks[i]), BLOCKS[math.ceil(#BLOCKS * height)]) end
+      blanks[i] = height > 0 and 0 or blanks[i] + 1
     end
-    for k, column in ipairs(layout) do
-      local cell = block[k][i]
-      local padding = column.width - (rows == 1 and text.width(cell) or width_of(column, cell))
-      blanks = blanks + (column.is_left and 0 or padding)
-      put(cell)
-      blanks = blanks + (column.is_left and padding or 0) + 2
-    end
-    for _, height in ipairs(heights[i] or {}) do
-      put(BLOCKS[math.ceil(#BLOCKS * height)])
-    end
-    lines:put(most and text.shortened(line:get(), most) or line:get(), "\n")
+  end
+  for _, line in ipairs(lines) do
+    into:put(most and text.shortened(line:get(), most) or line, "\n")
   end
 end
 
@@ -139,15 +167,15 @@ local function draw_text(f, layout, options)
     if options.write then errors.call_users(options.write, lines:get()) end
   end
   local function put_headings()
-    if not has_headings then put_lines(lines, layout, headings_of(layout), 1, {}, most) end
+    if not has_headings then put_lines(lines, layout, headings_of(layout), most) end
     has_headings = true
   end
   if options.title then lines:put(text.printable(options.title), "\n\n") end
   for chunk in f:chunks() do
     widen(layout, chunk)
-    for_each_block(layout, chunk, function(block, rows, counts)
+    for_each_block(layout, chunk, function(block)
       put_headings()
-      put_lines(lines, layout, block, rows, heights_of(counts), most)
+      put_lines(lines, layout, block, most)
       flush()
     end)
   end
@@ -161,13 +189,15 @@ end
 
 local MARGIN, ROW, GAP, BAR = 16, 24, 14, 10
 
-local function draw_block(on, layout, block, rows, heights, weight)
-  local colour = require("binwise.plot.canvas").COLOURS[1]
-  for i = 1, rows do
+local function draw_block(on, layout, block, weight)
+  local colour, cell = require("binwise.plot.canvas").COLOURS[1], buffer.new()
+  local heights = heights_of(block.counts)
+  for i = 1, block.rows do
     on.top = on.top + ROW
     for k, column in ipairs(layout) do
       local x = column.is_left and layout.starts[k] or layout.starts[k + 1] - GAP
-      on:text(x, on.top, column.is_left and "start" or "end", block[k][i], weight)
+      block[k].put(cell, block[k].values[i])
+      on:text(x, on.top, column.is_left and "start" or "end", cell:get(), weight)
     end
     for bin, height in ipairs(heights[i] or {}) do
       local x, y = layout.starts[#layout + 1] + (bin - 1) * BAR, on.top + 3
@@ -178,22 +208,16 @@ end
 
 local function draw_svg(f, layout, options)
   local canvas, all = require("binwise.plot.canvas"), f:collect()
-  widen(layout, all)
+  local rows, top = widen(layout, all), options.title and ROW + MARGIN or 0
   layout.starts = { MARGIN }
   for k, column in ipairs(layout) do
     layout.starts[k + 1] = layout.starts[k] + (canvas.CHARACTER + 0.6) * column.width + GAP
   end
-  local rows, top =
-    layout.names[1] and cells.count(all[layout.names[1]]) or 0, options.title and ROW + MARGIN or 0
   local width = math.max(280, layout.starts[#layout + 1] + layout.bins * BAR + MARGIN)
   local on = canvas.new(math.ceil(width), top + (rows + (options.note and 3 or 2)) * ROW, top)
   if options.title then on:text(MARGIN, ROW + 4, "start", options.title, ' font-size="16"') end
-  draw_block(on, layout, headings_of(layout), 1, {}, ' font-weight="bold"')
-  for_each_block(
-    layout,
-    all,
-    function(block, count, counts) draw_block(on, layout, block, count, heights_of(counts)) end
-  )
+  draw_block(on, layout, headings_of(layout), ' font-weight="bold"')
+  for_each_block(layout, all, function(block) draw_block(on, layout, block) end)
   if options.note then
     on:text(MARGIN, on.top + ROW, "start", options.note, (' fill="%s"'):format(canvas.FAINT))
   end

@@ -101,11 +101,8 @@ local function text_of(value, type)
   if type == "bool" then return value == 0 and "false" or "true" end
   if type ~= "time" or not calendar.holds(value) then return errors.plain(value) end
   if value % 86400 == 0 then return calendar.text(value, "day") end
-  local fraction = ("%.6f"):format(math.min(value % 1, 0.999999)):gsub("%.?0*$", ""):sub(2)
-  return calendar.text(value, "second"):gsub(" ", "T") .. fraction .. "Z"
+  return calendar.text(value, "second"):gsub(" ", "T") .. calendar.fraction(value) .. "Z"
 end
-
-convert.text_of = text_of
 
 -- Writing a number as text is slow, so each dictionary's are remembered.
 local known_codes = setmetatable({}, { __mode = "k" })
