@@ -44,7 +44,7 @@ describe("a column with a dictionary", function()
         end
       end
     end
-    local dictionary = Dictionary.unlimited()
+    local dictionary = Dictionary.new()
     check(keys, dictionary)
     for code, value in ipairs(dictionary:values()) do
       assert.equal(code - 1, dictionary:add(value))
@@ -52,7 +52,7 @@ describe("a column with a dictionary", function()
   end)
 
   it("tells a text from the same with NULs after it", function()
-    local dictionary = Dictionary.unlimited()
+    local dictionary = Dictionary.new()
     for code = 0, 40 do
       assert.equal(code, dictionary:add(("\0"):rep(code)))
       assert.equal(("\0"):rep(code), dictionary:value(code))
@@ -70,7 +70,7 @@ describe("a column with a dictionary", function()
     end
     for _, count in ipairs({ 1, 3 }) do
       bw.set_threads(count)
-      check(keys, Dictionary.unlimited())
+      check(keys, Dictionary.new())
     end
   end)
 
@@ -79,24 +79,26 @@ describe("a column with a dictionary", function()
     for i = 1, 50000 do
       keys[i] = pick(1, 20) == 1 and "" or pick(-2000, 2000) * pick({ 1, 2 ^ 32 })
     end
-    check(keys, Dictionary.unlimited(), nil, "int64")
+    check(keys, Dictionary.new(), nil, "int64")
   end)
 
-  it("fills up at exactly its limit of values, or of bytes", function()
+  it("fills up at exactly its limit of values", function()
     local pick, keys = h.picker(3), {}
     for i = 1, 30000 do
       keys[i] = ("key%05d"):format(pick(1, 1000))
     end
     for _, most in ipairs({ 1, 255, 700, 999, 1000 }) do
-      for _, dictionary in ipairs({ Dictionary.new(most, 1e9), Dictionary.new(1e9, 8 * most) }) do
-        check(keys, dictionary, most)
-        assert.equal(most < 1000, dictionary:is_full())
-      end
+      local usual = bw.max_bins()
+      bw.set_max_bins(most)
+      local dictionary = Dictionary.new()
+      bw.set_max_bins(usual)
+      check(keys, dictionary, most)
+      assert.equal(most < 1000, dictionary:is_full())
     end
   end)
 
   it("gets no value from a row that is skipped", function()
-    local long, dictionary = ("x"):rep(20), Dictionary.unlimited()
+    local long, dictionary = ("x"):rep(20), Dictionary.new()
     local lines = { "a,1", long .. "b,?", long .. "c,3", "d,?", "a,5", "e,6" }
     assert.same({ 0, 1, 0, 2 }, codes_of(lines, dictionary, "category", { skip_bad = true }))
     assert.same({ "a", long .. "c", "e" }, dictionary:values())

@@ -5,10 +5,10 @@
 
 #include "axis/category.h"
 
-bw_dictionary *bw_dictionary_new(int64_t most_values, int64_t most_bytes) {
+bw_dictionary *bw_dictionary_new(int64_t most_values) {
   bw_dictionary *made = malloc(sizeof *made);
   if (!made) return NULL;
-  *made = (bw_dictionary){.most_values = most_values, .most_bytes = most_bytes};
+  *made = (bw_dictionary){.most_values = most_values};
   if (bw_category_axis(&made->axis, NULL, 0, true) == BW_OK) return made;
   free(made);
   return NULL;
@@ -32,16 +32,9 @@ bool bw_dictionary_find(int32_t *codes, const bw_dictionary *dictionary,
   return unknown == 0;
 }
 
-static int64_t text_bytes(const bw_category_key *key) {
-  return (int64_t)bw_value_of_key(key).length;
-}
-
-/* Whether they would all fit even if each were new. */
-static bool has_room_for(const bw_dictionary *dictionary, const bw_category_key *keys, int count) {
-  int64_t bytes = dictionary->bytes;
-  for (int i = 0; i < count; i++) bytes += text_bytes(&keys[i]);
-  return !dictionary->is_full && dictionary->axis->bins + count <= dictionary->most_values &&
-         bytes <= dictionary->most_bytes;
+/* Whether so many would all fit even if each were new. */
+static bool has_room_for(const bw_dictionary *dictionary, int count) {
+  return !dictionary->is_full && dictionary->axis->bins + count <= dictionary->most_values;
 }
 
 static bw_status add_all(int32_t *codes, bw_dictionary *dictionary, const bw_category_key *keys,
@@ -49,20 +42,14 @@ static bw_status add_all(int32_t *codes, bw_dictionary *dictionary, const bw_cat
   uint32_t *slots = (uint32_t *)codes;
   const bw_axis *grown;
   BW_TRY(bw_append_keys(&grown, slots, dictionary->axis, keys, count));
-  int64_t next_code = dictionary->axis->bins;
   bw_replace_axis(&dictionary->axis, grown);
-  for (int i = 0; i < count; i++) {
-    codes[i] = (int32_t)slots[i] - 1;
-    bool is_new = codes[i] == next_code;
-    dictionary->bytes += is_new * text_bytes(&keys[i]);
-    next_code += is_new;
-  }
+  for (int i = 0; i < count; i++) codes[i] = (int32_t)slots[i] - 1;
   return BW_OK;
 }
 
 static bw_status add_one(int32_t *code, bw_dictionary *dictionary, const bw_category_key *key) {
   if (bw_dictionary_find(code, dictionary, key, 1)) return BW_OK;
-  if (has_room_for(dictionary, key, 1)) return add_all(code, dictionary, key, 1);
+  if (has_room_for(dictionary, 1)) return add_all(code, dictionary, key, 1);
   dictionary->is_full = true;
   *code = (int32_t)dictionary->axis->bins;
   return BW_OK;
@@ -70,7 +57,7 @@ static bw_status add_one(int32_t *code, bw_dictionary *dictionary, const bw_cate
 
 bw_status bw_dictionary_add_keys(int32_t *codes, bw_dictionary *dictionary,
                                  const bw_category_key *keys, int count) {
-  if (has_room_for(dictionary, keys, count)) return add_all(codes, dictionary, keys, count);
+  if (has_room_for(dictionary, count)) return add_all(codes, dictionary, keys, count);
   for (int i = 0; i < count; i++) BW_TRY(add_one(&codes[i], dictionary, &keys[i]));
   return BW_OK;
 }

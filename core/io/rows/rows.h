@@ -15,12 +15,12 @@ extern "C" {
 /* The distinct values of a column. A value's code is its bin on the axis. */
 typedef struct {
   const bw_axis *axis;
-  int64_t most_values, most_bytes, bytes;
+  int64_t most_values;
   bool is_full; /* it has turned a value away */
 } bw_dictionary;
 
 /* NULL if memory ran out. */
-bw_dictionary *bw_dictionary_new(int64_t most_values, int64_t most_bytes);
+bw_dictionary *bw_dictionary_new(int64_t most_values);
 void bw_dictionary_free(bw_dictionary *dictionary);
 /* Adds the value if it is new. One that is turned away gets the code after the last. */
 bw_status bw_dictionary_add(int64_t *code, bw_dictionary *dictionary, const bw_value *value);

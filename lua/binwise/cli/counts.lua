@@ -10,7 +10,7 @@ local counts = {}
 -- Printing
 
 local function picture_options(given, note)
-  local notes = { given.mean and "means of " .. given.mean }
+  local notes = { given.mean and "means of " .. given.mean:gsub("^#", "") }
   notes[#notes + 1] = note
   local options = { title = given.title, log = given.log_counts }
   options.note = notes[1] and table.concat(notes, "; ")

@@ -21,7 +21,7 @@ local pass = require("binwise.frame.pass")
 ---@field key_types binwise.ColumnType[]
 ---@field kinds integer[] each a bw_aggregate
 ---@field inputs (fun(view: binwise.View): binwise.AggregateInput)[] for those
----@field number_of table<string, integer> among those
+---@field number_of table<string, integer> among those, or among the kept columns, of what is wanted already
 ---@field kept { make: binwise.MakeColumn, aggregate: integer }[] columns whose values are kept
 ---@field distinct binwise.DistinctColumn[]
 ---@field groups binwise.Groups
@@ -56,11 +56,12 @@ end
 ---@param aggregate integer one that has its count and extremes
 ---@return integer # its number among the kept columns
 function Aggregation:keep(make, aggregate)
-  for number, kept in ipairs(self.kept) do
-    if kept.aggregate == aggregate then return number end
+  local identity = "kept " .. aggregate
+  if not self.number_of[identity] then
+    self.kept[#self.kept + 1] = { make = make, aggregate = aggregate }
+    self.number_of[identity] = #self.kept
   end
-  self.kept[#self.kept + 1] = { make = make, aggregate = aggregate }
-  return #self.kept
+  return self.number_of[identity]
 end
 
 ---@param make binwise.MakeColumn

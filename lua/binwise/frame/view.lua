@@ -81,14 +81,20 @@ end
 
 -- Arguments as expressions
 
+local function has_operator(text)
+  for word in text:gmatch("%S+") do
+    if word == "and" or word == "or" or word == "not" then return true end
+  end
+  return text:find("[-+*/%%^()<>=~!&|,'\"`]") ~= nil
+end
+
 -- Text that is no expression may still be a loose spelling of a column, such as "flipper length".
 local function of_text(view, text, variables)
   local exact, parse = view.find(text, true), require("binwise.expr.parser")
   if exact then return exact end
   local is_parsed, e = pcall(parse, text, check.variables(variables), view.every_row._device, view)
   if is_parsed then return e end
-  local has_operator = text:find("[-+*/%%^()<>=~!&|,'\"`]")
-  if view.files and (view.files:name_of(text) or not has_operator) then
+  if view.files and (view.files:name_of(text) or not has_operator(text)) then
     return view.find(text) or view.files:refuse_unknown(text) or error(e, 0)
   end
   error(e, 0)
