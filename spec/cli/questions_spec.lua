@@ -29,14 +29,17 @@ describe("hist #process", function()
     )
   end)
 
-  it("keeps a group whose rows are all missing or weigh nothing", function()
-    gives(
-      "group,lo,hi,count a,0,2,0 b,0,2,3 c,0,2,0",
-      "g,x,w\na,,1\nb,1,3\nc,1,0\n",
-      "hist -c x -b 0,2 --by g -w w",
-      "1 missing"
-    )
-  end)
+  it(
+    "keeps a group whose rows are all missing or weigh nothing",
+    function()
+      gives(
+        "group,lo,hi,count a,0,2,0 b,0,2,3 c,0,2,0",
+        "g,x,w\na,,1\nb,1,3\nc,1,0\n",
+        "hist -c x -b 0,2 --by g -w w",
+        "1 missing"
+      )
+    end
+  )
 
   it("sets files side by side, empty ones too", function()
     local a, b, c = h.path("a", "1\n"), h.path("b", ""), h.path("c", "3\n3\n")

@@ -190,7 +190,7 @@ describe("a frame of files", function()
       function(f) return f:where("x == 7"):agg("count()", { by = "id" }) end,
       function(f) return f:sort("x"):head(20):where("x == 0") end,
     }) do
-      assert.is_true(peak_of(7e5, call) < 1.3 * peak_of(2e5, call))
+      assert.is_true(peak_of(9e5, call) < 1.1 * peak_of(3e5, call))
     end
   end)
 

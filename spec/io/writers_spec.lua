@@ -1,10 +1,10 @@
 local ffi = require("ffi")
 local bw = require("binwise")
-local csv_output = require("binwise.cli.csv_output")
 local errors = require("binwise.errors")
 local frames = require("spec.support.frames")
 local h = require("spec.support.helpers")
 local json = require("binwise.io.json")
+local text = require("binwise.text")
 local writers = require("binwise.io.writers")
 
 local NAN, INFINITY = 0 / 0, math.huge
@@ -172,7 +172,13 @@ describe("a writer", function()
     )
   end)
 
-  it("writes text as the command's CSV and the library's JSON do", function()
+  it("writes text that is never a formula in CSV, and as json.encode does in JSON", function()
+    local function as_cell(value)
+      local is_number = value:find("^[-+][%d.][%d.eE+-]*$") and tonumber(value)
+      local is_formula = value:find("^[=+@\t\r-]") and not is_number
+      local cell = (is_formula and "'" or "") .. text.printable(value)
+      return cell:find('[",]') and '"' .. cell:gsub('"', '""') .. '"' or cell
+    end
     local pieces = { '"', ",", "\\", "=", "@", "\t", "\r", "\n", "\0", "\127", " ", "é", "\u{85}" }
     local signs, digits = { "-", "+" }, { "1", "0", ".", "e", "E", "-", "+" }
     local pick, texts, seen = h.picker(2), {}, {}
@@ -189,7 +195,7 @@ describe("a writer", function()
     end
     local csv, strings = text_lines("csv", texts, { printable = true }), text_lines("jsonl", texts)
     for i, made in ipairs(texts) do
-      assert.same({ csv_output.text(made), json.encode(made, {}) }, { csv[i], strings[i] })
+      assert.same({ as_cell(made), json.encode(made, {}) }, { csv[i], strings[i] })
     end
   end)
 

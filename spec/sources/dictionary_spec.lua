@@ -55,7 +55,7 @@ describe("a column with a dictionary", function()
     local dictionary = Dictionary.new()
     for code = 0, 40 do
       assert.equal(code, dictionary:add(("\0"):rep(code)))
-      assert.equal(("\0"):rep(code), dictionary:value(code))
+      assert.equal(("\0"):rep(code), dictionary:values()[code + 1])
     end
   end)
 

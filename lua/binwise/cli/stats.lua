@@ -83,8 +83,7 @@ local function objects_of(parts, type, names)
     objects[i] = { commonest = type == "category" and commonest_in(columns, i) or nil }
     for _, name in ipairs(joined(parts.keys, { "column" }, names)) do
       local cell = columns[name] and cell_of(columns[name], i)
-      if name:find("^distinct") and json.is_null(cell) then cell = nil end
-      objects[i][name] = cell
+      if not (name:find("^distinct") and json.is_null(cell)) then objects[i][name] = cell end
     end
   end
   return objects

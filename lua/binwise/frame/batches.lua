@@ -180,7 +180,7 @@ function batches.views(files, wanted, options)
     while not (view or pass.has_late_text) and number < (options.only or #files.paths) do
       number = number + 1
       local source = files.ranks:owns(number) and files:take(number)
-      files.has_read_stream = files.has_read_stream or source and files.streams[number]
+      files.has_read_stream = files.has_read_stream or source and files.streams[number] ~= nil
       if source then
         next_view = views_of_file(files, number, source, pass)
         view = next_view()

@@ -50,7 +50,7 @@ end
 function category_axes.byte_order(values)
   local texts = {}
   for i, value in ipairs(values) do
-    texts[i] = type(value) == "string" and value or errors.plain(value)
+    texts[i] = type(value) ~= "string" and errors.plain(value) or value
   end
   local order = Levels.of_list(texts):order()
   if #order < 2 or texts[order[1] + 1] ~= "" then return order end

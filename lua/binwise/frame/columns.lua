@@ -18,7 +18,7 @@ local columns = {}
 local function with_missing(integers, missing)
   if not (missing and missing:any()) then return integers end
   if not convert.would_round(elementwise.where(missing, 0, integers)) then
-    return elementwise.where(missing, 0 / 0, integers:cast("float64"))
+    return (elementwise.where(missing, 0 / 0, integers:cast("float64")))
   end
   local wanted = { type = "int64", dictionary = Dictionary.new() }
   local codes = convert.codes(wanted, integers, missing)

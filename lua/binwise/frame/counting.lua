@@ -137,8 +137,9 @@ local function fill(job, chunk)
     job.weightless = job.weightless + weights:isnan():sum()
     weights = bw.where(weights:isnan(), 0, weights):to(job.device)
   end
-  arguments[#arguments + 1] =
+  local options =
     { weights = weights or nil, sample = sample and on_device(sample, job.device) or nil }
+  arguments[#arguments + 1] = options --[[@as any]]
   job.h:fill(unpack(arguments))
 end
 
@@ -183,7 +184,7 @@ local function make_passes(job)
       fail("%s is for ids, but column %s is text", axis.wanted.spell("range"), show(axis.name))
     end
     axis.survey = not axis.is_values and bins.survey_for(axis.wanted) or nil
-    needs_survey = needs_survey or axis.survey
+    needs_survey = needs_survey or axis.survey ~= nil
   end
   job.h = empty_accumulator(job) -- so that a mistake in the options shows before any long read
   bw.zeros(0):to(job.device)
@@ -221,7 +222,7 @@ end
 local function axes_for(f, x, options)
   local is_pair = type(x) == "table"
     and (type(x[1]) == "string" or bw.is_tensor(x[1]) or bw.is_expr(x[1]))
-  local axes = naming.of_each(f, "x", is_pair and x or { x or false })
+  local axes = naming.of_each(f, "x", is_pair and x or { x or false }) --[[@as binwise.CountedAxis[] ]]
   if #axes > 2 then fail("there must be one or two columns, got %d", #axes) end
   local reading = f._files and f._files.options or { spell = source_options.in_lua }
   for k, wanted in ipairs(wanted_bins(options, #axes, reading)) do

@@ -40,10 +40,10 @@ local function axis_of(key)
   local sorted = distinct:keys(order)[1]
   local has_missing = columns.where_missing(sorted):any()
   local is_integers = sorted.type == "int64" and not key.is_group
-  local text = not is_integers and columns.as_text(sorted)
-  local listed = (text or sorted).values:totable()
-  for i, code in ipairs(text and listed or {}) do
-    listed[i] = code < 0 and "" or text.levels:at(code)
+  local shown = is_integers and sorted or columns.as_text(sorted)
+  local listed = shown.values:totable()
+  for i, code in ipairs(shown.levels and listed or {}) do
+    listed[i] = code < 0 and "" or shown.levels:at(code)
   end
   local slots = order:argsort() + 1
   if has_missing and not key.is_group then

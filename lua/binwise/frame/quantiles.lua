@@ -15,7 +15,7 @@ local MOST_PASSES = 16
 ---Calls its argument with each chunk of the columns from `first` to `last`. NaN is missing.
 ---@alias binwise.ValuesPass fun(visit: fun(values: binwise.Tensor, ids: binwise.Tensor, column: integer), first: integer, last: integer)
 
----@class binwise.Series
+---@class binwise.QuantileSeries
 ---@field groups integer
 ---@field columns integer
 ---@field pass binwise.ValuesPass
@@ -77,7 +77,7 @@ local function by_narrowing(series, counts, shares)
 end
 
 ---By the method `linear`.
----@param series binwise.Series
+---@param series binwise.QuantileSeries
 ---@param shares number[]
 ---@return binwise.Tensor # [shares, columns * groups], with NaN for an empty series
 function quantiles.find(series, shares)

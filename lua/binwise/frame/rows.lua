@@ -65,7 +65,7 @@ local function start(f)
   return pass.start(f, function(view)
     local listed = { where = view.where() }
     for k, name in ipairs(view.names) do
-      listed[k] = columns.lazy(view.find(name, true), f._types[name])
+      listed[k] = columns.lazy(assert(view.find(name, true)), f._types[name])
     end
     for k, key in ipairs(view.sort_keys) do
       local e = key.make()

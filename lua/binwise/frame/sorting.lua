@@ -48,7 +48,8 @@ end
 local function candidates(keys, limit)
   local tensors, descending = criteria(keys[1], keys[1].column)
   if #tensors > 1 then return nil end
-  local t = tensors[1]:dtype() == "bool" and tensors[1]:cast("uint8") or tensors[1]
+  local t = tensors[1] --[[@as binwise.Tensor]]
+  if t:dtype() == "bool" then t = t:cast("uint8") end
   local values, offsets = t:topk(limit, { largest = descending == true })
   if #keys == 1 then return offsets end
   local last = values:slice(1, -1, -1)

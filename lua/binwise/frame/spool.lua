@@ -48,6 +48,11 @@ local function read_back(chunk, k)
   return t
 end
 
+local function forget_what_was_read(chunk)
+  columns.release(chunk.read)
+  chunk.read = {}
+end
+
 local IN_FILE = { __index = read_back }
 
 local function write(self, chunk)
@@ -112,8 +117,7 @@ function Spool:replay(visit)
     if not kept.chunks then self.read_again(kept.number, visit) end
     for _, chunk in ipairs(kept.chunks or {}) do
       visit(chunk)
-      local read = rawget(chunk, "read")
-      if read then chunk.read = columns.release(read) or {} end
+      if getmetatable(chunk) == IN_FILE then forget_what_was_read(chunk) end
     end
   end
 end

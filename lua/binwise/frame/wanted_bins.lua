@@ -60,7 +60,7 @@ local function range_for(options, k, wanted, time_format)
   if type(given[1]) == "table" or given[1] == false then
     given = given[k]
   elseif options.every and k == 2 then
-    given = nil
+    return nil
   end
   if not given then return nil end
   if #check.array("range", given) ~= 2 then

@@ -15,7 +15,8 @@ end
 
 local function count_keys(names, options)
   if type(options.keys) ~= "nil" then
-    return math.max(0, math.min(check.integer("keys", options.keys), #names - 1))
+    local keys = check.integer("keys", options.keys)
+    return keys < 0 and 0 or keys >= #names and #names - 1 or keys
   end
   for k, name in ipairs(names) do
     if name == options.value then return k - 1 end

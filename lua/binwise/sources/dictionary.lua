@@ -20,8 +20,7 @@ Dictionary.__index = Dictionary
 ---@return binwise.Dictionary
 function Dictionary.new()
   local library = optional.rows()
-  local pointer =
-    library.bw_dictionary_new(math.min(tonumber(C.bw_max_bins()) or 0, MOST_CODES))
+  local pointer = library.bw_dictionary_new(math.min(tonumber(C.bw_max_bins()) or 0, MOST_CODES))
   if pointer == nil then errors.fail("out of memory") end
   local made = handle.own(pointer, library.bw_dictionary_free) --[[@as binwise.Dictionary]]
   made._values = {}
