@@ -86,6 +86,13 @@ describe("a frame", function()
     assert.equal("r:number{-1}", shown(far:agg("corr(x, y) as r")))
   end)
 
+  it("counts empty text in the missing group of a histogram", function()
+    local k = bw.categorical(bw.tensor({ 1, 0, -1 }, "int32"), { "a", "" })
+    local found = bw.frame({ k = k, x = { 1, 2, 3 } }):histogram("x", { by = "k", bins = 2 })
+    assert.same({ "a", "" }, found:categories(1))
+    assert.same({ { 0, 1 }, { 1, 1 } }, found:counts():totable())
+  end)
+
   it("orders long texts that share their starts by their bytes", function()
     local pick, texts, is_listed = h.picker(1), {}, {}
     while #texts < 3000 do

@@ -94,22 +94,39 @@ def check_values(path: str, values: pd.Series, *flags: str) -> None:
         assert list(zip(table.value, table["count"], strict=True)) == theirs[: 2 if top else None]
 
 
-def check_stats(path: str, frame: pd.DataFrame, numeric: list[str], by: str | None) -> None:
-    table = ask(path, "stats", *(["--by", by] if by else []))
-    groups = groups_of(frame, by) if by else [("", frame)]
-    assert table.column.tolist() == numeric * len(groups)
-    theirs = [
+def summaries(groups: list[tuple[str, pd.DataFrame]], names: list[str]) -> list[list[float]]:
+    return [
         [x.count(), x.isna().sum(), x.mean(), x.std(), *x.quantile([0, 0.5, 0.9, 0.99, 1])]
         for _, rows in groups
-        for _, x in rows[numeric].items()
+        for _, x in rows[names].items()
     ]
-    close(table.loc[:, "count":], theirs)
+
+
+def as_seconds(text: pd.Series) -> pd.Series:
+    times = pd.to_datetime(text, utc=True, format="ISO8601")
+    return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+
+
+def check_stats(
+    path: str, frame: pd.DataFrame, numeric: list[str], times: list[str], by: str | None
+) -> None:
+    table = ask(path, "stats", *(["--by", by] if by else []))
+    frame = frame.assign(**{name: as_seconds(frame[name]) for name in times})
+    groups = groups_of(frame, by) if by else [("", frame)]
+    assert table.column.tolist() == numeric * len(groups) + times * len(groups)
+    close(table[table.column.isin(numeric)].loc[:, "count":], summaries(groups, numeric))
+    if times:
+        ours = table[table.column.isin(times)].loc[:, "count":]
+        instants = ours.columns.difference(["count", "missing", "std"])
+        ours = ours.assign(**{name: as_seconds(ours[name]) for name in instants})
+        close(ours, summaries(groups, times))
 
 
 def check_file(path: str) -> None:
     frame = pd.read_csv(path)
     numeric = list(frame.select_dtypes("number"))
     text = [name for name in frame if name not in numeric]
+    times = [name for name in text if frame[name].dropna().str.match(r"\d{4}-\d\d-\d\d").all()]
     groupings = [name for name in text if frame[name].nunique() <= MOST_GROUPS]
     for x, y in zip(numeric, np.roll(numeric, 1), strict=True):
         check_files(frame, x)
@@ -123,10 +140,10 @@ def check_file(path: str) -> None:
             check_values(path, frame[x].astype("Int64"), "--values")
     for name in text:
         check_values(path, frame[name])
-        for unit in UNITS if frame[name].dropna().str.match(r"\d{4}-\d\d-\d\d").all() else ():
+        for unit in UNITS if name in times else ():
             check_times(path, frame[name], unit)
     for by in (None, *groupings):
-        check_stats(path, frame, numeric, by)
+        check_stats(path, frame, numeric, [name for name in times if name != by], by)
     print(f"{Path(path).name}: {len(numeric)} numeric and {len(text)} other columns agree")
 
 

@@ -145,12 +145,16 @@ function View:numbers(name, given, type, leeway)
   return categories.as_numbers(name, e)
 end
 
----An argument as the key of groups that are labelled with text, as a file's column is read.
+---An argument as the key of groups that are labelled with text, as a file's column is read. Empty
+---text is in the missing group, which has that label.
 ---@param given any
 ---@return binwise.Expr
 function View:group_key(given)
   local column = self:bare_column(given)
-  return column and column.read("category") or self:over_rows("by", given)
+  if column then return column.read("category") end
+  local e = self:over_rows("by", given)
+  if not categories.is_text(e) or given == View.FILE_COLUMN then return e end
+  return categories.map(e, function(text) return text end)
 end
 
 ---The filter, with a further condition.
