@@ -6,6 +6,7 @@ void bw_free_values(bw_values *all) {
   bw_free(all->values);
   bw_free(all->by_node.entries);
   bw_free(all->by_step.entries);
+  bw_free(all->by_address.entries);
 }
 
 /* A filter comes after the one whose rows it chooses from. */
@@ -48,13 +49,19 @@ static bw_status number_once(int *number, bw_values *all, bw_distinct_value valu
   return bw_give_number(&all->by_step, key, *number);
 }
 
-/* The tensor that an earlier value loads, if that is the same view. */
-static const bw_tensor *first_of_its_view(const bw_values *all, const bw_tensor *t) {
-  for (int k = 0; k < all->count; k++) {
-    const bw_step *step = &all->values[k].step;
-    if (step->kind == BW_LOAD && bw_is_same_view(step->tensor, t)) return step->tensor;
-  }
-  return t;
+/* Replaces the tensor that is about to be loaded with an earlier value's, if that is the same view.
+ * A pass can have thousands of columns, so the search starts at the first load of its address. */
+static bw_status share_view(const bw_tensor **t, bw_values *all) {
+  bw_number_key address = {{(uintptr_t)(*t)->data}};
+  int first = bw_find_number(&all->by_address, address);
+  if (first == BW_NONE) return bw_give_number(&all->by_address, address, all->count);
+  for (const bw_distinct_value *value = &all->values[first]; value < all->values + all->count;
+       value++)
+    if (value->step.kind == BW_LOAD && bw_is_same_view(value->step.tensor, *t)) {
+      *t = value->step.tensor;
+      break;
+    }
+  return BW_OK;
 }
 
 bw_status bw_number_step(int *number, bw_values *all, bw_step step, int operand, int filter) {
@@ -78,7 +85,7 @@ static bw_status number_node(bw_values *all, const bw_expr *node, int filter) {
   bw_distinct_value value = {node->step, .filter = node->step.operand_count > 0 ? filter : BW_NONE};
   for (int k = 0; k < node->step.operand_count; k++)
     value.operands[k] = number_of(all, node->operands[k], filter);
-  if (node->step.kind == BW_LOAD) value.step.tensor = first_of_its_view(all, node->step.tensor);
+  if (node->step.kind == BW_LOAD) BW_TRY(share_view(&value.step.tensor, all));
   int number;
   BW_TRY(number_once(&number, all, value, owner_of(node, filter)));
   return bw_give_number(&all->by_node, key_of(node, filter), number);

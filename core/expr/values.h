@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
   bw_distinct_value *values;
   int count, load_count;
-  bw_numbers by_node, by_step;
+  bw_numbers by_node, by_step, by_address;
 } bw_values;
 
 void bw_free_values(bw_values *all);

@@ -127,8 +127,7 @@ end
 
 define("quantile", { 2 }, function(call, text, q)
   local aggregation, number = call.aggregation, share_number(call.shares, q)
-  local extremes = aggregation:add_aggregate(C.BW_REAL_EXTREMES, text, reals(text))
-  local column = aggregation:keep(function(view) return as_reals(view, text) end, extremes)
+  local column = aggregation:keep(aggregation:add_aggregate(C.BW_REAL_EXTREMES, text, reals(text)))
   return type_of(call, text) == "time" and "time" or "number",
     function(order)
       call.quantiles = call.quantiles or aggregation:quantiles(call.shares, order)

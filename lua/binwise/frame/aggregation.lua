@@ -22,7 +22,7 @@ local pass = require("binwise.frame.pass")
 ---@field kinds integer[] each a bw_aggregate
 ---@field inputs (fun(view: binwise.View): binwise.AggregateInput)[] for those
 ---@field number_of table<string, integer> among those, or among the kept columns, of what is wanted already
----@field kept { make: binwise.MakeColumn, aggregate: integer }[] columns whose values are kept
+---@field kept integer[] the aggregates whose values are kept
 ---@field distinct binwise.DistinctColumn[]
 ---@field groups binwise.Groups
 ---@field spool? binwise.Spool
@@ -51,14 +51,13 @@ function Aggregation:add_aggregate(kind, identity, make_input)
   return self.number_of[identity]
 end
 
----Keeps the values of a float64 column, for quantiles and further passes.
----@param make binwise.MakeColumn
----@param aggregate integer one that has its count and extremes
+---Keeps the float64 values that an aggregate takes, for quantiles and further passes.
+---@param aggregate integer one that has their count and extremes
 ---@return integer # its number among the kept columns
-function Aggregation:keep(make, aggregate)
+function Aggregation:keep(aggregate)
   local identity = "kept " .. aggregate
   if not self.number_of[identity] then
-    self.kept[#self.kept + 1] = { make = make, aggregate = aggregate }
+    self.kept[#self.kept + 1] = aggregate
     self.number_of[identity] = #self.kept
   end
   return self.number_of[identity]
@@ -88,8 +87,8 @@ local function expressions(self, view)
   for k, make_input in ipairs(self.inputs) do
     made.inputs[k] = make_input(view)
   end
-  for k, kept in ipairs(self.kept) do
-    made.kept[k] = kept.make(view)
+  for k, aggregate in ipairs(self.kept) do
+    made.kept[k] = made.inputs[aggregate].values
   end
   for k, column in ipairs(self.distinct) do
     made.distinct[k] = columns.lazy(column.make(view), column.type)
@@ -193,8 +192,8 @@ function Aggregation:quantiles(shares, order)
     pass = function(...) return self:replay(...) end,
     read = function(statistic)
       local parts = {}
-      for k, kept in ipairs(self.kept) do
-        parts[k] = self.groups:read(kept.aggregate, statistic)
+      for k, aggregate in ipairs(self.kept) do
+        parts[k] = self.groups:read(aggregate, statistic)
       end
       return #parts == 1 and parts[1] or bw.concat(parts)
     end,

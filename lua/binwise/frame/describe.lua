@@ -50,13 +50,12 @@ local function expression_for(view, given, late_text)
 end
 
 local function plan_numbers(aggregation, column, make)
-  local function as_floats(view)
+  local function make_input(view)
     local e = categories.as_numbers("a column", make(view))
-    return e:dtype() == "float64" and e or e:cast("float64")
+    return { values = e:dtype() == "float64" and e or e:cast("float64") }
   end
-  local function make_input(view) return { values = as_floats(view) } end
   column.aggregate = aggregation:add_aggregate(C.BW_MOMENTS, tostring(column), make_input)
-  column.kept = aggregation:keep(as_floats, column.aggregate)
+  column.kept = aggregation:keep(column.aggregate)
 end
 
 local function plan_text(aggregation, column, make, outline)
