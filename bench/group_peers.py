@@ -64,7 +64,7 @@ class Tables:
         listed = ", ".join([*question.by, *question.texts()]).replace("std(", "stddev(")
         select = f"SELECT {listed} FROM rows GROUP BY ALL"
         peers["DuckDB, to a table"] = partial(self.into_table, select)
-        peers["DuckDB, to Arrow"] = lambda: self.database.execute(select).to_arrow_table()
+        peers["DuckDB, to Arrow"] = lambda: self.database.sql(select).to_arrow_table()
         return peers
 
     def into_table(self, select: str) -> duckdb.DuckDBPyRelation:

@@ -44,8 +44,10 @@ typedef struct {
 } integer_sum;
 
 BW_INLINE void add_integer(integer_sum *state, int64_t x) {
-  if (__builtin_expect(__builtin_add_overflow(state->sum, x, &state->sum), 0))
+  int64_t sum;
+  if (__builtin_expect(__builtin_add_overflow(state->sum, x, &sum), 0))
     state->wraps += x < 0 ? -1 : 1;
+  state->sum = sum;
 }
 
 static void add_integers(void *states, bw_grouped_rows rows) {

@@ -104,6 +104,19 @@ bw_status bw_fit_codes(bw_tuples *tuples) {
 
 /* ---- Finding and adding ---- */
 
+/* Tuples that need no hash fit 32 bits, so they are packed in place, twice as many at a time. */
+static void find_directly(uint32_t *restrict groups, const bw_tuples *tuples, uint32_t *codes,
+                          int n) {
+  for (int64_t k = 1; k < tuples->key_count; k++) {
+    const uint32_t *restrict next = codes + k * BLOCK;
+    int bits = tuples->fields[k].bits;
+    for (int i = 0; i < n; i++) codes[i] = codes[i] << bits | next[i];
+  }
+  const uint32_t *direct = tuples->numbering.direct;
+#pragma GCC unroll 4
+  for (int i = 0; i < n; i++) groups[i] = direct[codes[i]];
+}
+
 /* No group has the code BW_UNKNOWN, so a row with a new value is in no known group. */
 bw_status bw_find_groups(uint32_t *groups, bool *has_unknown, const bw_tuples *tuples,
                          const bw_key_values *values, int64_t rows) {
@@ -116,8 +129,12 @@ bw_status bw_find_groups(uint32_t *groups, bool *has_unknown, const bw_tuples *t
     int n = (int)bw_min(BLOCK, rows - start);
     for (int64_t k = 0; k < tuples->key_count; k++)
       bw_find_codes((uint32_t *)codes + k * BLOCK, &tuples->keys[k], values[k], start, n);
-    pack(packed, tuples, codes, n);
-    bw_find_numbers(groups + start, &tuples->numbering, packed, n);
+    if (tuples->key_count > 0 && tuples->numbering.direct_size > 0) {
+      find_directly(groups + start, tuples, codes, n);
+    } else {
+      pack(packed, tuples, codes, n);
+      bw_find_numbers(groups + start, &tuples->numbering, packed, n);
+    }
     for (int i = 0; i < n; i++) unknown |= groups[start + i] == BW_UNKNOWN;
   }
   *has_unknown = unknown;
