@@ -258,9 +258,6 @@ void weights_and_profiles() {
   row("float32, 256, float64 weights", 12, histogram(x, bins, &wide_weights));
   row("float32, 256, weights and their squares", 8,
       filling(x, 256, "weighted", "variances", &weights));
-  bw_cuda_set_deterministic(true);
-  row("float32, 256, deterministic weights", 8, histogram(x, bins, &weights));
-  bw_cuda_set_deterministic(false);
   for (int cells : {100, 4096})
     row("float32, " + std::to_string(cells) + ", a profile", 8,
         filling(x, cells, "moments", nullptr, nullptr, &weights));

@@ -32,10 +32,16 @@ static void free_kept(bw_prepared_axis *prepared) {
   bw_free(prepared);
 }
 
+void bw_free_upload(bw_tensor *upload) {
+  for (int k = 0; upload && k < 2; k++) bw_release(&upload[k]);
+  bw_free(upload);
+}
+
 void bw_axis_release(const bw_axis *axis) {
   if (!axis || !axis->sharing) return;
   if (__atomic_sub_fetch(&axis->sharing->references, 1, __ATOMIC_ACQ_REL) > 0) return;
   for (int dtype = 0; dtype <= BW_FLOAT64; dtype++) free_kept(axis->sharing->prepared[dtype]);
+  for (int k = 0; k < BW_KEPT_UPLOADS; k++) bw_free_upload(axis->sharing->uploads[k]);
   bw_axis_release(axis->sharing->lender);
   bw_free(axis->sharing);
 }

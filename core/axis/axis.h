@@ -44,6 +44,8 @@ typedef struct {
   bool grows_by_extremes;
 } bw_axis_kind;
 
+enum { BW_KEPT_UPLOADS = 2 };
+
 /* The start of a shared axis's allocation. Threads change it atomically. The kind's struct follows,
  * aligned for any member. */
 typedef struct __attribute__((aligned(16))) {
@@ -53,6 +55,9 @@ typedef struct __attribute__((aligned(16))) {
    * that, and whether an axis has already grown from this one in that way. */
   const bw_axis *lender;
   bool has_been_extended;
+  /* Each is NULL, or a table that a GPU needs to fill this axis, on the host and then on that GPU.
+   */
+  bw_tensor *uploads[BW_KEPT_UPLOADS];
 } bw_axis_sharing;
 
 /* The first member of each kind's own struct. */
@@ -68,6 +73,8 @@ struct bw_axis {
   /* NULL for an axis on the stack, which serves one call. */
   bw_axis_sharing *sharing;
 };
+
+void bw_free_upload(bw_tensor *upload);
 
 static inline void bw_release_local_axis(const bw_axis **axis) { bw_axis_release(*axis); }
 

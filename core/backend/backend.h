@@ -43,6 +43,39 @@ typedef struct {
 
 enum { BW_WEIGHTS_AT_ONCE = 4, BW_MOST_WEIGHTS = 4 * BW_WEIGHTS_AT_ONCE };
 
+/* ---- What a back end can do with the columns of a program, in place of making them ---- */
+
+enum { BW_MOST_TERMS = 2 };
+
+/* A column to reduce in `type`, which is int64 or float64. It is no mean. */
+typedef struct {
+  int column;
+  bw_reduction reduction;
+  bw_dtype type;
+} bw_term;
+
+typedef struct {
+  bw_partial terms[BW_MOST_TERMS]; /* a position is the number of a row */
+  int64_t count;                   /* of the chosen rows */
+  int64_t nans;                    /* that BW_MIN and BW_MAX have left out */
+} bw_totals;
+
+typedef struct {
+  int column;
+  const bw_tensor *slots; /* NULL, or what to count in place of each code, from -1 */
+  bw_prepared_axis prepared;
+} bw_program_axis;
+
+/* Its cells have one field, or with squares two, which lie one after the other. */
+typedef struct {
+  int axis_count;
+  const bw_program_axis *axes;
+  bool flow;
+  int weights; /* a column, or BW_NONE */
+  int fields;
+  int64_t first_cell, cells;
+} bw_program_fill;
+
 typedef struct {
   /* Casts x into `out`. Integers wrap; floats are known to fit. */
   bw_status (*convert)(const bw_tensor *out, const bw_tensor *x);
@@ -110,6 +143,17 @@ typedef struct {
    * contiguous float64 matrix, with a row for each point and a multiple of BW_WEIGHTS_AT_ONCE
    * columns, up to BW_MOST_WEIGHTS. A cell of its table has their sums, and then their squares'. */
   bw_status (*count_with_many_weights)(const bw_plan *plan);
+  /* These three run a program on all the rows of an outline, and make no columns. They leave
+   * `is_done` false if it is too large for them, or if a row has no result, which the caller then
+   * finds by running it another way. */
+  bw_status (*store_program)(bool *is_done, const bw_program *program, const bw_tensor *outline);
+  /* The terms' columns have one filter. */
+  bw_status (*reduce_program)(bool *is_done, bw_totals *found, const bw_program *program,
+                              const bw_tensor *outline, const bw_term *terms, int count);
+  /* `out` is contiguous and cleared, and has the cells of all the fills. It is int64, or if any of
+   * them adds weights float64. */
+  bw_status (*count_program)(bool *is_done, const bw_tensor *out, const bw_program *program,
+                             const bw_tensor *outline, const bw_program_fill *fills, int count);
 } bw_backend;
 
 extern const bw_backend bw_cpu_backend, bw_cuda_backend;

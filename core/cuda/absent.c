@@ -16,4 +16,3 @@ int bw_cuda_devices(void) { return 0; }
 int bw_cuda_visible_devices(void) { return 0; }
 bw_status bw_cuda_set_stream(int device, void *stream) { return refuse(device); }
 bw_status bw_cuda_synchronize(int device) { return refuse(device); }
-void bw_cuda_set_deterministic(bool deterministic) {}

@@ -1,15 +1,7 @@
-/* The CUDA back end's table, its tuning numbers and its one setting. */
+/* The CUDA back end's table, and its tuning numbers. */
 #include "cuda/backend.h"
 
-#include <atomic>
-
 using namespace binwise;
-
-static std::atomic<bool> adds_in_order;
-
-void bw_cuda_set_deterministic(bool deterministic) { adds_in_order = deterministic; }
-
-bool binwise::is_deterministic() { return adds_in_order; }
 
 /* A GPU has no use for trees or split edges, and takes no spill. */
 static const bw_tuning *tuning() {
@@ -19,7 +11,9 @@ static const bw_tuning *tuning() {
 }
 
 const bw_backend bw_cuda_backend = {
-    convert,        convert_if_fits, map,       choose,   space,  extremes, reduce,    add_up,
-    cumsum,         scatter,         gather,    compress, search, count,    tuning,    merge_cells,
-    read_statistic, survey,          summarize, sort,     topk,   group,    quantiles, medians,
-    softmax,        nullptr,         nullptr};
+    convert,     convert_if_fits, map,           choose,         space,
+    extremes,    reduce,          add_up,        cumsum,         scatter,
+    gather,      compress,        search,        count,          tuning,
+    merge_cells, read_statistic,  survey,        summarize,      sort,
+    topk,        group,           quantiles,     medians,        softmax,
+    nullptr,     nullptr,         store_program, reduce_program, count_program};

@@ -5,9 +5,6 @@
 
 namespace binwise {
 
-/* Whether bw_cuda_set_deterministic has asked for floats to add in a fixed order. */
-bool is_deterministic();
-
 bw_status convert(const bw_tensor *out, const bw_tensor *x);
 bw_status convert_if_fits(bool *fits, const bw_tensor *out, const bw_tensor *x);
 bw_status map(const bw_tensor *out, bw_operation operation, const bw_tensor *a, const bw_tensor *b);
@@ -37,5 +34,10 @@ bw_status quantiles(const bw_tensor *out, const bw_tensor *x, const bw_quantiles
 bw_status medians(const bw_tensor *out, const bw_prepared_axis *axis, const bw_tensor *x,
                   const bw_tensor *values);
 bw_status softmax(const bw_tensor *out, const bw_tensor *x);
+bw_status store_program(bool *is_done, const bw_program *compiled, const bw_tensor *outline);
+bw_status reduce_program(bool *is_done, bw_totals *found, const bw_program *compiled,
+                         const bw_tensor *outline, const bw_term *terms, int count);
+bw_status count_program(bool *is_done, const bw_tensor *out, const bw_program *compiled,
+                        const bw_tensor *outline, const bw_program_fill *fills, int count);
 
 } // namespace binwise

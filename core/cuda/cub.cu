@@ -32,72 +32,31 @@ struct join {
   __host__ __device__ both_sums operator()(both_sums a, both_sums b) const {
     return {a.integer + b.integer, bw_add_sums(a.real, b.real)};
   }
-  __host__ __device__ extreme_keys operator()(extreme_keys a, extreme_keys b) const {
-    return {bw_min(a.least, b.least), bw_max(a.greatest, b.greatest), a.has_nan | b.has_nan};
-  }
 };
 
-/* Some neighbouring elements, to be read as `type`. Each run is one of CUB's items. */
-struct run {
+/* Each of CUB's items is the sum of a run of neighbouring elements, which are read as `type`. */
+struct run_sums {
   const void *data;
-  int64_t stride;
-  int length;
+  int64_t stride, length, run_length;
   bw_dtype dtype, type;
 
-  __device__ bw_wide operator[](int i) const { return bw_load_as(type, dtype, data, i * stride); }
-};
+  __device__ both_sums operator()(int64_t number) const { return add_up_run(*this, number); }
 
-/* These are calls, because CUB would have a dozen copies of each. */
-__device__ __noinline__ both_sums reduce_run(run x, both_sums total) {
+  /* This is a call, because CUB would have a dozen copies of it. */
+  __device__ __noinline__ static both_sums add_up_run(run_sums all, int64_t number) {
+    both_sums total = {};
+    int64_t start = number * all.run_length, end = bw_min(start + all.run_length, all.length);
 #pragma unroll 1
-  for (int i = 0; i < x.length; i++) {
-    if (bw_is_float(x.type))
-      total.real = bw_add_term(total.real, x[i].real);
-    else
-      total.integer += (uint64_t)x[i].integer;
-  }
-  return total;
-}
-
-__device__ __noinline__ extreme_keys reduce_run(run x, extreme_keys total) {
-#pragma unroll 1
-  for (int i = 0; i < x.length; i++) {
-    bw_wide value = x[i];
-    int64_t key = extreme_keys::key_of(x.type, value);
-    if (bw_test(BW_IS_NAN, x.type, value, value))
-      total.has_nan = 1;
-    else
-      total = join()(total, {key, key, 0});
-  }
-  return total;
-}
-
-template <typename Result> struct numbered_runs {
-  run first;
-  int64_t length;
-  Result empty;
-
-  __device__ Result operator()(int64_t number) const {
-    run own = first;
-    int64_t start = number * first.length;
-    own.data = static_cast<const char *>(own.data) + start * own.stride * bw_size_of(own.dtype);
-    own.length = (int)bw_min(own.length, length - start);
-    return reduce_run(own, empty);
+    for (int64_t i = start; i < end; i++) {
+      bw_wide x = bw_load_as(all.type, all.dtype, all.data, i * all.stride);
+      if (bw_is_float(all.type))
+        total.real = bw_add_term(total.real, x.real);
+      else
+        total.integer += (uint64_t)x.integer;
+    }
+    return total;
   }
 };
-
-/* A run is a sector of memory, so that a thread waits for one load in each. */
-template <typename Result>
-bw_status reduce_runs(Result *result, Result empty, const bw_tensor *x, bw_dtype type) {
-  constexpr int SECTOR_BYTES = 32;
-  run first = {x->data, x->strides[0], SECTOR_BYTES / (int)bw_size_of(x->dtype), x->dtype, type};
-  auto runs = thrust::make_transform_iterator(thrust::counting_iterator<int64_t>(0),
-                                              numbered_runs<Result>{first, x->shape[0], empty});
-  int64_t count = bw_divide_up(x->shape[0], first.length);
-  return call_twice(x->device, "reduce", [&](void *temporary, size_t &bytes, cudaStream_t on) {
-    return cub::DeviceReduce::Reduce(temporary, bytes, runs, result, count, join(), empty, on);
-  });
-}
 
 } // namespace
 
@@ -129,12 +88,16 @@ bw_status select_positions(int64_t *positions, const bw_tensor *mask) {
   });
 }
 
+/* A run is a sector of memory, so that a thread waits for one load in each. */
 bw_status find_sum(both_sums *sums, const bw_tensor *x, bw_dtype type) {
-  return reduce_runs(sums, both_sums{}, x, type);
-}
-
-bw_status find_extremes(extreme_keys *keys, const bw_tensor *x) {
-  return reduce_runs(keys, extreme_keys::none(x->dtype), x, bw_widest(x->dtype));
+  constexpr int SECTOR_BYTES = 32;
+  run_sums sum_of = {x->data,  x->strides[0], x->shape[0], SECTOR_BYTES / bw_size_of(x->dtype),
+                     x->dtype, type};
+  auto runs = thrust::make_transform_iterator(thrust::counting_iterator<int64_t>(0), sum_of);
+  int64_t count = bw_divide_up(sum_of.length, sum_of.run_length);
+  return call_twice(x->device, "reduce", [&](void *temporary, size_t &bytes, cudaStream_t on) {
+    return cub::DeviceReduce::Reduce(temporary, bytes, runs, sums, count, join(), both_sums{}, on);
+  });
 }
 
 } // namespace binwise

@@ -29,25 +29,7 @@ struct both_sums {
   }
 };
 
-/* An integer is its own key. A float64's is its bits, made to order as the floats do. */
-struct extreme_keys {
-  int64_t least, greatest, has_nan;
-
-  /* It also turns a key back. */
-  __host__ __device__ static int64_t key_of(bw_dtype dtype, bw_wide value) {
-    return bw_is_float(dtype) && value.integer < 0 ? value.integer ^ INT64_MAX : value.integer;
-  }
-  __host__ __device__ static extreme_keys none(bw_dtype dtype) {
-    bw_extremes empty = bw_no_extremes(dtype);
-    return {key_of(dtype, empty.least), key_of(dtype, empty.greatest), 0};
-  }
-  __host__ __device__ bw_extremes as_values(bw_dtype dtype) const {
-    return {{key_of(dtype, {least})}, {key_of(dtype, {greatest})}, has_nan != 0};
-  }
-};
-
-/* These reduce a 1-D tensor into device memory. One GPU repeats a sum bit for bit. */
+/* Of a 1-D tensor, into device memory. One GPU repeats it bit for bit. */
 bw_status find_sum(both_sums *sums, const bw_tensor *x, bw_dtype type);
-bw_status find_extremes(extreme_keys *keys, const bw_tensor *x);
 
 } // namespace binwise

@@ -61,4 +61,28 @@ bw_status fold_lines(const bw_tensor *x, int kept, const Fold &fold, const Finis
                                              bw_inner_step(&starts) < bw_inner_step(&line)});
 }
 
+template <typename Partial> struct keep_in {
+  Partial *out;
+
+  __device__ void operator()(int64_t, const Partial &total) const { *out = total; }
+};
+
+/* find(result) leaves the result in device memory, which starts as zeros if that `is_cleared`. */
+template <typename Result, typename Find>
+bw_status find_for_host(Result *found, int device, bool is_cleared, const Find &find) {
+  scratch owner;
+  Result *result = nullptr;
+  BW_TRY(owner.allocate(&result, device, 1, is_cleared));
+  BW_TRY(find(result));
+  return bw_gpu.transfer(found, BW_CPU, result, device, sizeof *found);
+}
+
+template <typename Fold>
+bw_status fold_for_host(typename Fold::partial *found, const bw_tensor *x, const Fold &fold) {
+  using partial = typename Fold::partial;
+  return find_for_host(found, x->device, false, [&](partial *total) {
+    return fold_lines(x, 0, fold, keep_in<partial>{total});
+  });
+}
+
 } // namespace binwise

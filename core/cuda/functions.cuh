@@ -46,6 +46,9 @@ __device__ inline double apply_function(bw_op op, double a, double b) {
     double exact = b == 2 ? a * a : exact_power(a, b);
     if (!isnan(exact)) return exact;
   }
+  /* The library's last rounding can carry the greatest float64 to infinity. */
+  if (op == BW_HYPOT && (fabs(a) < fabs(b) * 0x1p-27 || fabs(b) < fabs(a) * 0x1p-27))
+    return fmax(fabs(a), fabs(b));
   double result = by_library(op, a, b), whole = rint(result);
   bool is_near_whole = (op == BW_LOG2 || op == BW_LOG10) && fabs(result - whole) < 0x1p-40;
   return is_near_whole && exact_power(op == BW_LOG2 ? 2 : 10, whole) == a ? whole : result;

@@ -10,7 +10,10 @@ extern __shared__ __align__(16) double block_memory[];
 
 namespace binwise {
 
-constexpr int SHARED_BYTES_WITHOUT_OPT_IN = 48 << 10;
+/* The 64-bit type that CUDA's atomics take. */
+using word = unsigned long long;
+
+constexpr int SHARED_BYTES_WITHOUT_OPT_IN = 48 << 10, MOST_PARAMETER_BYTES = 4096;
 
 struct grid {
   int64_t blocks, threads, shared_bytes;
@@ -19,6 +22,7 @@ struct grid {
 template <typename... Parameters>
 bw_status launch(const device_scope &scope, void (*kernel)(Parameters...), grid size,
                  const Parameters &...arguments) {
+  static_assert((sizeof(Parameters) + ...) <= MOST_PARAMETER_BYTES);
   /* Always the maximum, so that two host threads cannot lower it for one another. */
   if (size.shared_bytes > SHARED_BYTES_WITHOUT_OPT_IN)
     BW_TRY(check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -32,11 +36,9 @@ bw_status launch(const device_scope &scope, void (*kernel)(Parameters...), grid 
   return scope.queued(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 
-/* As many blocks of that size as the chip can hold at once, if there are tasks for them. */
-inline int64_t blocks_for(int64_t tasks, int64_t threads, const device_facts &facts) {
-  constexpr int64_t THREADS_PER_MULTIPROCESSOR = 2048;
-  return bw_min(tasks, facts.multiprocessors * (THREADS_PER_MULTIPROCESSOR / threads));
-}
+/* A block for each task, which the GPU starts as others end. A grid that is sized to fill the chip
+ * once would have to know how many blocks of each kernel fit, or have a half-empty second wave. */
+inline int64_t blocks_for(int64_t tasks) { return bw_min(tasks, INT32_MAX); }
 
 template <typename T> __device__ T *shared_array() { return reinterpret_cast<T *>(block_memory); }
 
@@ -51,8 +53,8 @@ template <typename Body> bw_status for_each(int device, int64_t count, const Bod
   constexpr int64_t THREADS = 256;
   device_scope scope(device);
   BW_TRY(scope.status);
-  int64_t blocks = blocks_for(bw_divide_up(count, THREADS), THREADS, scope.facts);
-  return launch(scope, each_kernel<Body>, {blocks, THREADS, 0}, count, body);
+  grid size = {blocks_for(bw_divide_up(count, THREADS)), THREADS, 0};
+  return launch(scope, each_kernel<Body>, size, count, body);
 }
 
 /* The element that comes `position`th in row-major order, as a value of `as`. */
@@ -63,6 +65,25 @@ __device__ inline bw_wide read(const bw_tensor &t, int64_t position, bw_dtype as
 __device__ inline void write(const bw_tensor &t, int64_t position, bw_dtype from, bw_wide value) {
   bw_store(t.dtype, t.data, bw_offset_at(&t, position), from, value);
 }
+
+__host__ __device__ inline bw_wide wide_real(double x) {
+  bw_wide wide;
+  wide.real = x;
+  return wide;
+}
+
+/* Words that order as the values do, for atomicMax. A float is not NaN. */
+__device__ inline word ordered_word(bw_dtype dtype, bw_wide value) {
+  return (word)value.integer ^ (bw_is_float(dtype) && value.integer < 0 ? ~word{0} : word{1} << 63);
+}
+
+__host__ __device__ inline bw_wide value_of_word(bw_dtype dtype, word ordered) {
+  return {
+      (int64_t)(ordered ^ (bw_is_float(dtype) && ordered >> 63 == 0 ? ~word{0} : word{1} << 63))};
+}
+
+/* How many bits the numbers up to `greatest` need. */
+inline int bits_for(int64_t greatest) { return 64 - __builtin_clzll((uint64_t)greatest | 1); }
 
 /* A binary search for the first number below `end` for which is_past holds, or else `end`. */
 template <typename IsPast> __device__ int64_t first_where(int64_t end, const IsPast &is_past) {

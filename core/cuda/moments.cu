@@ -1,21 +1,10 @@
-/* The cells of profiles: filling, merging and reading them. */
-#include "cuda/count/points.cuh"
+/* Merging and reading the cells of profiles, and filling those that are very many. */
 #include "cuda/fold_lines.cuh"
 #include "cuda/in_order.cuh"
-
-extern "C" {
-#include "cell/moments_arithmetic.h"
-}
+#include "cuda/moments.cuh"
 
 namespace binwise {
 namespace {
-
-/* One cell, in a thread's registers. */
-struct moments {
-  bw_wide fields[BW_SQUARED_WEIGHTS_FIELD + 1];
-
-  __device__ bw_cells cell() { return {fields, 1}; }
-};
 
 /* For fold_lines, over the cells of a table. */
 struct moments_fold {
@@ -23,12 +12,7 @@ struct moments_fold {
   bw_cells table;
   bool is_weighted;
 
-  __device__ moments empty() const {
-    moments none = {};
-    BW_MOMENT(none.cell(), MIN) = HUGE_VAL;
-    BW_MOMENT(none.cell(), MAX) = -HUGE_VAL;
-    return none;
-  }
+  __device__ moments empty() const { return no_moments(); }
 
   __device__ moments element(int64_t offset, int64_t) const {
     moments one = {};
@@ -48,12 +32,11 @@ struct moments_fold {
 /* For add_in_order. Each point is a cell of its own, and those are merged. */
 struct point_moments : moments_fold {
   points all;
-  operand samples;
 
   __device__ uint32_t key(int64_t point) const { return all.cell_of(point); }
 
   __device__ moments element(int64_t point) const {
-    double sample = all.real_at(samples, point);
+    double sample = all.real_at(all.samples, point);
     double weight = is_weighted ? all.real_at(all.weights, point) : 1;
     moments one = empty();
     bw_cells cell = one.cell();
@@ -84,9 +67,9 @@ moments_fold fold_of(const bw_table *table) {
 
 } // namespace
 
-bw_status count_moments(const bw_table *table, const points &all, const operand &samples) {
+bw_status add_moments_in_order(const bw_table *table, const points &all) {
   return add_in_order(table->first.device, all.length, all.cells,
-                      point_moments{fold_of(table), all, samples});
+                      point_moments{fold_of(table), all});
 }
 
 bw_status merge_cells(const bw_table *into, const bw_table *from) {

@@ -7,9 +7,6 @@
 
 namespace binwise {
 
-/* How many bits the numbers up to `greatest` need. */
-inline int bits_for(int64_t greatest) { return 64 - __builtin_clzll((uint64_t)greatest | 1); }
-
 template <typename KeyOf> struct write_pairs {
   KeyOf key_of;
   uint32_t *keys, *items;

@@ -1,8 +1,7 @@
-/* Reductions. CUB finds the sum and the extremes of a whole tensor whose elements are evenly
- * spaced, and fold_lines does the rest. */
-#include <type_traits>
-
+/* Reductions. The sum and the extremes of a whole tensor have kernels of their own, and fold_lines
+ * does the rest. */
 #include "cuda/cub.cuh"
+#include "cuda/extremes.cuh"
 #include "cuda/fold_lines.cuh"
 
 namespace binwise {
@@ -22,18 +21,21 @@ struct reduction_fold {
 };
 
 struct extremes_fold {
-  using partial = bw_extremes;
+  using partial = extreme_words;
   const void *data;
   bw_dtype dtype;
 
-  __device__ partial empty() const { return bw_no_extremes(dtype); }
-  /* A NaN is left out here, as `join` would keep one that came first. */
+  __device__ partial words_of(bw_extremes found) const {
+    return {~ordered_word(dtype, found.least), ordered_word(dtype, found.greatest), found.has_nan};
+  }
+  __device__ partial empty() const { return words_of(bw_no_extremes(dtype)); }
   __device__ partial element(int64_t offset, int64_t) const {
-    return join(empty(), bw_extremes_of(dtype, bw_load(dtype, data, offset)));
+    bw_extremes one = bw_no_extremes(dtype);
+    bw_widen_extremes(&one, dtype, bw_extremes_of(dtype, bw_load(dtype, data, offset)));
+    return words_of(one);
   }
   __device__ partial join(partial a, partial b) const {
-    bw_widen_extremes(&a, dtype, b);
-    return a;
+    return {max(a.not_least, b.not_least), max(a.greatest, b.greatest), a.has_nan | b.has_nan};
   }
 };
 
@@ -78,12 +80,6 @@ struct summary_fold {
   }
 };
 
-template <typename Partial> struct keep_in {
-  Partial *out;
-
-  __device__ void operator()(int64_t, const Partial &total) const { *out = total; }
-};
-
 struct store_reduction {
   void *out;
   bw_dtype dtype, type;
@@ -95,26 +91,6 @@ struct store_reduction {
   }
 };
 
-/* find(result) leaves the result in device memory. */
-template <typename Result, typename Find>
-bw_status find_for_host(Result *found, int device, const Find &find) {
-  constexpr bool HAS_PADDING =
-      std::is_same_v<Result, bw_extremes>; /* which initcheck would report */
-  scratch owner;
-  Result *result = nullptr;
-  BW_TRY(owner.allocate(&result, device, 1, HAS_PADDING));
-  BW_TRY(find(result));
-  return bw_gpu.transfer(found, BW_CPU, result, device, sizeof *found);
-}
-
-template <typename Fold>
-bw_status fold_for_host(typename Fold::partial *found, const bw_tensor *x, const Fold &fold) {
-  using partial = typename Fold::partial;
-  return find_for_host(found, x->device, [&](partial *total) {
-    return fold_lines(x, 0, fold, keep_in<partial>{total});
-  });
-}
-
 bw_status store_sum(const store_reduction &store, const bw_tensor *x) {
   scratch owner;
   both_sums *sums = nullptr;
@@ -123,13 +99,24 @@ bw_status store_sum(const store_reduction &store, const bw_tensor *x) {
   return for_each(x->device, 1, [=] __device__(int64_t) { store(0, sums->in(store.type)); });
 }
 
+/* `found` has been cleared. */
+bw_status find_any_extremes(extreme_words *found, const bw_tensor *x) {
+  bw_tensor in_order = *x;
+  bw_follow_memory(&in_order);
+  bw_tensor merged = bw_merged(&in_order);
+  if (merged.ndim == 1 && merged.strides[0] == 1) return find_extremes(found, &merged);
+  return fold_lines(&merged, 0, extremes_fold{merged.data, x->dtype},
+                    keep_in<extreme_words>{found});
+}
+
 bw_status store_extreme(const store_reduction &store, const bw_tensor *x, bool is_least) {
   scratch owner;
-  extreme_keys *keys = nullptr;
-  BW_TRY(owner.allocate(&keys, x->device, 1));
-  BW_TRY(find_extremes(keys, x));
+  extreme_words *words = nullptr;
+  BW_TRY(owner.allocate(&words, x->device, 1, true));
+  BW_TRY(find_any_extremes(words, x));
+  bw_dtype dtype = x->dtype;
   return for_each(x->device, 1, [=] __device__(int64_t) {
-    bw_extremes found = keys->as_values(store.type);
+    bw_extremes found = words->as_values(dtype);
     if (found.has_nan) found.least.real = found.greatest.real = NAN;
     store(0, {is_least ? found.least : found.greatest, {0}});
   });
@@ -148,19 +135,17 @@ bw_status reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type, co
 
 bw_status add_up(bw_partial *total, bw_dtype type, const bw_tensor *x) {
   both_sums sums;
-  BW_TRY(find_for_host(&sums, x->device,
+  BW_TRY(find_for_host(&sums, x->device, false,
                        [&](both_sums *result) { return find_sum(result, x, type); }));
   *total = sums.in(type);
   return BW_OK;
 }
 
 bw_status extremes(bw_extremes *found, const bw_tensor *x) {
-  bw_tensor merged = bw_merged(x);
-  if (merged.ndim > 1) return fold_for_host(found, x, extremes_fold{x->data, x->dtype});
-  extreme_keys keys;
-  BW_TRY(find_for_host(&keys, x->device,
-                       [&](extreme_keys *result) { return find_extremes(result, &merged); }));
-  *found = keys.as_values(x->dtype);
+  extreme_words words;
+  BW_TRY(find_for_host(&words, x->device, true,
+                       [&](extreme_words *result) { return find_any_extremes(result, x); }));
+  *found = words.as_values(x->dtype);
   return BW_OK;
 }
 

@@ -42,7 +42,7 @@ template <typename T> bw_status launch_softmax(const bw_tensor *out, const bw_te
   BW_TRY(scope.status);
   int64_t length = x->shape[x->ndim - 1], lines = bw_numel(x) / length, threads = WARP;
   while (threads < MOST_THREADS && threads * VALUES_PER_THREAD < length) threads *= 2;
-  grid size = {blocks_for(lines, threads, scope.facts), threads, threads * (int64_t)sizeof(double)};
+  grid size = {blocks_for(lines), threads, threads * (int64_t)sizeof(double)};
   return launch(scope, softmax_lines<T>, size, static_cast<T *>(out->data),
                 static_cast<const T *>(x->data), lines, length);
 }

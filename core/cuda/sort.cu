@@ -1,45 +1,13 @@
-/* Sorting, top-k, grouping and quantiles, which all start from the sorted order of the elements. */
+/* Sorting and grouping, and top-k and quantiles where selecting would be no quicker. */
 #include "backend/quantile.h"
 #include "cuda/count/slots.cuh"
 #include "cuda/ordering.cuh"
-#include "tensor/sort_key.h"
+#include "cuda/select.cuh"
 
 namespace binwise {
 namespace {
 
 constexpr int SHORT_LINE = 256;
-
-/* Keys as a radix sort wants them: unsigned, ascending, and as wide as the dtype. */
-struct radix_keys {
-  const void *data;
-  bw_dtype dtype;
-  uint64_t flip;
-
-  radix_keys(const bw_tensor *x, bool descending) : data(x->data), dtype(x->dtype) {
-    uint64_t sign = bw_always_fits(dtype, BW_UINT32) ? 0 : uint64_t{1} << (bits() - 1);
-    flip = descending ? ~sign : sign;
-  }
-  __host__ __device__ int bits() const { return 8 * (int)bw_size_of(dtype); }
-  __device__ uint64_t operator[](int64_t i) const {
-    return ((uint64_t)bw_load_key(dtype, data, i) ^ flip) & UINT64_MAX >> (64 - bits());
-  }
-};
-
-/* Takes the first `kept` of each sorted line. Either result may be null. */
-struct sorted_lines {
-  const void *x;
-  bw_dtype bits;
-  int64_t length, kept;
-  void *values;
-  int64_t *offsets;
-
-  __device__ void place(int64_t line, int64_t rank, int64_t offset) const {
-    if (offsets) offsets[line * kept + rank] = offset;
-    if (values)
-      bw_store_integer(bits, values, line * kept + rank,
-                       bw_load_integer(bits, x, line * length + offset));
-  }
-};
 
 /* Enumeration sort: each thread counts the keys of its line that come before its own. For the lines
  * of a router that is one launch, where a radix sort takes six passes over all the lines. */
@@ -68,7 +36,7 @@ bw_status sort_short_lines(const bw_tensor *x, bool descending, const sorted_lin
   BW_TRY(scope.status);
   int64_t lines = bw_numel(x) / out.length, lines_per_block = SHORT_LINE / out.length;
   int64_t threads = lines_per_block * out.length;
-  int64_t blocks = blocks_for(bw_divide_up(lines, lines_per_block), SHORT_LINE, scope.facts);
+  int64_t blocks = blocks_for(bw_divide_up(lines, lines_per_block));
   return launch(scope, rank_short_lines, {blocks, threads, threads * (int64_t)sizeof(uint64_t)},
                 radix_keys(x, descending), out, lines);
 }
@@ -89,6 +57,9 @@ bw_status sort_lines(void *values, void *offsets, int64_t kept, const bw_tensor 
   sorted_lines out = {x->data, bw_bits_dtype(x->dtype),        length, kept,
                       values,  static_cast<int64_t *>(offsets)};
   if (length <= SHORT_LINE) return sort_short_lines(x, descending, out);
+  bool is_selected;
+  BW_TRY(select_first(&is_selected, out, x, descending));
+  if (is_selected) return BW_OK;
 
   ordering order;
   BW_TRY(order.allocate(x->device, bw_numel(x)));
@@ -156,10 +127,14 @@ bw_status quantiles(const bw_tensor *out, const bw_tensor *x, const bw_quantiles
   scratch for_values, for_q;
   char *sorted = nullptr;
   bw_quantiles own = *wanted;
-  BW_TRY(for_values.allocate(&sorted, x->device, bw_numel(x) * bw_size_of(dtype)));
   BW_TRY(for_q.upload(&own.q, x->device, wanted->q, wanted->count));
-  BW_TRY(sort_lines(sorted, nullptr, length, x, false));
   auto *found = static_cast<double *>(out->data);
+  bool is_selected;
+  BW_TRY(select_quantiles(&is_selected, found, x, own));
+  if (is_selected) return BW_OK;
+
+  BW_TRY(for_values.allocate(&sorted, x->device, bw_numel(x) * bw_size_of(dtype)));
+  BW_TRY(sort_lines(sorted, nullptr, length, x, false));
   return for_each(x->device, bw_numel(out), [=] __device__(int64_t i) {
     int64_t start = i / own.count * length;
     found[i] = quantile_of([&](int64_t rank) { return bw_load_real(dtype, sorted, start + rank); },

@@ -91,5 +91,10 @@ static bw_status take_slice(const void *context, int64_t slice) {
 }
 
 bw_status bw_for_each_batch(const bw_pass *pass, bw_batch_taker *take, void *context) {
+  const bw_backend *backend = bw_backend_of(&pass->outline);
+  bool is_done = false;
+  if (!take && backend->store_program && pass->rows > 0)
+    BW_TRY(backend->store_program(&is_done, &pass->program, &pass->outline));
+  if (is_done) return BW_OK;
   return bw_try_tasks(pass->workers, pass->slices, 1, take_slice, &(job){pass, take, context});
 }

@@ -2,49 +2,97 @@
  * are joined in order. Overflow is met as in ops/overflow.c. */
 #include "expr/pass.h"
 
-enum { MOST_TERMS = 2 };
-
 /* The points that are reduced. */
 typedef struct {
   const bw_tensor *outline;
   const bw_expr *where;
 } chosen;
 
-static bw_status run(chosen points, bw_output *outputs, int count, bw_batch_taker *take,
-                     void *context) {
-  for (int k = 0; k < count; k++) outputs[k].where = points.where;
+/* Each term reduces the output of its number. A position needs one more, which has the rows'. */
+typedef struct {
+  int count;
+  bw_output outputs[BW_MOST_TERMS];
+  bw_term terms[BW_MOST_TERMS];
+  bw_totals slices[BW_MOST_PASS_SLICES];
+} job;
+
+static bw_totals no_totals(const job *work) {
+  bw_totals none = {0};
+  for (int k = 0; k < work->count; k++)
+    none.terms[k] = bw_empty_partial(work->terms[k].reduction, work->terms[k].type);
+  return none;
+}
+
+static void join_totals(const job *work, bw_totals *into, const bw_totals *more) {
+  for (int k = 0; k < work->count; k++)
+    into->terms[k] =
+        bw_join(work->terms[k].reduction, work->terms[k].type, into->terms[k], more->terms[k]);
+  into->count += more->count, into->nans += more->nans;
+}
+
+static bw_status find_position(bw_partial *best, const job *work, const bw_tensor *columns) {
+  const bw_tensor *values = &columns[work->terms->column];
+  BW_LOCAL(found);
+  bw_scalar offset, value, position;
+  BW_TRY(bw_reduce(&found, work->terms->reduction, values, BW_ALL));
+  BW_TRY(bw_get(&offset, &found, NULL));
+  BW_TRY(bw_get(&value, values, &offset.integer));
+  BW_TRY(bw_get(&position, &columns[work->outputs[1].column], &offset.integer));
+  *best = (bw_partial){bw_wide_of(&value), .position = (int64_t)position.real};
+  return BW_OK;
+}
+
+/* The terms are sums, or a minimum and then a maximum, or one position. */
+static bw_status reduce_batch(void *context, int64_t slice, const bw_tensor *columns) {
+  job *work = context;
+  bw_totals more = {.count = columns->shape[0]};
+  if (more.count == 0) return BW_OK;
+  if (work->terms->reduction == BW_SUM) {
+    for (int k = 0; k < work->count; k++)
+      BW_TRY(bw_backend_of(columns)->add_up(&more.terms[k], work->terms[k].type,
+                                            &columns[work->terms[k].column]));
+  } else if (work->terms->reduction == BW_MIN) {
+    bw_extremes found;
+    BW_TRY(bw_find_extremes(&found, columns));
+    more.terms[0].value = found.least, more.terms[1].value = found.greatest;
+    more.nans = found.has_nan;
+  } else {
+    BW_TRY(find_position(more.terms, work, columns));
+  }
+  join_totals(work, &work->slices[slice], &more);
+  return BW_OK;
+}
+
+static bw_status run(bw_totals *found, job *work, chosen points) {
+  int output_count = work->outputs[1].e ? 2 : 1;
+  for (int k = 0; k < output_count; k++) work->outputs[k].where = points.where;
   BW_LOCAL_PASS(pass);
-  BW_TRY(bw_plan_pass(&pass, points.outline, outputs, count));
-  return bw_for_each_batch(&pass, take, context);
+  BW_TRY(bw_plan_pass(&pass, points.outline, work->outputs, output_count));
+  for (int k = 0; k < work->count; k++) work->terms[k].column = work->outputs[k].column;
+  const bw_backend *backend = bw_backend_of(points.outline);
+  bool is_done = false;
+  if (backend->reduce_program && pass.rows > 0)
+    BW_TRY(backend->reduce_program(&is_done, found, &pass.program, points.outline, work->terms,
+                                   work->count));
+  if (is_done) return BW_OK;
+
+  *found = no_totals(work);
+  for (int k = 0; k < pass.slices; k++) work->slices[k] = *found;
+  BW_TRY(bw_for_each_batch(&pass, reduce_batch, work));
+  for (int k = 0; k < pass.slices; k++) join_totals(work, found, &work->slices[k]);
+  return BW_OK;
 }
 
 /* ---- Extremes ---- */
 
-typedef struct {
-  bw_extremes found[BW_MOST_PASS_SLICES];
-  int64_t counts[BW_MOST_PASS_SLICES];
-} sliced_extremes;
-
-static bw_status widen(void *context, int64_t slice, const bw_tensor *columns) {
-  sliced_extremes *all = context;
-  bw_extremes more;
-  BW_TRY(bw_find_extremes(&more, columns));
-  bw_widen_extremes(&all->found[slice], columns->dtype, more);
-  all->counts[slice] += columns->shape[0];
-  return BW_OK;
-}
-
 bw_status bw_extremes_where(bw_extremes *found, int64_t *count, const bw_tensor *outline,
                             const bw_expr *e, const bw_expr *where) {
-  sliced_extremes all = {0};
-  *found = bw_no_extremes(e->outline.dtype);
-  *count = 0;
-  for (int k = 0; k < BW_MOST_PASS_SLICES; k++) all.found[k] = *found;
-  BW_TRY(run((chosen){outline, where}, &(bw_output){.e = e}, 1, widen, &all));
-  for (int k = 0; k < BW_MOST_PASS_SLICES; k++) {
-    bw_widen_extremes(found, e->outline.dtype, all.found[k]);
-    *count += all.counts[k];
-  }
+  bw_dtype type = bw_widest(e->outline.dtype);
+  job work = {2, {{.e = e}, {.e = e}}, .terms = {{0, BW_MIN, type}, {0, BW_MAX, type}}};
+  bw_totals all;
+  BW_TRY(run(&all, &work, (chosen){outline, where}));
+  *found = (bw_extremes){all.terms[0].value, all.terms[1].value, all.nans > 0};
+  *count = all.count;
   return BW_OK;
 }
 
@@ -73,97 +121,42 @@ static bw_status truth(bw_scalar *result, bool needs_all, const bw_expr *e, chos
   return BW_OK;
 }
 
-/* ---- The position of an extreme ---- */
-
-typedef struct {
-  bw_reduction reduction;
-  bw_output outputs[2]; /* the values, and their positions */
-  bw_partial best[BW_MOST_PASS_SLICES];
-} sliced_best;
-
-static bw_status compete(void *context, int64_t slice, const bw_tensor *columns) {
-  sliced_best *all = context;
-  const bw_tensor *values = &columns[all->outputs[0].column];
-  if (values->shape[0] == 0) return BW_OK;
-  BW_LOCAL(found);
-  bw_scalar offset, value, position;
-  BW_TRY(bw_reduce(&found, all->reduction, values, BW_ALL));
-  BW_TRY(bw_get(&offset, &found, NULL));
-  BW_TRY(bw_get(&value, values, &offset.integer));
-  BW_TRY(bw_get(&position, &columns[all->outputs[1].column], &offset.integer));
-  all->best[slice] = bw_join(all->reduction, bw_widest(values->dtype), all->best[slice],
-                             (bw_partial){bw_wide_of(&value), .position = (int64_t)position.real});
-  return BW_OK;
-}
-
 static bw_status position(bw_scalar *result, bw_reduction reduction, const bw_expr *e,
                           chosen points) {
   BW_LOCAL_BUILDER(builder);
-  sliced_best all = {reduction,
-                     .outputs = {{.e = e}, {.e = bw_build_positions(&builder, points.outline)}}};
+  job work = {1,
+              {{.e = e}, {.e = bw_build_positions(&builder, points.outline)}},
+              .terms = {{0, reduction, bw_widest(e->outline.dtype)}}};
   BW_TRY(builder.status);
-  bw_dtype type = bw_widest(e->outline.dtype);
-  bw_partial best = bw_empty_partial(reduction, type);
-  for (int k = 0; k < BW_MOST_PASS_SLICES; k++) all.best[k] = best;
-  BW_TRY(run(points, all.outputs, 2, compete, &all));
-  for (int k = 0; k < BW_MOST_PASS_SLICES; k++) best = bw_join(reduction, type, best, all.best[k]);
-  if (best.position == INT64_MAX) return refuse_nothing();
-  *result = bw_integer(best.position);
+  bw_totals found;
+  BW_TRY(run(&found, &work, points));
+  if (found.count == 0) return refuse_nothing();
+  *result = bw_integer(found.terms->position);
   return BW_OK;
 }
 
 /* ---- Sums ---- */
 
-typedef struct {
-  bw_partial sums[MOST_TERMS];
-  int64_t count;
-} totals;
-
-/* Each term is added in its type, which is int64 or float64. */
-typedef struct {
-  int count;
-  bw_output terms[MOST_TERMS];
-  bw_dtype types[MOST_TERMS];
-  totals slices[BW_MOST_PASS_SLICES];
-} sliced_totals;
-
-static void join_totals(const sliced_totals *all, totals *into, const totals *more) {
-  for (int k = 0; k < all->count; k++)
-    into->sums[k] = bw_join(BW_SUM, all->types[k], into->sums[k], more->sums[k]);
-  into->count += more->count;
+/* The first is added in `type`, and the second, unless it is NULL, in float64. */
+static bw_status add_up(bw_totals *found, bw_dtype type, const bw_expr *first,
+                        const bw_expr *second, chosen points) {
+  job work = {second ? 2 : 1,
+              {{.e = first}, {.e = second}},
+              .terms = {{0, BW_SUM, type}, {0, BW_SUM, BW_FLOAT64}}};
+  return run(found, &work, points);
 }
 
-static bw_status add_batch(void *context, int64_t slice, const bw_tensor *columns) {
-  sliced_totals *all = context;
-  totals more = {.count = columns->shape[0]};
-  for (int k = 0; k < all->count && more.count > 0; k++)
-    BW_TRY(bw_backend_of(columns)->add_up(&more.sums[k], all->types[k],
-                                          &columns[all->terms[k].column]));
-  join_totals(all, &all->slices[slice], &more);
-  return BW_OK;
-}
-
-static bw_status add_up(totals *found, sliced_totals *all, chosen points) {
-  BW_TRY(run(points, all->terms, all->count, add_batch, all));
-  *found = (totals){0};
-  for (int k = 0; k < BW_MOST_PASS_SLICES; k++) join_totals(all, found, &all->slices[k]);
-  return BW_OK;
-}
-
-static double mean_of(const totals *found, int term) {
-  return bw_divide_sum(bw_sum_in(found->sums[term]), (double)found->count);
+static double mean_of(const bw_totals *found, int term) {
+  return bw_divide_sum(bw_sum_in(found->terms[term]), (double)found->count);
 }
 
 static bw_status integer_sum(bw_scalar *result, const bw_expr *e, chosen points) {
   bool could_wrap = bw_could_pass_int64(BW_MULTIPLY, bw_size_limit(e->outline.dtype),
                                         (double)bw_numel(points.outline));
-  totals found;
-  BW_TRY(add_up(
-      &found,
-      &(sliced_totals){1 + could_wrap, {{.e = e}, {.e = e}}, .types = {BW_INT64, BW_FLOAT64}},
-      points));
-  *result = bw_integer(found.sums[0].value.integer);
-  return could_wrap ? bw_check_gap(found.sums[1].value.real - (double)result->integer) : BW_OK;
+  bw_totals found;
+  BW_TRY(add_up(&found, BW_INT64, e, could_wrap ? e : NULL, points));
+  *result = bw_integer(found.terms[0].value.integer);
+  return could_wrap ? bw_check_gap(found.terms[1].value.real - (double)result->integer) : BW_OK;
 }
 
 /* ---- Statistics in float64 ---- */
@@ -171,15 +164,15 @@ static bw_status integer_sum(bw_scalar *result, const bw_expr *e, chosen points)
 typedef bw_status statistic(double *result, const bw_expr *e, chosen points, double ddof);
 
 static bw_status float_sum(double *result, const bw_expr *e, chosen points, double ddof) {
-  totals found;
-  BW_TRY(add_up(&found, &(sliced_totals){1, {{.e = e}}, .types = {BW_FLOAT64}}, points));
-  *result = bw_round_sum(bw_sum_in(found.sums[0]));
+  bw_totals found;
+  BW_TRY(add_up(&found, BW_FLOAT64, e, NULL, points));
+  *result = bw_round_sum(bw_sum_in(found.terms[0]));
   return BW_OK;
 }
 
 static bw_status mean(double *result, const bw_expr *e, chosen points, double ddof) {
-  totals found;
-  BW_TRY(add_up(&found, &(sliced_totals){1, {{.e = e}}, .types = {BW_FLOAT64}}, points));
+  bw_totals found;
+  BW_TRY(add_up(&found, BW_FLOAT64, e, NULL, points));
   *result = mean_of(&found, 0);
   return BW_OK;
 }
@@ -204,11 +197,8 @@ static bw_status variance(double *result, const bw_expr *e, chosen points, doubl
       bw_build(&builder, BW_SUBTRACT, e, bw_build_number(&builder, bw_real(center)));
   const bw_expr *squares = bw_build(&builder, BW_MULTIPLY, deviations, deviations);
   BW_TRY(builder.status);
-  totals found;
-  BW_TRY(add_up(
-      &found,
-      &(sliced_totals){2, {{.e = deviations}, {.e = squares}}, .types = {BW_FLOAT64, BW_FLOAT64}},
-      points));
+  bw_totals found;
+  BW_TRY(add_up(&found, BW_FLOAT64, deviations, squares, points));
   double count = (double)found.count, rounding = mean_of(&found, 0);
   *result =
       (mean_of(&found, 1) - rounding * rounding) * (count > ddof ? count / (count - ddof) : NAN);

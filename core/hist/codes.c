@@ -24,15 +24,17 @@ static bw_status check_codes(const bw_tensor *codes, const bw_axis *dictionary) 
   return BW_OK;
 }
 
-/* Says whether the axis has every category of the dictionary. */
-static bool find_slots(uint32_t *slots, const bw_axis *axis, const bw_axis *dictionary) {
-  bool has_all = true;
+bw_status bw_code_axis(bw_coded_axis *coded, bool *could_grow, const bw_axis *axis,
+                       const bw_axis *dictionary) {
+  *coded = (bw_coded_axis){{.kind = &kind, .bins = axis->bins}, axis, dictionary->bins, NULL};
+  BW_TRY(bw_allocate((void **)&coded->slots, (size_t)dictionary->bins * sizeof(uint32_t), false));
+  *could_grow = false;
   for (int64_t code = 0; code < dictionary->bins; code++) {
     bw_value category = bw_category_at(dictionary, code);
-    slots[code] = bw_category_slot(axis, &category);
-    has_all &= slots[code] <= axis->bins;
+    coded->slots[code] = bw_category_slot(axis, &category);
+    *could_grow |= axis->kind->grow && coded->slots[code] > axis->bins;
   }
-  return has_all;
+  return BW_OK;
 }
 
 static bw_status grow_by_codes(const bw_axis **axis, const bw_tensor *codes,
@@ -54,12 +56,10 @@ static bw_status grow_by_codes(const bw_axis **axis, const bw_tensor *codes,
 bw_status bw_decode_axis(bw_coded_axis *coded, const bw_axis **axis, const bw_tensor *codes,
                          const bw_axis *dictionary) {
   BW_TRY(check_codes(codes, dictionary));
-  BW_TRY(bw_allocate((void **)&coded->slots, (size_t)dictionary->bins * sizeof(uint32_t), false));
-  if (!find_slots(coded->slots, *axis, dictionary) && (*axis)->kind->grow) {
-    BW_TRY(grow_by_codes(axis, codes, dictionary));
-    find_slots(coded->slots, *axis, dictionary);
-  }
-  coded->axis = (bw_axis){.kind = &kind, .bins = (*axis)->bins};
-  coded->codes = dictionary->bins;
-  return BW_OK;
+  bool could_grow;
+  BW_TRY(bw_code_axis(coded, &could_grow, *axis, dictionary));
+  if (!could_grow) return BW_OK;
+  BW_TRY(grow_by_codes(axis, codes, dictionary));
+  bw_free(coded->slots);
+  return bw_code_axis(coded, &could_grow, *axis, dictionary);
 }

@@ -188,6 +188,11 @@ static bw_status copy_originals(job *work) {
   return BW_OK;
 }
 
+static void replace_originals(job *work) {
+  for (int k = 0; k < work->count; k++)
+    if (work->fills[k].owner == k) bw_replace_hist(work->fills[k].h, &work->totals[k]);
+}
+
 static bw_status fill_by_slices(job *work) {
   const bw_pass *pass = &work->pass;
   cut_pass(work);
@@ -203,8 +208,18 @@ static bw_status fill_by_slices(job *work) {
     for (int64_t number = 0; number < slices; number++) BW_TRY(merge_slice(work, number));
     release_round(work);
   }
-  for (int k = 0; k < work->count; k++)
-    if (work->fills[k].owner == k) bw_replace_hist(work->fills[k].h, &work->totals[k]);
+  replace_originals(work);
+  return BW_OK;
+}
+
+static bw_status fill_fused(bool *is_done, job *work) {
+  BW_LOCAL(cells);
+  BW_TRY(bw_count_fused(is_done, &cells, &work->pass, work->fills, work->count));
+  if (!*is_done) return BW_OK;
+  BW_TRY(copy_originals(work));
+  for (const bw_lazy_fill *fill = work->fills; fill < work->fills + work->count; fill++)
+    BW_TRY(bw_merge_fused(&work->totals[fill->owner], &cells, fill, work->pass.rows));
+  replace_originals(work);
   return BW_OK;
 }
 
@@ -221,6 +236,9 @@ bw_status bw_hist_fill_all(bw_hist *const *hists, const bw_lazy_points *points, 
   if (count == 0) return BW_OK;
   __attribute__((cleanup(free_job))) job work = {.count = count};
   BW_TRY(plan(&work, hists, points));
+  bool is_done;
+  BW_TRY(fill_fused(&is_done, &work));
+  if (is_done) return BW_OK;
   int64_t few_rows = bw_max(work.pass.batch_length, bw_numel(&hists[0]->table.first));
   bool is_small = count == 1 && work.pass.rows > 0 && work.pass.rows <= few_rows;
   return is_small ? fill_at_once(&work) : fill_by_slices(&work);

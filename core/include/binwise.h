@@ -103,8 +103,6 @@ int bw_cuda_visible_devices(void);
 /* Sends this thread's later work on `device` to a cudaStream_t, after its earlier work. */
 bw_status bw_cuda_set_stream(int device, void *stream);
 bw_status bw_cuda_synchronize(int device);
-/* Makes a GPU add weights, and the floats of a scatter, in a fixed order. That is slower. */
-void bw_cuda_set_deterministic(bool deterministic);
 
 /* ---- Making and releasing ---- */
 

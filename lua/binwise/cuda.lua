@@ -35,11 +35,4 @@ end
 ---@param device? string "cuda" by default
 function cuda.synchronize(device) memory.call(C.bw_cuda_synchronize, gpu(device)) end
 
----Makes sums of weights, and `scatter_add` on floats, the same on every run. That is slower.
----It holds for the whole process.
----@param deterministic? boolean true by default
-function cuda.set_deterministic(deterministic)
-  C.bw_cuda_set_deterministic(check.boolean("deterministic", deterministic, true))
-end
-
 return cuda

@@ -120,7 +120,6 @@ local function function_calls()
     version = {},
     bytes_in_use = { varies = true },
     ["cuda.available"] = {},
-    ["cuda.set_deterministic"] = { false },
     ["cuda.set_stream"] = { ffi.new("void *"), "cuda:99", always_fails = true },
     ["cuda.synchronize"] = { "cuda:99", always_fails = true },
     ["axis.regular"] = {

@@ -1,8 +1,6 @@
 /* The GPU's counting entry: it describes a plan's points, and chooses a way to count them. Nothing
  * here waits for the device. */
-#include "cuda/count/layout.h"
 #include "cuda/count/points.cuh"
-#include "cuda/in_order.cuh"
 
 extern "C" {
 #include "cell/moments.h"
@@ -48,7 +46,6 @@ bw_status describe(operand *out, scratch *owner, const bw_tensor *t, split dims)
 
 struct described_plan {
   points all = {};
-  operand samples = {};
   scratch copies[BW_MAX_DIMS], lookups[BW_MAX_DIMS], weights_copy, samples_copy;
 
   bw_status make(const bw_plan *plan) {
@@ -68,42 +65,9 @@ struct described_plan {
       BW_TRY(describe(&all.axes[k].x, &copies[k], &plan->x[k], dims));
     }
     if (plan->weights) BW_TRY(describe(&all.weights, &weights_copy, plan->weights, dims));
-    return plan->samples ? describe(&samples, &samples_copy, plan->samples, dims) : BW_OK;
+    return plan->samples ? describe(&all.samples, &samples_copy, plan->samples, dims) : BW_OK;
   }
 };
-
-/* For add_in_order. */
-struct weight_sums {
-  struct partial {
-    double sum, squares;
-  };
-  points all;
-  double *sums, *squares;
-
-  __device__ uint32_t key(int64_t point) const { return all.cell_of(point); }
-  __device__ partial element(int64_t point) const {
-    double weight = all.real_at(all.weights, point);
-    return {weight, weight * weight};
-  }
-  __device__ partial join(partial a, partial b) const {
-    return {a.sum + b.sum, a.squares + b.squares};
-  }
-  __device__ void add(uint32_t cell, partial more) const {
-    sums[cell] += more.sum;
-    if (squares) squares[cell] += more.squares;
-  }
-};
-
-bw_status add_weights_in_order(const bw_table *table, bool overwrite, const points &all) {
-  wide_table wide;
-  BW_TRY(wide.start(table, overwrite));
-  void *squares = table->cell == &bw_weighted_cell ? bw_field(table, 1).data : nullptr;
-  weight_sums sums = {all, static_cast<double *>(wide.table.first.data),
-                      static_cast<double *>(squares)};
-  BW_TRY(add_in_order(table->first.device, all.length * all.lines.count,
-                      all.cells * all.lines.count, sums));
-  return wide.finish();
-}
 
 } // namespace
 
@@ -116,12 +80,11 @@ bw_status count(const bw_plan *plan) {
   described_plan described;
   BW_TRY(described.make(plan));
   const points &all = described.all;
-  if (plan->samples) return count_moments(table, all, described.samples);
-  if (plan->weights && is_deterministic()) return add_weights_in_order(table, plan->overwrite, all);
+  if (plan->samples) return add_moments(table, all);
+  if (plan->weights) return add_weights(table, plan->overwrite, all);
 
   bool counted = false;
-  if (!plan->weights && all.axis_count == 1 && all.axes->x.stride == 1 && !all.has_short_lines())
-    BW_TRY(count_vectors(&counted, table, plan->overwrite, all));
+  if (all.axis_count == 1) BW_TRY(count_vectors(&counted, table, plan->overwrite, all));
   return counted ? BW_OK : count_tiles(table, plan->overwrite, all);
 }
 

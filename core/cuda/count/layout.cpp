@@ -10,7 +10,7 @@ namespace {
 /* Up to this many points go to one block, which needs no cleared table and no second launch. */
 constexpr int64_t POINTS_FOR_ONE_BLOCK = 1 << 16, LEAST_PIECE = 1 << 14;
 constexpr int64_t LONGEST_PIECE = (int64_t)1 << 31; /* so that no uint32 wraps */
-constexpr int64_t POINTS_PER_THREAD = 16, POINTS_PER_ENTRY = 4;
+constexpr int64_t POINTS_PER_THREAD = 16, POINTS_PER_ENTRY = 4, CACHE_ENTRIES = 2048;
 /* With this many blocks for each multiprocessor, it matters little that some have one more. */
 constexpr int64_t PLENTY_OF_BLOCKS = 8;
 
@@ -25,13 +25,15 @@ int64_t choose_pieces(int64_t line_groups, int64_t points, int64_t entries,
 
 } // namespace
 
-count_layout choose_layout(const bw_table *table, bool overwrite, const count_needs &needs,
-                           const device_facts &facts) {
-  bool has_squares = table->cell == &bw_weighted_cell;
-  int64_t entry_bytes = !table->cell->takes_weights ? 4 : has_squares ? 16 : 8;
-  int64_t capacity = (facts.shared_bytes - needs.other_shared_bytes) / entry_bytes;
-  bool is_whole = needs.rows <= capacity;
-  int64_t rows = is_whole ? needs.rows : 1 << CACHE_BITS;
+count_layout choose_layout(const count_needs &needs, const device_facts &facts) {
+  int64_t entry_bytes = needs.entry_bytes,
+          free_bytes = facts.shared_bytes - needs.other_shared_bytes;
+  int64_t capacity = free_bytes / entry_bytes, rows = needs.cells + needs.spare_rows;
+  bool is_whole = rows <= capacity;
+  if (!is_whole) {
+    entry_bytes += sizeof(unsigned); /* for its owner */
+    rows = bw_min(CACHE_ENTRIES, free_bytes / entry_bytes);
+  }
   int64_t lines_per_block =
       is_whole && needs.shares_lines ? bw_min(bw_min(needs.lines, WARP), capacity / rows) : 1;
   int64_t line_groups = bw_divide_up(needs.lines, lines_per_block);
@@ -51,18 +53,13 @@ count_layout choose_layout(const bw_table *table, bool overwrite, const count_ne
   layout.lines_per_block = (uint32_t)lines_per_block;
   layout.line_groups = (uint32_t)line_groups;
   layout.pieces = (uint32_t)pieces;
-  layout.cells = (uint32_t)(bw_numel(&table->first) / needs.lines);
+  layout.cells = (uint32_t)needs.cells;
   layout.first_row = (uint32_t)needs.first_row;
   layout.copies = (uint32_t)copies;
   layout.entries = (uint32_t)(rows * copies);
-  layout.table = table->first.data;
-  layout.squares = static_cast<double *>(has_squares ? bw_field(table, 1).data : nullptr);
-  layout.writes_result = overwrite && is_whole && pieces == 1;
-  layout.dtype = table->first.dtype;
   layout.is_whole = is_whole;
   layout.threads = threads - threads % lines_per_block;
-  layout.shared_bytes =
-      rows * copies * (entry_bytes + (is_whole ? 0 : 4)) + needs.other_shared_bytes;
+  layout.shared_bytes = rows * copies * entry_bytes + needs.other_shared_bytes;
   return layout;
 }
 

@@ -1,17 +1,17 @@
-/* How counting is shared among blocks, and how a block lays out its private histogram. */
+/* How counting is shared among blocks, and how a block lays out its private table. */
 #pragma once
 
 #include "cuda/runtime/runtime.h"
 
 namespace binwise {
 
-constexpr uint32_t CACHE_BITS = 11;
-
 /* What a kernel is to count. */
 struct count_needs {
-  int64_t lines, length, most_threads;
-  int64_t rows = 0;      /* of a private histogram: one for each cell, and some that are none */
-  int64_t first_row = 0; /* that of the first cell */
+  int64_t lines, length, cells; /* the last two are of a line */
+  int64_t most_threads;
+  int64_t entry_bytes = sizeof(unsigned);
+  int64_t spare_rows = 0; /* of a private table, beside one for each cell */
+  int64_t first_row = 0;  /* that of the first cell */
   int64_t other_shared_bytes = 0;
   bool shares_lines = false; /* whether a block should take several at once */
 };
@@ -22,19 +22,12 @@ struct count_layout {
   uint32_t lines, lines_per_block, line_groups, pieces;
   uint32_t cells; /* of a line */
   uint32_t first_row, copies;
-  uint32_t entries; /* in shared memory, for the table and again for any squares */
-
-  void *table;
-  double *squares;    /* or null */
-  bool writes_result; /* no other block has these lines, so it stores them, in `dtype` */
-  bw_dtype dtype;
-
-  bool is_whole; /* otherwise the block has only a cache of cells */
+  uint32_t entries; /* in shared memory */
+  bool is_whole;    /* otherwise the block has only a cache of cells */
   int64_t threads, shared_bytes;
 };
 
-count_layout choose_layout(const bw_table *table, bool overwrite, const count_needs &needs,
-                           const device_facts &facts);
+count_layout choose_layout(const count_needs &needs, const device_facts &facts);
 
 /* A table that blocks can add to with atomics: the given one, cleared if it is to be overwritten,
  * or where that is narrow a 64-bit one for `finish` to convert. */

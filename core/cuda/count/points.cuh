@@ -2,24 +2,9 @@
 #pragma once
 
 #include "cuda/count/slots.cuh"
+#include "cuda/tile.cuh"
 
 namespace binwise {
-
-/* Lines lie in a grid, which is enough for any dimension of a contiguous tensor. */
-struct line_place {
-  uint32_t outer, inner;
-};
-
-/* An axis's values, or the weights or the samples. Strides are in elements. */
-struct operand {
-  const void *data;
-  int64_t stride, inner_stride, outer_stride;
-  bw_dtype dtype;
-
-  __device__ int64_t start_of(line_place line) const {
-    return line.outer * outer_stride + line.inner * inner_stride;
-  }
-};
 
 struct line_grid {
   uint32_t count, inner_count;
@@ -49,7 +34,7 @@ struct points {
   uint32_t cells; /* for each line */
   bool flow;
   int axis_count;
-  operand weights; /* with no data if there are none */
+  operand weights, samples; /* with no data if there are none */
   axis_values axes[BW_MAX_DIMS];
 
   /* Too short to keep a warp busy, so that a block should take several. */
@@ -75,11 +60,13 @@ struct points {
 };
 
 /* These add to the table, or with `overwrite` do as bw_plan says. */
-/* One axis, no weights, and contiguous lines. `counted` says whether it has a kernel for these. */
+/* One axis and no weights. `counted` says whether it has a kernel for the points' dtype and layout.
+ */
 bw_status count_vectors(bool *counted, const bw_table *table, bool overwrite, const points &all);
-/* Any points, for counts and sums of weights. */
+/* These two take any points. */
 bw_status count_tiles(const bw_table *table, bool overwrite, const points &all);
+bw_status add_weights(const bw_table *table, bool overwrite, const points &all);
 /* One line, for a profile. */
-bw_status count_moments(const bw_table *table, const points &all, const operand &samples);
+bw_status add_moments(const bw_table *table, const points &all);
 
 } // namespace binwise

@@ -6,12 +6,6 @@
 
 namespace binwise {
 
-__device__ inline bw_wide wide_real(double x) {
-  bw_wide wide;
-  wide.real = x;
-  return wide;
-}
-
 /* The ways to find slots. Each of the structs below is one, and is made once for many values. */
 enum class locating { IDS, ON_FLOAT32_EDGES, ON_FLOAT64_EDGES, IN_FLOAT64, LOOKUP, BY_ANY_METHOD };
 

@@ -30,8 +30,14 @@ const context_calls &current_context() {
   return calls;
 }
 
-bw_status describe(int *value, cudaDeviceAttr attribute, int device) {
-  return check(cudaDeviceGetAttribute(value, attribute, device), "describe the device");
+/* They are 0 until a device is first used. */
+std::atomic<int> multiprocessors[MOST_DEVICES], shared_bytes[MOST_DEVICES];
+
+bw_status describe(int *value, std::atomic<int> *known, cudaDeviceAttr attribute, int device) {
+  if ((*value = known[device]) != 0) return BW_OK;
+  BW_TRY(check(cudaDeviceGetAttribute(value, attribute, device), "describe the device"));
+  known[device] = *value;
+  return BW_OK;
 }
 
 } // namespace
@@ -66,9 +72,11 @@ device_context::device_context(int number) : device(number) {
   must_restore = current.get && current.set && current.get(&previous) == 0;
   status = check(cudaSetDevice(device), "select the device");
   if (status == BW_OK)
-    status = describe(&facts.multiprocessors, cudaDevAttrMultiProcessorCount, device);
+    status =
+        describe(&facts.multiprocessors, multiprocessors, cudaDevAttrMultiProcessorCount, device);
   if (status == BW_OK)
-    status = describe(&facts.shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+    status = describe(&facts.shared_bytes, shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                      device);
 }
 
 device_context::~device_context() {

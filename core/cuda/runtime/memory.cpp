@@ -1,5 +1,6 @@
 /* Device memory: a stream-ordered pool for each device, and copies. */
 #include <mutex>
+#include <utility>
 
 #include "cuda/runtime/runtime.h"
 
@@ -7,18 +8,24 @@ namespace binwise {
 namespace {
 
 constexpr int64_t SPARE_BYTES = 256 << 20;
-constexpr int MOST_HELD_BLOCKS = 256;
+constexpr int MOST_HELD_BLOCKS = 256, ALLOCATIONS_PER_ROUND = 1024;
+
+/* Blocks that another library has had. Its work on them may be on any stream, and only a wait for
+ * the whole device is sure to outlast that. So one wait serves many. */
+struct held_blocks {
+  void *blocks[MOST_HELD_BLOCKS];
+  int count;
+  int64_t bytes;
+};
 
 struct pool {
   cudaMemPool_t handle;
   int64_t bytes_in_use, release_threshold;
-  /* Blocks that another library has had. Its work on them may be on any stream, and only a wait for
-   * the whole device is sure to outlast that. So one wait serves many. */
-  void *held[MOST_HELD_BLOCKS];
-  int held_count;
-  int64_t held_bytes;
+  int64_t allocations, peak, earlier_peak; /* the peaks are of this round of them, and the last */
+  held_blocks held;
 };
 
+/* It is never held during a wait, which would stop every other thread's calls. */
 std::mutex lock;
 pool pools[MOST_DEVICES];
 
@@ -31,27 +38,34 @@ bw_status create_pool(cudaMemPool_t *handle, int device) {
 }
 
 /* At each wait, a pool gives the system what it holds beyond its threshold, and getting that back
- * is slow. What is in use counts towards the threshold, which therefore has to follow it. */
-void count_use(pool *own, int64_t bytes) {
+ * is slow. So the threshold covers the most that has lately been in use, scratch included. */
+void count_use(int device, int64_t bytes) {
+  std::lock_guard<std::mutex> locked(lock);
+  pool *own = &pools[device];
+  if (bytes > 0 && ++own->allocations % ALLOCATIONS_PER_ROUND == 0)
+    own->earlier_peak = std::exchange(own->peak, 0);
   own->bytes_in_use += bytes;
-  int64_t threshold = (bw_divide_up(own->bytes_in_use * 3 / 2, SPARE_BYTES) + 1) * SPARE_BYTES;
+  own->peak = bw_max(own->peak, own->bytes_in_use);
+  int64_t wanted = bw_max(own->peak, own->earlier_peak);
+  int64_t threshold = (bw_divide_up(wanted, SPARE_BYTES) + 1) * SPARE_BYTES;
   if (threshold == own->release_threshold) return;
   own->release_threshold = threshold;
   forgive(cudaMemPoolSetAttribute(own->handle, cudaMemPoolAttrReleaseThreshold, &threshold));
 }
 
-void free_held(pool *own, const device_scope &scope) {
-  if (own->held_count == 0) return;
-  forgive(cudaDeviceSynchronize());
-  for (int k = 0; k < own->held_count; k++) forgive(cudaFreeAsync(own->held[k], scope.stream));
-  count_use(own, -own->held_bytes);
-  own->held_bytes = own->held_count = 0;
-}
-
 void free_on(cudaStream_t stream, void *memory, int device, size_t bytes) {
   forgive(cudaFreeAsync(memory, stream));
-  std::lock_guard<std::mutex> locked(lock);
-  count_use(&pools[device], -(int64_t)bytes);
+  count_use(device, -(int64_t)bytes);
+}
+
+/* The caller has the lock, and this gives it up. */
+void free_held(std::unique_lock<std::mutex> locked, const device_scope &scope) {
+  held_blocks taken = std::exchange(pools[scope.device].held, {});
+  locked.unlock();
+  if (taken.count == 0) return;
+  forgive(cudaDeviceSynchronize());
+  for (int k = 0; k < taken.count; k++) forgive(cudaFreeAsync(taken.blocks[k], scope.stream));
+  count_use(scope.device, -taken.bytes);
 }
 
 void free_after(void *memory, int device, size_t bytes, bw_users users) {
@@ -61,31 +75,38 @@ void free_after(void *memory, int device, size_t bytes, bw_users users) {
   if (users == BW_BINWISE_ALONE && scope.stream_after_all(&last) == BW_OK)
     return free_on(last, memory, device, bytes);
 
+  std::unique_lock<std::mutex> locked(lock);
+  held_blocks &held = pools[device].held;
+  held.blocks[held.count++] = memory;
+  held.bytes += (int64_t)bytes;
+  if (held.count == MOST_HELD_BLOCKS || held.bytes >= SPARE_BYTES)
+    free_held(std::move(locked), scope);
+}
+
+bw_status find_pool(cudaMemPool_t *handle, int device) {
   std::lock_guard<std::mutex> locked(lock);
-  pool *own = &pools[device];
-  own->held[own->held_count++] = memory;
-  own->held_bytes += (int64_t)bytes;
-  if (own->held_count == MOST_HELD_BLOCKS || own->held_bytes >= SPARE_BYTES) free_held(own, scope);
+  if (!pools[device].handle) BW_TRY(create_pool(&pools[device].handle, device));
+  *handle = pools[device].handle;
+  return BW_OK;
 }
 
 bw_status take_from_pool(void **memory, const device_scope &scope, size_t bytes) {
-  std::lock_guard<std::mutex> locked(lock);
-  pool *own = &pools[scope.device];
-  if (!own->handle) BW_TRY(create_pool(&own->handle, scope.device));
+  cudaMemPool_t handle;
+  BW_TRY(find_pool(&handle, scope.device));
   auto take = [&] {
-    return cudaMallocFromPoolAsync(memory, bytes ? bytes : 1, own->handle, scope.stream);
+    return cudaMallocFromPoolAsync(memory, bytes ? bytes : 1, handle, scope.stream);
   };
   cudaError_t error = take();
   if (error == cudaErrorMemoryAllocation) { /* frees that are pending may make room */
     forgive(error);
-    free_held(own, scope);
+    free_held(std::unique_lock<std::mutex>(lock), scope);
     forgive(cudaDeviceSynchronize());
     error = take();
   }
-  if (error == cudaSuccess) count_use(own, (int64_t)bytes);
+  if (error == cudaSuccess) count_use(scope.device, (int64_t)bytes);
   if (error != cudaErrorMemoryAllocation) return check(error, "allocate memory");
   forgive(error);
-  forgive(cudaMemPoolTrimTo(own->handle, 0)); /* for other libraries */
+  forgive(cudaMemPoolTrimTo(handle, 0)); /* for other libraries */
   return BW_FAIL(BW_OUT_OF_MEMORY, "out of memory on %s for %zu bytes",
                  bw_show_device(scope.device).text, bytes);
 }

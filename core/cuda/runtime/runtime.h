@@ -60,6 +60,8 @@ public:
    * that work is done. */
   bw_status queued(cudaError_t error, const char *action) const;
   bw_status wait() const;
+  /* Waits for all that any thread has queued. */
+  void wait_for_all() const;
   /* The new stream waits for the old, so that tensors can be used and freed on either. */
   bw_status change_stream(cudaStream_t next);
   /* A stream whose next work comes after all that any thread has queued. */
@@ -68,6 +70,8 @@ public:
   cudaStream_t stream = nullptr;
 
 private:
+  bw_status record_event(const char *action) const;
+
   struct stream_use *own = nullptr;
 };
 

@@ -2,7 +2,7 @@
  *
  * Any thread may release a tensor that another has work queued on. That thread's stream is no use
  * for finding out, as it may have been destroyed. So each thread keeps an event at the end of its
- * work, and only those are shared. */
+ * work, and only those are shared. While a device has had only one thread, it needs no events. */
 #include <atomic>
 #include <mutex>
 #include <pthread.h>
@@ -25,6 +25,7 @@ namespace {
 std::mutex lock;
 /* These lists only grow, so they are read without the lock. */
 std::atomic<stream_use *> uses[MOST_DEVICES];
+std::atomic<bool> has_several_threads[MOST_DEVICES];
 cudaStream_t joining_streams[MOST_DEVICES];
 
 void give_up_uses(void *of_each_device) {
@@ -51,6 +52,9 @@ bool is_done(const stream_use *use) {
 bw_status take_use(stream_use **taken, int device) {
   std::lock_guard<std::mutex> held(lock);
   stream_use *use = uses[device];
+  /* The first thread reads this flag after it has queued work. So that work has an event, or else
+   * it is waited for here. */
+  if (use && !has_several_threads[device].exchange(true)) forgive(cudaDeviceSynchronize());
   while (use && (use->is_taken || !is_done(use))) use = use->next;
   if (!use) {
     if (!(use = static_cast<stream_use *>(malloc(sizeof *use)))) return refuse_for_memory();
@@ -89,8 +93,13 @@ device_scope::device_scope(int number) : device_context(number) {
   if (own) stream = own->stream;
 }
 
+bw_status device_scope::record_event(const char *action) const {
+  return check(cudaEventRecord(own->latest, stream), action);
+}
+
 bw_status device_scope::queued(cudaError_t error, const char *action) const {
-  return check(error == cudaSuccess ? cudaEventRecord(own->latest, stream) : error, action);
+  BW_TRY(check(error, action));
+  return has_several_threads[device] ? record_event(action) : BW_OK;
 }
 
 bw_status device_scope::wait() const {
@@ -99,7 +108,7 @@ bw_status device_scope::wait() const {
 
 bw_status device_scope::change_stream(cudaStream_t next) {
   if (next == stream) return BW_OK;
-  BW_TRY(queued(cudaSuccess, "change streams"));
+  BW_TRY(record_event("change streams"));
   BW_TRY(check(cudaStreamWaitEvent(next, own->latest, 0), "change streams"));
   stream = own->stream = next;
   return BW_OK;
@@ -116,19 +125,23 @@ bw_status device_scope::stream_after_all(cudaStream_t *last) const {
   cudaStream_t &joining = joining_streams[device];
   if (!joining)
     BW_TRY(check(cudaStreamCreateWithFlags(&joining, cudaStreamNonBlocking), "create a stream"));
-  BW_TRY(queued(cudaSuccess, "join streams")); /* the caller may have queued work of its own */
+  BW_TRY(record_event("join streams")); /* the caller may have queued work of its own */
   for (const stream_use *use = uses[device]; use; use = use->next)
     BW_TRY(check(cudaStreamWaitEvent(joining, use->latest, 0), "join streams"));
   *last = joining;
   return BW_OK;
 }
 
-void finish(int device, bw_users users) {
-  device_context context(device);
-  if (context.status != BW_OK) return;
-  if (users == BW_ANY_LIBRARY) return forgive(cudaDeviceSynchronize());
+void device_scope::wait_for_all() const {
+  forgive(cudaEventRecord(own->latest, stream));
   for (const stream_use *use = uses[device]; use; use = use->next)
     if (!is_done(use)) forgive(cudaEventSynchronize(use->latest));
+}
+
+void finish(int device, bw_users users) {
+  device_scope scope(device);
+  if (scope.status == BW_OK && users == BW_BINWISE_ALONE) return scope.wait_for_all();
+  if (scope.status != BW_DEVICE_ERROR) forgive(cudaDeviceSynchronize());
 }
 
 } // namespace binwise

@@ -2,6 +2,7 @@
  * H100, or else multiprocessors and KiB of shared memory, as in 3,48. */
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include "stand_in.h"
 
@@ -17,18 +18,19 @@ auto &turns = *new std::recursive_mutex;
 stand_in_tally with_shape() {
   const struct {
     const char *name, *shape;
-  } gpus[] = {{"T4", "40,64"}, {"A100", "108,163"}, {"H100", "132,227"}};
+  } gpus[] = {{"T4", "40,64,75"}, {"A100", "108,163,80"}, {"H100", "132,227,90"}};
   const char *shape = std::getenv("BINWISE_STAND_IN");
   if (!shape) shape = "H100";
   for (const auto &gpu : gpus)
     if (std::strcmp(shape, gpu.name) == 0) shape = gpu.shape;
-  int multiprocessors = 0, kibibytes = 0;
-  if (std::sscanf(shape, "%d,%d", &multiprocessors, &kibibytes) != 2 || multiprocessors < 1 ||
-      kibibytes < 48 || kibibytes > stand_in::MOST_SHARED_BYTES >> 10)
-    stand_in::die("BINWISE_STAND_IN must be T4, A100, H100, or a shape from 1,48 to N,227");
+  int multiprocessors = 0, kibibytes = 0, architecture = 75;
+  if (std::sscanf(shape, "%d,%d,%d", &multiprocessors, &kibibytes, &architecture) < 2 ||
+      multiprocessors < 1 || kibibytes < 48 || kibibytes > (int)stand_in::MOST_SHARED_BYTES >> 10)
+    ptx::die("BINWISE_STAND_IN must be T4, A100, H100, or a shape from 1,48 to N,227");
   stand_in_tally first = {};
   first.multiprocessors = multiprocessors;
   first.shared_bytes = kibibytes << 10;
+  first.architecture = architecture;
   return first;
 }
 
@@ -39,11 +41,6 @@ stand_in_tally stand_in::tally = with_shape();
 stand_in::turn::turn() { turns.lock(); }
 stand_in::turn::~turn() { turns.unlock(); }
 
-void stand_in::die(const char *reason) {
-  std::fprintf(stderr, "CUDA stand-in: %s\n", reason);
-  std::abort();
-}
-
 int stand_in::current_device() {
   if (!current_context) cudaSetDevice(0);
   return (int)(current_context - contexts);
@@ -52,14 +49,23 @@ int stand_in::current_device() {
 stand_in_tally *stand_in_watch() { return &stand_in::tally; }
 
 const char *cudaGetErrorString(cudaError_t error) {
-  static const char *const texts[] = {
-      "no error",  "invalid argument", "out of memory",  "invalid configuration",
-      "no driver", "invalid device",   "invalid stream", "no image",
-      "not ready", "planted failure"};
-  return texts[error];
+  switch (error) {
+  case cudaErrorMemoryAllocation: return "out of memory";
+  case cudaErrorInvalidConfiguration: return "invalid configuration";
+  case cudaErrorInvalidDevice: return "invalid device";
+  case cudaErrorInvalidResourceHandle: return "invalid stream";
+  case cudaErrorLaunchFailure: return "planted failure";
+  default: return "invalid argument";
+  }
 }
 
-cudaError_t cudaGetLastError() { return cudaSuccess; }
+cudaError_t cudaGetLastError() { return std::exchange(stand_in::last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() { return stand_in::last_error; }
+
+cudaError_t cudaGetDevice(int *device) {
+  *device = stand_in::current_device();
+  return cudaSuccess;
+}
 
 cudaError_t cudaGetDeviceCount(int *count) {
   stand_in::turn mine;
@@ -79,13 +85,21 @@ cudaError_t cudaSetDevice(int device) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
-  *value = (int)(attribute == cudaDevAttrMultiProcessorCount ? stand_in::tally.multiprocessors
-                                                             : stand_in::tally.shared_bytes);
+  stand_in::turn mine;
+  stand_in_tally &tally = stand_in::tally;
+  tally.attribute_queries++;
+  switch (attribute) {
+  case cudaDevAttrMultiProcessorCount: *value = (int)tally.multiprocessors; break;
+  case cudaDevAttrMaxSharedMemoryPerBlockOptin: *value = (int)tally.shared_bytes; break;
+  case cudaDevAttrComputeCapabilityMajor: *value = (int)tally.architecture / 10; break;
+  case cudaDevAttrComputeCapabilityMinor: *value = (int)tally.architecture % 10; break;
+  case cudaDevAttrMaxGridDimX: *value = INT32_MAX; break;
+  default: ptx::die("an unknown attribute of devices: " + std::to_string(attribute));
+  }
   return cudaSuccess;
 }
 
 /* What binwise looks up in the driver's library, and in NVML. */
-#pragma GCC visibility push(default)
 extern "C" {
 int cuCtxGetCurrent(void **context) {
   *context = current_context;
@@ -110,4 +124,3 @@ int nvmlSystemGetCudaDriverVersion(int *version) {
   return 0;
 }
 }
-#pragma GCC visibility pop

@@ -1,5 +1,6 @@
-/* The stand-in's device memory: one protected arena, with guard bytes round each allocation. Memory
- * is poisoned when its stream comes to allocate it, and again when its stream comes to free it. */
+/* The stand-in's device memory: one protected arena, with a gap after each allocation. An
+ * allocation can be used from when its stream comes to make it, until its stream comes to free it.
+ */
 #include <algorithm>
 #include <cstring>
 #include <map>
@@ -8,21 +9,20 @@
 
 #include "stand_in.h"
 
-struct stand_in_pool {
+struct CUmemPoolHandle_st {
   size_t used, reserved, release_threshold;
 };
 
-using stand_in::POISON;
 using stand_in::tally;
 using stand_in::turn;
 
 namespace {
 
 constexpr size_t ARENA_BYTES = size_t{16} << 30, GUARD = 256, PAGE = 4096;
-constexpr size_t MOST_BYTES_TO_FREE = 256 << 20;
+constexpr size_t MOST_BYTES_TO_FREE = 256 << 20, MOST_BYTES_WATCHED_FOR_RACES = 1 << 20;
 
 struct allocation {
-  size_t bytes;
+  ptx::region memory;
   int device;
   bool is_ready, is_being_freed;
 };
@@ -31,9 +31,7 @@ char *arena, *next_free;
 size_t capacity = ARENA_BYTES, bytes_to_free;
 /* Never destroyed: Lua's finalizers may run after static destructors. */
 auto &allocations = *new std::map<char *, allocation>;
-stand_in_pool pools[stand_in::DEVICES];
-/* The latest that were asked about, since kernels ask about a few arrays many times. */
-std::pair<char *const, allocation> *recent[4];
+CUmemPoolHandle_st pools[stand_in::DEVICES];
 
 size_t padded(size_t bytes) { return (bytes + GUARD - 1) / GUARD * GUARD + GUARD; }
 
@@ -41,24 +39,17 @@ size_t padded(size_t bytes) { return (bytes + GUARD - 1) / GUARD * GUARD + GUARD
 char *find_room(char *start, size_t bytes) {
   for (auto next = allocations.lower_bound(start); next != allocations.end(); ++next) {
     if (start + padded(bytes) + GUARD <= next->first) break;
-    start = next->first + padded(next->second.bytes) + GUARD;
+    start = next->first + padded(next->second.memory.size) + GUARD;
   }
   return start + padded(bytes) <= arena + ARENA_BYTES ? start : nullptr;
 }
 
 /* The one that holds all of these bytes, or null. */
 allocation *holder_of(const void *address, size_t bytes) {
-  char *first = static_cast<char *>(const_cast<void *>(address));
-  auto holds = [&](auto *entry) {
-    return entry && first >= entry->first && first + bytes <= entry->first + entry->second.bytes;
-  };
-  for (auto *entry : recent)
-    if (holds(entry)) return &entry->second;
-  auto after = allocations.upper_bound(first);
-  if (after == allocations.begin() || !holds(&*--after)) return nullptr;
-  std::rotate(recent, std::end(recent) - 1, std::end(recent));
-  recent[0] = &*after;
-  return &after->second;
+  auto after = allocations.upper_bound(static_cast<char *>(const_cast<void *>(address)));
+  if (after == allocations.begin()) return nullptr;
+  allocation &found = std::prev(after)->second;
+  return found.memory.holds((uint64_t)address, bytes) ? &found : nullptr;
 }
 
 int owner_of(const void *address, size_t bytes) {
@@ -66,29 +57,29 @@ int owner_of(const void *address, size_t bytes) {
   return holder ? holder->device : -1;
 }
 
-void check_alive(const void *address, size_t bytes, int device) {
-  if (!stand_in::is_device_memory(address, bytes, device))
-    stand_in::die("a copy or a memset of memory that is not allocated");
+/* For a copy or a memset whose turn has come, it says which of these bytes have been written. */
+uint8_t *written_at(const void *address, size_t bytes, int device) {
+  allocation *holder = holder_of(address, bytes);
+  if (!holder || !holder->is_ready || holder->device != device)
+    ptx::die("a copy or a memset of memory that is not allocated");
+  return &holder->memory.is_written[(uint64_t)address - holder->memory.address];
 }
 
-bool is_poison(const char *from, const char *to) {
-  return std::all_of(from, to, [](char byte) { return byte == POISON; });
+void carry_out_allocation(char *start) {
+  allocation &made = allocations.at(start);
+  made.memory.is_written.resize(made.memory.size);
+  made.is_ready = true;
 }
 
 void carry_out_free(char *start) {
-  allocation freed = allocations.at(start);
-  if (!freed.is_ready) stand_in::die("a free that came before its allocation");
-  if (!is_poison(start - GUARD, start) ||
-      !is_poison(start + freed.bytes, start + padded(freed.bytes)))
-    stand_in::die("a kernel wrote outside its allocation");
-  std::memset(start, POISON, freed.bytes);
+  allocation &freed = allocations.at(start);
+  if (!freed.is_ready) ptx::die("a free that came before its allocation");
+  bytes_to_free -= freed.memory.size;
   allocations.erase(start);
-  std::fill(recent, std::end(recent), nullptr);
-  bytes_to_free -= freed.bytes;
   next_free = std::min(next_free, start);
 }
 
-void shrink(stand_in_pool &pool, size_t kept) {
+void shrink(CUmemPoolHandle_st &pool, size_t kept) {
   size_t least = std::max(kept, pool.used);
   tally.pool_shrinks += pool.reserved > least;
   pool.reserved = std::min(pool.reserved, least);
@@ -100,13 +91,15 @@ void stand_in::open_device_memory(bool open) {
   mprotect(arena, ARENA_BYTES, open ? PROT_READ | PROT_WRITE : PROT_NONE);
 }
 
-bool stand_in::is_device_memory(const void *address, size_t bytes, int device) {
-  allocation *holder = holder_of(address, bytes);
-  return holder && holder->is_ready && holder->device == device;
+ptx::region *stand_in::device_memory_at(uint64_t address) {
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr): a kernel's addresses are integers */
+  allocation *holder = holder_of(reinterpret_cast<const void *>(address), 1);
+  bool is_usable = holder && holder->is_ready && holder->device == working_device();
+  return is_usable ? &holder->memory : nullptr;
 }
 
 void stand_in::shrink_pool() {
-  stand_in_pool &pool = pools[current_device()];
+  CUmemPoolHandle_st &pool = pools[current_device()];
   shrink(pool, pool.release_threshold);
 }
 
@@ -117,7 +110,7 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const cudaMemPoolProps *prope
   if (!arena) {
     arena = static_cast<char *>(
         mmap(nullptr, ARENA_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
-    if (arena == MAP_FAILED) stand_in::die("no address space for device memory");
+    if (arena == MAP_FAILED) ptx::die("no address space for device memory");
     madvise(arena, ARENA_BYTES, MADV_HUGEPAGE); /* fewer pages to protect and unprotect */
     next_free = arena + PAGE;
   }
@@ -144,12 +137,13 @@ cudaError_t cudaMallocFromPoolAsync(void **memory, size_t bytes, cudaMemPool_t p
   bool fits = (size_t)tally.bytes_allocated + bytes <= capacity;
   char *start = fits ? find_room(next_free, bytes) : nullptr;
   if (!start) return cudaErrorMemoryAllocation;
-  allocations[start] = {bytes, (int)(pool - pools), false, false};
+  allocations[start] = {
+      {(uint64_t)start, bytes, start, false, bytes <= MOST_BYTES_WATCHED_FOR_RACES, {}},
+      (int)(pool - pools),
+      false,
+      false};
   next_free = start + padded(bytes) + GUARD;
-  cudaError_t error = stand_in::queue(stream, [=] {
-    std::memset(start - GUARD, POISON, GUARD + padded(bytes));
-    allocations.at(start).is_ready = true;
-  });
+  cudaError_t error = stand_in::queue(stream, [=] { carry_out_allocation(start); });
   if (error != cudaSuccess) {
     allocations.erase(start);
     return error;
@@ -167,12 +161,12 @@ cudaError_t cudaFreeAsync(void *memory, cudaStream_t stream) {
   char *start = static_cast<char *>(memory);
   auto found = allocations.find(start);
   if (found == allocations.end() || found->second.is_being_freed)
-    stand_in::die("a free of memory that is not allocated");
+    ptx::die("a free of memory that is not allocated");
   allocation &freed = found->second;
   freed.is_being_freed = true;
-  pools[freed.device].used -= freed.bytes;
-  tally.bytes_allocated -= (int64_t)freed.bytes;
-  bytes_to_free += freed.bytes;
+  pools[freed.device].used -= freed.memory.size;
+  tally.bytes_allocated -= (int64_t)freed.memory.size;
+  bytes_to_free += freed.memory.size;
   /* Nobody could do anything about a failure here, so none is planted. */
   int64_t planted = stand_in_fail_after(-1);
   cudaError_t error = stand_in::queue(stream, [=] { carry_out_free(start); });
@@ -186,7 +180,7 @@ cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t 
   if (owner_of(memory, bytes) != device) return cudaErrorInvalidValue;
   tally.memsets++;
   return stand_in::queue(stream, [=] {
-    check_alive(memory, bytes, device);
+    std::memset(written_at(memory, bytes, device), true, bytes);
     std::memset(memory, value, bytes);
   });
 }
@@ -204,12 +198,13 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
   if (is_upload) {
     tally.uploads++;
     return stand_in::queue(stream, [=, staged = std::string((const char *)from, bytes)] {
-      check_alive(to, bytes, device);
+      std::memset(written_at(to, bytes, device), true, bytes);
       staged.copy(static_cast<char *>(to), bytes);
     });
   }
   cudaError_t error = stand_in::queue(stream, [=] {
-    check_alive(from, bytes, device);
+    if (std::memchr(written_at(from, bytes, device), false, bytes))
+      ptx::die("a copy of uninitialised memory to the host");
     std::memcpy(to, from, bytes);
   });
   if (error == cudaSuccess) stand_in::run_queued(stream);
@@ -220,8 +215,7 @@ cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int f
                                 size_t bytes, cudaStream_t stream) {
   turn mine;
   return stand_in::queue(stream, [=] {
-    check_alive(to, bytes, to_device);
-    check_alive(from, bytes, from_device);
+    std::memcpy(written_at(to, bytes, to_device), written_at(from, bytes, from_device), bytes);
     std::memcpy(to, from, bytes);
   });
 }

@@ -5,7 +5,7 @@
 
 #include "stand_in.h"
 
-struct stand_in_stream {
+struct CUstream_st {
   int device = 0;
   bool is_destroyed = false;
   int64_t finished = 0;
@@ -15,8 +15,8 @@ struct stand_in_stream {
 };
 
 /* It has happened once its stream has finished that much work. */
-struct stand_in_event {
-  stand_in_stream *stream;
+struct CUevent_st {
+  CUstream_st *stream;
   int64_t place;
 };
 
@@ -30,30 +30,30 @@ constexpr size_t LONGEST_QUEUE = 4096;
 int64_t calls_until_failure = -1;
 int device_at_work = -1;
 
-stand_in_stream *add_stream(std::vector<stand_in_stream *> &all, int device) {
-  all.push_back(new stand_in_stream);
+CUstream_st *add_stream(std::vector<CUstream_st *> &all, int device) {
+  all.push_back(new CUstream_st);
   all.back()->device = device;
   return all.back();
 }
 
 /* The default streams come first. */
-std::vector<stand_in_stream *> &streams() {
-  static auto &all = *new std::vector<stand_in_stream *>;
+std::vector<CUstream_st *> &streams() {
+  static auto &all = *new std::vector<CUstream_st *>;
   while (all.size() < stand_in::DEVICES) add_stream(all, (int)all.size());
   return all;
 }
 
-stand_in_stream &named(cudaStream_t stream) {
-  if (stream && stream->is_destroyed) stand_in::die("a use of a destroyed stream");
+CUstream_st &named(cudaStream_t stream) {
+  if (stream && stream->is_destroyed) ptx::die("a use of a destroyed stream");
   return stream ? *stream : *streams()[stand_in::current_device()];
 }
 
-bool has_happened(const stand_in_event &event) {
+bool has_happened(const CUevent_st &event) {
   return !event.stream || event.stream->finished >= event.place;
 }
 
 /* One stream's work may wait for another's, and so come back here. */
-void run_until(const stand_in_event &event) {
+void run_until(const CUevent_st &event) {
   if (has_happened(event)) return;
   int outer = device_at_work;
   if (outer < 0) stand_in::open_device_memory(true);
@@ -98,7 +98,7 @@ int64_t stand_in_fail_after(int64_t calls) {
 
 cudaError_t cudaDeviceSynchronize() {
   turn mine;
-  for (stand_in_stream *stream : streams())
+  for (CUstream_st *stream : streams())
     if (stream->device == stand_in::current_device()) run_until({stream, stream->submitted()});
   tally.device_waits++;
   note_wait();
@@ -132,7 +132,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned) {
-  *event = new stand_in_event{nullptr, 0};
+  *event = new CUevent_st{nullptr, 0};
   return cudaSuccess;
 }
 
@@ -140,6 +140,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   turn mine;
   if (cudaError_t error = stand_in::check_stream(stream)) return error;
   *event = {&named(stream), named(stream).submitted()};
+  tally.event_records++;
   return cudaSuccess;
 }
 

@@ -1,7 +1,7 @@
 /* One thread counts a tensor on a stream of its own, and ends without waiting. Another lets go of
  * the tensor, which binwise owns or borrows as the argument says. The count must be whole. */
 #include <cstdio>
-#include <cuda_runtime.h>
+#include <cuda_runtime_api.h>
 #include <string>
 #include <thread>
 

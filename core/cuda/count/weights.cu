@@ -1,0 +1,82 @@
+/* Adding up weights, and their squares, with the same bits on every run and every GPU: exactly, or
+ * where the table is too large for that, in sorted order. */
+#include "cuda/count/exact_sums.cuh"
+#include "cuda/count/tile_reader.cuh"
+#include "cuda/in_order.cuh"
+
+namespace binwise {
+namespace {
+
+struct weight_terms {
+  static constexpr int THREADS = 768; /* which leaves each 80 registers */
+  uint32_t fields;
+
+  __device__ void add(const private_table<exact_sums> &table, const tile_cells &found,
+                      const points &all, const tile &where) const {
+    double weights[TILE];
+    decode(weights, all.weights.dtype, load(all.weights, where));
+    add_powers(table, found, weights, 0, all.cells, fields);
+  }
+};
+
+/* A table that has squares has one line. */
+bw_status add_exactly(const bw_table *table, bool overwrite, const points &all, exact_sums sums) {
+  int device = table->first.device, fields = table->cell->field_count;
+  scratch owner;
+  BW_TRY(sums.allocate(&owner, device));
+  tile_reader<weight_terms> reader(all, {(uint32_t)fields});
+  BW_TRY(add_to_cells(device, sums, reader.needs(fields), reader));
+
+  void *data = table->first.data;
+  bw_dtype dtype = table->first.dtype;
+  int64_t cells = bw_numel(&table->first), field_gap = table->field_gap;
+  return for_each(device, fields * cells, [=] __device__(int64_t i) {
+    int64_t offset = i < cells ? i : i - cells + field_gap;
+    double before = overwrite ? 0 : static_cast<double *>(data)[offset];
+    bw_store_real(dtype, data, offset, before + sums[i]);
+  });
+}
+
+/* For add_in_order. */
+struct weight_sums {
+  struct partial {
+    double sum, squares;
+  };
+  points all;
+  double *sums, *squares;
+
+  __device__ uint32_t key(int64_t point) const { return all.cell_of(point); }
+  __device__ partial element(int64_t point) const {
+    double weight = all.real_at(all.weights, point);
+    return {weight, weight * weight};
+  }
+  __device__ partial join(partial a, partial b) const {
+    return {a.sum + b.sum, a.squares + b.squares};
+  }
+  __device__ void add(uint32_t cell, partial more) const {
+    sums[cell] += more.sum;
+    if (squares) squares[cell] += more.squares;
+  }
+};
+
+bw_status add_after_sorting(const bw_table *table, bool overwrite, const points &all) {
+  wide_table wide;
+  BW_TRY(wide.start(table, overwrite));
+  void *squares = table->cell == &bw_weighted_cell ? bw_field(table, 1).data : nullptr;
+  weight_sums sums = {all, static_cast<double *>(wide.table.first.data),
+                      static_cast<double *>(squares)};
+  BW_TRY(add_in_order(table->first.device, all.length * all.lines.count,
+                      all.cells * all.lines.count, sums));
+  return wide.finish();
+}
+
+} // namespace
+
+bw_status add_weights(const bw_table *table, bool overwrite, const points &all) {
+  int fields = table->cell->field_count;
+  exact_sums sums(fields * bw_numel(&table->first), reach_of(all.weights.dtype, fields > 1));
+  return sums.suits(all.length * all.lines.count) ? add_exactly(table, overwrite, all, sums)
+                                                  : add_after_sorting(table, overwrite, all);
+}
+
+} // namespace binwise

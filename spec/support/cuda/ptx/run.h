@@ -1,0 +1,25 @@
+/* Running a kernel on the CPU. A fault in it ends the process, with a message that says where. */
+#pragma once
+
+#include "kernel.h"
+#include "region.h"
+
+namespace ptx {
+
+struct launch {
+  const kernel *code;
+  uint32_t blocks_x, blocks_y, threads;
+  size_t dynamic_shared_bytes;
+  std::vector<char> parameters;
+  region *(*device_memory_at)(uint64_t address); /* null if there is none */
+};
+
+/* An instruction counts once for each thread that comes to it. */
+struct cost {
+  int64_t instructions, global_bytes_read;
+};
+
+/* Blocks, warps and the lanes of an atomic come in another order each time. */
+cost run(const launch &given);
+
+} // namespace ptx
