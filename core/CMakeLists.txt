@@ -50,6 +50,10 @@ endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/cuda.cmake)
 
+if(NOT BINWISE_OPTIONAL_PARTS)
+  return()
+endif()
+
 # A part that needs another library is a library of its own, which Lua loads at first use.
 function(add_optional_module library headers)
   add_library(${library} MODULE ${ARGN})

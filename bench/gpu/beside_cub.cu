@@ -9,6 +9,7 @@
 #include <functional>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "binwise.h"
 
@@ -98,7 +99,7 @@ double difference(const bw_tensor *expected, const bw_tensor *on_gpu) {
 
 /* It gets an empty result, and 0 for the CPU's inputs or 1 for the GPU's. */
 using job = std::function<void(bw_tensor *result, int side)>;
-/* It returns CUB's time, and leaves its counts. */
+/* It returns CUB's time, or NaN if that fails, and leaves its counts. */
 using peer = std::function<double(bw_tensor *counts)>;
 
 void row(const std::string &name, int bytes_per_point, const job &count, const peer &cub = {}) {
@@ -115,7 +116,10 @@ void row(const std::string &name, int bytes_per_point, const job &count, const p
               100 * (double)length * bytes_per_point / bandwidth / own);
   if (cub) {
     double ratio = cub(&theirs) / own;
-    std::printf(" %.2fx | %.1g |\n", ratio, difference(&expected, &theirs));
+    if (std::isnan(ratio))
+      std::puts(" CUB failed | |");
+    else
+      std::printf(" %.2fx | %.1g |\n", ratio, difference(&expected, &theirs));
   } else {
     std::puts(" | |");
   }
@@ -128,11 +132,16 @@ template <typename Count> peer timing_cub(int64_t bins, const Count &count) {
     check(bw_empty(counts, 1, &bins, BW_INT32, 0));
     tensor temporary;
     size_t bytes = 0;
-    auto call = [&] { check(count(temporary.data, bytes, static_cast<int *>(counts->data))); };
+    bool has_failed = false;
+    auto call = [&] {
+      has_failed |= count(temporary.data, bytes, static_cast<int *>(counts->data)) != cudaSuccess;
+    };
     call(); /* only asks for `bytes` */
     auto room = (int64_t)bytes;
-    check(bw_empty(&temporary, 1, &room, BW_UINT8, 0));
-    return milliseconds(call);
+    has_failed = has_failed || bw_empty(&temporary, 1, &room, BW_UINT8, 0) != BW_OK;
+    double taken = has_failed ? 0 : milliseconds(call);
+    cudaGetLastError();
+    return has_failed ? NAN : taken;
   };
 }
 
@@ -263,6 +272,45 @@ void weights_and_profiles() {
         filling(x, cells, "moments", nullptr, nullptr, &weights));
 }
 
+/* It owns the nodes that it makes. */
+struct formula {
+  std::vector<const bw_expr *> nodes;
+
+  ~formula() {
+    for (const bw_expr *node : nodes) bw_expr_release(node);
+  }
+  const bw_expr *of(const bw_tensor &t) {
+    check(bw_lazy(&nodes.emplace_back(), &t));
+    return nodes.back();
+  }
+  const bw_expr *of(bw_op op, const bw_expr *a, const bw_expr *b = nullptr) {
+    const bw_expr **made = &nodes.emplace_back();
+    check(b ? bw_expr_binary(made, op, a, b) : bw_expr_unary(made, op, a));
+    return *made;
+  }
+};
+
+void expressions() {
+  input x(BW_FLOAT32, -3, 3), y(BW_FLOAT32, -3, 3), z(BW_FLOAT32, -3, 3);
+  bw_bins bins = equal_bins(256, -3, 3);
+  auto counting = [&](bool is_radius, bool is_weighted) -> job {
+    return [&, is_radius, is_weighted](bw_tensor *counts, int side) {
+      formula f;
+      tensor edges;
+      const bw_expr *a = f.of(x.on[side]), *b = f.of(y.on[side]);
+      const bw_expr *squares = f.of(BW_ADD, f.of(BW_MULTIPLY, a, a), f.of(BW_MULTIPLY, b, b));
+      bw_lazy_points points = {};
+      points.x[0] = is_radius ? f.of(BW_SQRT, squares) : a;
+      points.where = f.of(BW_LESS, a, is_radius ? f.of(z.on[side]) : b);
+      points.weights = is_weighted ? squares : nullptr;
+      check(bw_histogram_expr(counts, &edges, &points, 1, &bins, BW_ALL, false));
+    };
+  };
+  row("float32, 256, under a cut", 8, counting(false, false));
+  row("a radius, 256, under a cut", 12, counting(true, false));
+  row("a radius, 256, under a cut, with derived weights", 12, counting(true, true));
+}
+
 void images() {
   input bytes(BW_UINT8, 0, 256), words(BW_UINT16, 0, 4096);
   row("uint8 image, 64", 1, histogram(bytes, equal_bins(64, 0, 256)),
@@ -290,6 +338,7 @@ int main(int argc, char **argv) {
   floats();
   other_dtypes();
   weights_and_profiles();
+  expressions();
   images();
   return wrong_results > 0;
 }

@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from ctypes import c_int64 as int64
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import torch
@@ -19,7 +19,6 @@ from library import Bins, Call, Library, Quantiles, Scalar
 ON_GPU = sys.argv[2:] != ["cpu"]
 DEVICE, LENGTH = ("cuda", 2**28) if ON_GPU else ("cpu", 2**18)
 TOKENS, EXPERTS, TOP_K = 8192, 128, 8
-cupy = importlib.import_module("cupy" if ON_GPU else "numpy")
 bw = partial(Call, Library(sys.argv[1]))
 Peer = Callable[[], object]
 
@@ -59,11 +58,23 @@ def measure(row: Row) -> bool:
             theirs = torch.from_dlpack(peer()).flatten().double()
             agrees &= bool((got - theirs).abs().sum() <= row.tolerance * theirs.abs().sum())
             ratios.append(f"{label} {microseconds(peer) / own:.2f}x")
-        except (RuntimeError, MemoryError, ValueError) as error:
+        except Exception as error:  # the peers have many kinds of their own
             ratios.append(f"{label} failed with {type(error).__name__}")
     name = row.name if agrees else row.name + " (DIFFERS)"
     print(f"| {name} | {own:,.1f} us | {', '.join(ratios)} |", flush=True)
     return agrees
+
+
+def in_cupy(name: str, *arguments: object, **options: object) -> Peer:
+    """CuPy is loaded at the first call, so that a failure there loses no other figure."""
+
+    @cache
+    def prepared() -> Peer:
+        cupy = importlib.import_module("cupy" if ON_GPU else "numpy")
+        lent = [cupy.from_dlpack(tensor) for tensor in arguments]
+        return partial(getattr(cupy, name), *lent, **options)
+
+    return lambda: prepared()()
 
 
 def uniform(*shape: int) -> torch.Tensor:
@@ -96,12 +107,12 @@ def counting(bins: int) -> Iterator[Row]:
     ids = torch.randint(bins, (LENGTH,), dtype=torch.int32, device=DEVICE)
     x = uniform(LENGTH)
     wide = torch.rand(LENGTH, dtype=torch.float64, device=DEVICE)
-    their_ids, their_x = cupy.from_dlpack(ids), cupy.from_dlpack(x)
+    their_histogram = in_cupy("histogram", x, bins=bins, range=(0, 1))
     yield Row(
         f"bincount, {bins}",
         bw("bw_bincount", ids, None, int64(0), "BW_ALL"),
         ids.bincount,
-        others={"CuPy": partial(cupy.bincount, their_ids)},
+        others={"CuPy": in_cupy("bincount", ids)},
     )
     # PyTorch adds float32 weights in float32, which loses digits.
     for label, weights, tolerance in ("float32", x, 1e-3), ("float64", wide, 1e-12):
@@ -110,7 +121,7 @@ def counting(bins: int) -> Iterator[Row]:
             bw("bw_bincount", ids, weights, int64(0), "BW_ALL"),
             partial(ids.bincount, weights),
             tolerance,
-            {"CuPy": partial(cupy.bincount, their_ids, cupy.from_dlpack(weights))},
+            {"CuPy": in_cupy("bincount", ids, weights)},
         )
     equal = Bins(bins, None, True, (Scalar(real=0), Scalar(real=1)))
     yield Row(
@@ -118,7 +129,7 @@ def counting(bins: int) -> Iterator[Row]:
         bw("bw_histogram", x, equal, None, "BW_ALL", False, results=2),
         partial(x.histc, bins, 0, 1),
         1e-2,  # the peers put some values near an edge on its other side
-        {"CuPy": lambda: cupy.histogram(their_x, bins, (0, 1))[0]},
+        {"CuPy": lambda: their_histogram()[0]},
     )
 
 
@@ -197,7 +208,7 @@ def all_rows() -> Iterator[Row]:
 
 
 def main() -> None:
-    print(f"PyTorch {torch.__version__}, {cupy.__name__} {cupy.__version__}, on {DEVICE}\n")
+    print(f"PyTorch {torch.__version__} on {DEVICE}\n")
     print("| call | binwise | against |\n| --- | --: | --- |")
     verdicts = [measure(row) for row in all_rows()]
     sys.exit(not all(verdicts))

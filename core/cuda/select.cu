@@ -32,14 +32,20 @@ struct digit_pass {
   __device__ void add_to(const private_table<count_cells> &table, const share &own) const {
     const target *wanted = targets + own.line * targets_per_line;
     if (is_of_offsets && wanted->offset == ANY_OFFSET) return;
-    for (int64_t offset = own.rank; offset < length; offset += own.team) {
-      uint64_t key = keys[own.line * length + offset],
-               digits = (is_of_offsets ? offset : key) >> shift;
+    operand x = {keys.data, 1, length, 0, keys.dtype};
+    for (int64_t first = own.rank; first < length; first += int64_t{TILE} * own.team) {
+      int count = 1 + (int)((uint32_t)bw_min(length - 1 - first, (TILE - 1) * own.team) / own.team);
+      tile_bits found = load(x, {{0, own.line}, first, own.team, count, false});
+      keys.from_bits(found.of);
 #pragma unroll 1
       for (uint32_t k = 0; k < targets_per_line; k++) {
-        uint64_t known = (is_of_offsets ? wanted[k].offset : wanted[k].key) >> shift;
-        if (digits - known < DIGITS && (!is_of_offsets || key == wanted[k].key))
-          table.add((uint32_t)(digits - known), 1, k * DIGITS);
+        target one = wanted[k];
+        FOR_TILE(j) {
+          uint64_t past =
+              is_of_offsets ? first + int64_t{j} * own.team - one.offset : found.of[j] - one.key;
+          if (past >> shift < DIGITS && j < count && (!is_of_offsets || found.of[j] == one.key))
+            table.add_inside(k * DIGITS + (uint32_t)(past >> shift), 1);
+        }
       }
     }
   }

@@ -1,7 +1,7 @@
 /* What sorting and selecting share. */
 #pragma once
 
-#include "cuda/launch.cuh"
+#include "cuda/tile.cuh"
 #include "tensor/sort_key.h"
 
 namespace binwise {
@@ -19,6 +19,23 @@ struct radix_keys {
   __host__ __device__ int bits() const { return 8 * (int)bw_size_of(dtype); }
   __device__ uint64_t operator[](int64_t i) const {
     return ((uint64_t)bw_load_key(dtype, data, i) ^ flip) & UINT64_MAX >> (64 - bits());
+  }
+  /* The same in place, for elements that have been loaded. */
+  __device__ __forceinline__ void from_bits(uint64_t (&elements)[TILE]) const {
+    int spare = 64 - bits();
+    uint64_t used = UINT64_MAX >> spare;
+    auto convert_floats = [&](bw_dtype known) {
+      FOR_TILE(j) elements[j] = bw_key_of_bits(known, (int64_t)(elements[j] << spare) >> spare);
+    };
+    switch (dtype) { /* so that each dtype's masks are constants */
+    case BW_FLOAT16: convert_floats(BW_FLOAT16); break;
+    case BW_BFLOAT16: convert_floats(BW_BFLOAT16); break;
+    case BW_FLOAT32: convert_floats(BW_FLOAT32); break;
+    case BW_FLOAT64: convert_floats(BW_FLOAT64); break;
+    case BW_BOOL: FOR_TILE(j) elements[j] = elements[j] != 0; break;
+    default: break;
+    }
+    FOR_TILE(j) elements[j] = (elements[j] ^ flip) & used;
   }
   /* For ascending keys. Subtracting the sign bit extends it. */
   __device__ double real_of(uint64_t key) const {

@@ -24,7 +24,7 @@ struct operand {
   }
 };
 
-constexpr int TILE = 8, QUAD = 4;
+constexpr int QUAD = 4, TILE = 2 * QUAD;
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the variable */
 #define FOR_TILE(j) _Pragma("unroll") for (int j = 0; j < TILE; j++)
@@ -44,18 +44,21 @@ struct tile_bits {
   uint64_t of[TILE];
 };
 
-template <typename Bits>
-__device__ __forceinline__ void load_quad(uint64_t *out, const Bits *quad) {
-  using vector = std::conditional_t<sizeof(Bits) == 1, unsigned,
-                                    std::conditional_t<sizeof(Bits) == 2, uint2, uint4>>;
-  constexpr int VECTORS = QUAD * sizeof(Bits) / sizeof(vector);
+/* Neighbouring elements, which one or two instructions move. */
+template <typename T> struct alignas(sizeof(T) < 4 ? QUAD * sizeof(T) : sizeof(uint4)) quad {
+  T of[QUAD];
+};
+
+template <typename T> __device__ __forceinline__ quad<T> load_quad(const T *first) {
+  using vector = std::conditional_t<sizeof(T) == 1, unsigned,
+                                    std::conditional_t<sizeof(T) == 2, uint2, uint4>>;
+  constexpr int VECTORS = sizeof(quad<T>) / sizeof(vector);
   vector vectors[VECTORS];
-  Bits elements[QUAD];
 #pragma unroll
-  for (int k = 0; k < VECTORS; k++) vectors[k] = __ldg(reinterpret_cast<const vector *>(quad) + k);
-  memcpy(elements, vectors, sizeof elements);
-#pragma unroll
-  for (int j = 0; j < QUAD; j++) out[j] = elements[j];
+  for (int k = 0; k < VECTORS; k++) vectors[k] = __ldg(reinterpret_cast<const vector *>(first) + k);
+  quad<T> loaded;
+  memcpy(&loaded, vectors, sizeof loaded);
+  return loaded;
 }
 
 template <typename Bits>
@@ -64,8 +67,8 @@ __device__ __forceinline__ tile_bits load_as(const operand &values, const tile &
                         where.first * values.stride;
   tile_bits bits;
   if (where.in_quads) {
-#pragma unroll
-    for (int j = 0; j < TILE; j += QUAD, element += where.step) load_quad(&bits.of[j], element);
+    quad<Bits> quads[] = {load_quad(element), load_quad(element + where.step)};
+    FOR_TILE(j) bits.of[j] = quads[j / QUAD].of[j % QUAD];
   } else {
     FOR_TILE(j) {
       bits.of[j] = j < where.count ? __ldg(element) : 0;

@@ -121,6 +121,18 @@ describe("counting #cuda", function()
     )
   end
 
+  it("counts each channel of images #races", function()
+    local random, pick = bw.random(8), h.picker(8)
+    for channels = 1, 5 do
+      local bytes = values(random, 2 * 70001 * channels + 3, pick({ "uint8", "int8", "bool" }))
+      on_both(channels .. " channels", function(put)
+        local images = put(bytes):slice(1, 4, -1):reshape({ 2, -1, channels })
+        local options = { bins = 29, range = { 0, 90 }, dim = -2 }
+        return bw.histogram(images, options), bw.histogram(images[2], options)
+      end)
+    end
+  end)
+
   it("counts on both sides of the limits of shared memory", function()
     local random = bw.random(2)
     local x, weights = random:normal(7e4, 0.5, 0.2, "float32"), weights_for(random, 7e4, "float64")
@@ -128,14 +140,14 @@ describe("counting #cuda", function()
     for _, kibibytes in ipairs({ 64, 163, 227 }) do
       for _, spare_rows in ipairs({ 0, 1, 2, 3, 4 }) do
         local function options(entry_bytes, more)
-          local bins = kibibytes * 1024 / entry_bytes - spare_rows
+          local bins = math.floor(kibibytes * 1024 / entry_bytes) + 1 - spare_rows
           return { bins = bins, range = { 0, 1 }, weights = more.weights, dim = more.dim }
         end
         on_both(kibibytes .. " KiB less " .. spare_rows, function(put)
-          local squared = bw.accumulator(axis.regular(options(16, {}).bins - 3, 0, 1))
+          local squared = bw.accumulator(axis.regular(options(2 * 28, {}).bins - 3, 0, 1))
           return bw.histogram(put(lines), options(4, { dim = 2 })),
             bw.int_bincount(put(bytes), 0, (kibibytes - 32) * 256 - spare_rows),
-            bw.histogram(put(x), options(8, { weights = put(weights) })),
+            bw.histogram(put(x), options(28, { weights = put(weights) })),
             slots(squared:fill(put(x), { weights = put(weights) }))
         end)
       end

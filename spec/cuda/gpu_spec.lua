@@ -57,7 +57,7 @@ describe("a GPU #cuda", function()
     same({ 2 ^ -149 + 2 ^ -130, 2 ^ -127 }, sums)
   end)
 
-  it("evaluates an expression in pieces, of any view #batches", function()
+  it("evaluates an expression in pieces, of any view #long", function()
     local grid = bw.random(1):integers({ 3, 1100, 1000 }, 0, 9, "uint8")
     local function long_formula(x)
       local total = bw.lazy(x)

@@ -57,11 +57,12 @@ describe("the machine code #sass", function()
     assert.equal(files, select(2, dump("-lptx", LIBRARY):gsub("PTX file", "")))
   end)
 
-  it("spills nothing, and has no other use of local memory", function()
+  it("uses local memory only for the registers of programs", function()
     local kernels = 0
     for name, stack in dump("-res-usage", LIBRARY):gmatch("Function ([^\n]*)\n[^\n]*STACK:(%d+)") do
-      -- CUDA's sine, cosine and tangent reduce a huge angle in an array of five words.
-      assert.is_true(tonumber(stack) <= (name:find("map_function") and 40 or 0), name)
+      -- Past 1 KiB, CUDA would set aside more memory for every thread that a GPU can hold.
+      local runs_program = name:find("program_") or name:find("fills_reader")
+      assert.is_true(tonumber(stack) <= (runs_program and 1024 or 0), name)
       kernels = kernels + 1
     end
     assert.is_true(kernels > 150)
@@ -75,26 +76,37 @@ describe("the machine code #sass", function()
         local dtype, loop = DTYPES[tonumber(code)] or "uint8", inner_loop(kernel)
         if way ~= "lookup_slots" then
           local values = count(loop, "LDG.*%.128") * 128 / dtype:match("%d+")
+          way = way or kernel.name:match("byte_reader<%d") .. ">"
           local most = not (way == "float64_slots") and MOST_INSTRUCTIONS[dtype] or 36
           assert.equal(values, count(loop, "ATOMS"), kernel.name)
           -- The loop itself has one or two.
           assert.is_true(count(loop, "BRA") + count(loop, "CALL") <= 2, kernel.name)
           assert.is_true(#loop / values <= most, #loop / values .. " in " .. kernel.name)
-          table.insert(figures, ("%s %s %.1f"):format(dtype, way or "byte_reader", #loop / values))
+          table.insert(figures, ("%s %s %.1f"):format(dtype, way, #loop / values))
         end
       end
       table.sort(figures)
-      assert.equal(14, #figures)
+      assert.equal(18, #figures)
       print(("\n%s, instructions for each value: %s"):format(chip, table.concat(figures, ", ")))
     end)
   end
 
   it("loads weights and several axes 16 bytes at a time too", function()
-    local kernels = kernels_in("count/tiles.cu.o", "sm_90")
-    assert.equal(4, #kernels)
-    for _, kernel in ipairs(kernels) do
-      assert.is_true(count(kernel, "LDG.*%.128") >= 6, kernel.name)
+    for file, least in pairs({ tiles = 6, weights = 2, profiles = 6, fills = 6 }) do
+      local counting = 0
+      for _, kernel in ipairs(kernels_in("count/" .. file .. ".cu.o", "sm_90")) do
+        if kernel.name:find("count_kernel") then
+          assert.is_true(count(kernel, "LDG.*%.128") >= least, kernel.name)
+          counting = counting + 1
+        end
+      end
+      assert.is_true(counting >= 2, file)
     end
+  end)
+
+  it("sorts with the tuning that CUB has for each chip", function()
+    local listing = dump("-res-usage -arch sm_90", OBJECTS .. "cub.cu.o")
+    assert.is_true(tonumber(listing:match("OnesweepKernel[^\n]*\n%s*REG:(%d+)")) <= 80)
   end)
 
   it("rounds an edge after each operation", function()

@@ -54,6 +54,29 @@ describe("sorting #cuda", function()
     )
   end
 
+  for number, dtype in ipairs(h.DTYPES) do
+    it(
+      "selects a few ranks of very long lines of " .. dtype .. (dtype == "int8" and " #races" or ""),
+      function()
+        local random, pick = bw.random(number), h.picker(number)
+        for _, shape in ipairs({ { 70001 }, { 3, 16400 } }) do
+          local any, few = values(random, shape, dtype), random:integers(shape, 0, 3):cast(dtype)
+          for _, x in ipairs({ any, few, bw.where(any:isnan(), few, any) }) do
+            local k, largest = pick({ 1, 2, 255, 500 }), pick({ false, true })
+            local options = { method = pick(naive.METHODS), skip_nan = pick(1, 3) > 1 }
+            on_both(
+              h.show(shape),
+              function(put)
+                return put(x):quantile({ 0, 0.3, 0.5, 1 }, -1, options),
+                  put(x):topk(k, -1, { largest = largest })
+              end
+            )
+          end
+        end
+      end
+    )
+  end
+
   it("takes more lines than the chip has room for blocks", function()
     local random = bw.random(19)
     local long, short = random:normal({ 1100, 130 }), random:normal({ 9000, 3 })
@@ -92,6 +115,19 @@ describe("sorting #cuda", function()
 end)
 
 describe("reducing and selecting a whole tensor #cuda", function()
+  it("finds an extreme wherever it lies among the vectors", function()
+    for _, dtype in ipairs(h.DTYPES) do
+      for _, at in ipairs({ 1, 2, 16, 17, 40000, 69999, 70000 }) do
+        local high, low =
+          bw.zeros(70001, dtype):set(at + 1, 1), bw.ones(70001, dtype):set(at + 1, 0)
+        on_both(
+          dtype .. " at " .. at,
+          function(put) return put(high):slice(1, 2, -1):max(), put(low):slice(1, 2, -1):min() end
+        )
+      end
+    end
+  end)
+
   it("takes each dtype and layout", function()
     local random, pick = bw.random(23), h.picker(23)
     for _, dtype in ipairs(h.DTYPES) do

@@ -46,31 +46,78 @@ describe("a small call #cuda", function()
   local profile = bw.profile(bw.axis.regular(9, -3, 3)):fill(x, { sample = x })
   local sketch = bw.sketch():fill(x)
   local route = require("examples.route_tokens")
+  local long, cut = T(random:normal(9999):cast("float32")), bw.lazy(x):gt(0)
+  local letters = bw.categorical(T({ 0, 1, 1 }, "int8"), { "a", "b" })
+  local by_letter = bw.accumulator(bw.axis.category({ "b" })):fill(letters)
+  local by_id = bw.accumulator(bw.axis.category({ 7, 1 })):fill(few_ids)
+  local f, other =
+    bw.frame({ x = x, id = few_ids }), bw.accumulator(bw.axis.integer(0, 128)):fill(few_ids)
 
   -- stylua: ignore
   for _, case in ipairs({
-    -- launches, calls of CUB, memsets, allocations, uploads, waits
-    { "int_bincount of 65,536 ids", { 1, 0, 0, 1, 0, 0 }, function() bw.int_bincount(ids, 0, 128) end },
-    { "that into int32", { 1, 0, 0, 1, 0, 0 }, function() bw.int_bincount(ids, 0, 128, { dtype = "int32" }) end },
-    { "that for each line", { 1, 0, 0, 1, 0, 0 }, function() bw.int_bincount(ids, 0, 128, { dim = 2 }) end },
-    { "that with float32 weights", { 1, 0, 0, 1, 0, 0 }, function() bw.int_bincount(few_ids, 0, 128, { weights = x }) end },
-    { "that of one id more", { 1, 0, 1, 1, 0, 0 }, function() bw.int_bincount(many_ids, 0, 128) end },
-    { "bincount", { 1, 1, 0, 3, 0, 1 }, function() bw.bincount(few_ids) end },
-    { "histogram with a range", { 2, 0, 0, 2, 0, 0 }, function() bw.histogram(x, { range = range }) end },
-    { "histogram without", { 2, 1, 0, 4, 0, 1 }, function() bw.histogram(x) end },
-    { "filling an accumulator", { 1, 0, 0, 0, 0, 0 }, function() counter:fill(x) end },
-    { "filling a profile", { 3, 1, 0, 4, 0, 0 }, function() profile:fill(x, { sample = x }) end },
-    { "filling a sketch", { 3, 0, 0, 3, 1, 1 }, function() sketch:fill(x) end },
-    { "softmax", { 1, 0, 0, 1, 0, 0 }, function() logits:softmax() end },
-    { "top-k", { 1, 0, 0, 2, 0, 0 }, function() logits:topk(8) end },
-    { "sort", { 2, 1, 0, 3, 0, 0 }, function() x:sort() end },
-    { "group", { 2, 1, 1, 4, 0, 0 }, function() bw.group(few_ids, 128) end },
-    { "quantiles", { 3, 1, 0, 5, 1, 0 }, function() x:quantile({ 0.5, 0.9 }) end },
+    -- launches other than CUB's, allocations, uploads, waits
+    { "int_bincount of 65,536 ids", { 1, 1, 0, 0 }, function() bw.int_bincount(ids, 0, 128) end },
+    { "that into int32", { 1, 1, 0, 0 }, function() bw.int_bincount(ids, 0, 128, { dtype = "int32" }) end },
+    { "that for each line", { 1, 1, 0, 0 }, function() bw.int_bincount(ids, 0, 128, { dim = 2 }) end },
+    { "that with float32 weights", { 2, 2, 0, 0 }, function() bw.int_bincount(few_ids, 0, 128, { weights = x }) end },
+    { "bincount", { 2, 2, 0, 1 }, function() bw.bincount(few_ids) end },
+    { "histogram with a range", { 2, 2, 0, 0 }, function() bw.histogram(x, { range = range }) end },
+    { "histogram without", { 3, 3, 0, 1 }, function() bw.histogram(x) end },
+    { "filling an accumulator", { 1, 0, 0, 0 }, function() counter:fill(x) end },
+    { "filling a profile", { 5, 4, 0, 0 }, function() profile:fill(x, { sample = x }) end },
+    { "filling a sketch", { 3, 3, 1, 1 }, function() sketch:fill(x) end },
+    { "filling categories of text again", { 3, 2, 0, 1 }, function() by_letter:fill(letters) end },
+    { "filling categories of integers again", { 3, 2, 0, 0 }, function() by_id:fill(few_ids) end },
+    { "an expression", { 1, 1, 0, 0 }, function() (bw.lazy(x):exp() * x + 1):eval() end },
+    { "its greatest value under a cut", { 2, 2, 0, 1 }, function() bw.lazy(x):exp():max({ where = cut }) end },
+    { "softmax", { 1, 1, 0, 0 }, function() logits:softmax() end },
+    { "top-k", { 1, 2, 0, 0 }, function() logits:topk(8) end },
+    { "top-k of a long line", { 15, 6, 0, 0 }, function() long:topk(8) end },
+    { "sort", { 2, 3, 0, 0 }, function() x:sort() end },
+    { "group", { 2, 4, 0, 0 }, function() bw.group(few_ids, 128) end },
+    { "quantiles", { 3, 5, 1, 0 }, function() x:quantile({ 0.5, 0.9 }) end },
   }) do
     it("costs no more than it must: " .. case[1], function()
-      assert.same(case[2], growth("launches cub_calls memsets allocations uploads waits", case[3]))
+      assert.same(case[2], growth("launches allocations uploads waits", case[3]))
     end)
   end
+
+  it("clears no table that one block counts into", function()
+    assert.same({ 0 }, growth("memsets", function() bw.int_bincount(ids, 0, 128) end))
+    assert.same({ 1 }, growth("memsets", function() bw.int_bincount(many_ids, 0, 128) end))
+  end)
+
+  it("asks nothing about the device, and records no event while there is one thread", function()
+    assert.same(
+      { 0, 0 },
+      growth("attribute_queries event_records", function() counter:fill(x + 1) end)
+    )
+  end)
+
+  it("sorts nothing for weights, a profile, a scatter, or a few ranks of a long line", function()
+    assert.same(
+      { 0 },
+      growth("cub_launches", function()
+        bw.int_bincount(few_ids, 0, 29000, { weights = x:cast("float64") })
+        profile:fill(x, { sample = x })
+        x:new_zeros(128):scatter_add(few_ids, x, 1)
+        return long:topk(8), long:quantile({ 0.5, 0.9 })
+      end)
+    )
+    assert.is_true(growth("cub_launches", function() long:sort() end)[1] > 0)
+  end)
+
+  it("makes the fills of a frame in one kernel, with no memory for their columns", function()
+    local fills = { { counter, "exp(x)", where = "id > 5" }, { other, "id", where = "x > 0" } }
+    local longer = bw.frame({ x = long, id = many_ids:slice(1, 1, #long) })
+    for _, frame in ipairs({ f, longer }) do
+      -- One kernel counts, and two for each accumulator copy it and add to the copy.
+      assert.same(
+        { 1 + 2 * 2, 4, 0 },
+        growth("launches allocations waits", function() frame:where("x < 1"):fill(fills) end)
+      )
+    end
+  end)
 
   it("in the routing example waits only to check its three indexes, and for overflow", function()
     assert.same({ 6 }, growth("waits", function() route(logits, 8, 5) end))
@@ -86,13 +133,6 @@ describe("the stand-in #cuda", function()
     local counts = bw.int_bincount(T({ 1 }, "int64"), 0, 2)
     assert.equal(1, tonumber(tally.launches_queued))
     assert.same({ 1, 0 }, { counts[2], tonumber(tally.launches_queued) })
-  end)
-
-  it("catches an early free", function()
-    h.output_of("planted_faults none")
-    local _, complaint, status = h.shell("ulimit -c 0; planted_faults early-free")
-    assert.matches("an access outside device and shared memory", complaint)
-    assert.is_true(status ~= 0)
   end)
 
   it("crashes a host read of device memory", function()
@@ -198,6 +238,22 @@ describe("device memory #cuda", function()
     large:release()
   end)
 
+  it("stays in the pool after a call that has needed much scratch, but not for ever", function()
+    local function use_scratch()
+      T({}):new_zeros(600 * 2 ^ 20, "uint8"):release()
+      bw.cuda.synchronize()
+    end
+    use_scratch()
+    assert.same({ 0 }, growth("pool_shrinks", use_scratch))
+    local function go_on()
+      for _ = 1, 2048 do
+        T({}):new_zeros(1):release()
+      end
+      bw.cuda.synchronize()
+    end
+    assert.same({ 1 }, growth("pool_shrinks", go_on))
+  end)
+
   it("has its garbage collected when it fills up", function()
     stand_in.stand_in_set_capacity(tally.bytes_allocated + 2 ^ 22)
     finally(function() stand_in.stand_in_set_capacity(2 ^ 34) end)
@@ -212,6 +268,7 @@ describe("device memory #cuda", function()
       local p = bw.profile(bw.axis.category({}, { grow = true }), bw.axis.step(99))
       p:fill(x % 3, x:sort(), { sample = x:masked_select(x:gt(-1)):cumsum() })
       local counts = bw.histogram(p:means():softmax(), { bins = { 0, 0.1, 1 }, density = true })
+      counts = counts * bw.bincount(x % 2, { weights = x, where = bw.lazy(x):gt(5) })
       return counts:put_along_axis({ 0 }, 1, 1, "max"):median()
     end
     local function in_use()

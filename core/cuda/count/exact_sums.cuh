@@ -6,6 +6,9 @@
  * In shared memory only 32-bit atomics are native, so each addition there passes on its carry. */
 #pragma once
 
+#include <cfloat>
+#include <type_traits>
+
 #include "cuda/launch.cuh"
 
 namespace binwise {
@@ -17,30 +20,39 @@ inline int reach_of(bw_dtype dtype, bool is_squared) {
   return dtype == BW_FLOAT64 ? ANY_REACH : FLOAT32_REACH * (is_squared ? 2 : 1);
 }
 
-/* A finite term. Limb k counts units of 2^(32 k - 1075), and its digits are for three from `limb`.
- */
-struct term_digits {
+/* A finite term. Limb k counts units of 2^(32 k - 1075), and the digits are for those from `limb`.
+ * Only the last can be negative. */
+template <typename Real> struct term_digits {
+  static constexpr bool IS_WIDE = sizeof(Real) == 8;
+  static constexpr uint32_t COUNT = IS_WIDE ? 3 : 2, FRACTION_BITS = IS_WIDE ? 52 : 23;
+  static constexpr uint32_t LAST_EXPONENT = IS_WIDE ? 2047 : 255;
+  using bits = std::conditional_t<IS_WIDE, int64_t, int32_t>;
   uint32_t limb;
   int64_t of[3];
+  bool is_normal;
 
-  __device__ static uint32_t exponent_of(double term) { return __double2hiint(term) >> 20 & 0x7ff; }
-
-  __device__ term_digits(double term, bool is_normal) {
-    uint32_t exponent = is_normal ? exponent_of(term) : 1, shift = exponent % 32;
-    int64_t size = (__double_as_longlong(term) & 0xfffffffffffff) | int64_t{is_normal} << 52;
-    int64_t significand = term < 0 ? -size : size;
-    uint64_t low = (uint64_t)significand << shift;
-    limb = exponent / 32;
-    of[0] = (uint32_t)low, of[1] = (uint32_t)(low >> 32), of[2] = significand >> 32 >> (32 - shift);
+  /* `leading_bit` is 0 for a term that is subnormal. */
+  __device__ term_digits(Real term, bits leading_bit) {
+    bits all = IS_WIDE ? (bits)__double_as_longlong(term) : __float_as_int((float)term);
+    uint32_t exponent = (uint32_t)(all >> FRACTION_BITS) & LAST_EXPONENT;
+    uint32_t position = (leading_bit ? exponent : 1) + (IS_WIDE ? 0 : 1075 - 150),
+             shift = position % 32;
+    bits size = (all & ((bits{1} << FRACTION_BITS) - 1)) | leading_bit << FRACTION_BITS;
+    int64_t significand = all < 0 ? -size : size;
+    auto low = (int64_t)((uint64_t)significand << shift);
+    limb = position / 32, is_normal = exponent - 1 < LAST_EXPONENT - 1;
+    of[0] = (uint32_t)low, of[1] = IS_WIDE ? (uint32_t)(low >> 32) : low >> 32;
+    of[2] = significand >> 32 >> (32 - shift);
   }
 };
 
-/* It is Cells for a private_table. An entry there is a window on a few limbs, round those of the
- * first term that comes to it, after a word that says where the window starts. */
+/* It is Cells for a private_table. An entry there has the number of a limb, and then a window on
+ * the limbs from that one, which is placed round the first term that comes to it. */
 class exact_sums {
 public:
-  using amount = double;
   static constexpr uint32_t WINDOW = 6, LIMBS_BELOW_FIRST_TERM = 2, WORDS = 1 + WINDOW;
+  /* It is no limb's number. And a limb that starts halfway carries rarely, whatever the signs. */
+  static constexpr unsigned EMPTY = 1u << 31;
 
   exact_sums(int64_t count, int reach)
       : cells(count), first_limb((uint32_t)bw_max(BIAS - reach, 0) / 32),
@@ -60,33 +72,33 @@ public:
     if (!isfinite(term)) {
       atomicOr(limb_at(end_limb, cell), isnan(term) ? ABOVE | BELOW : term > 0 ? ABOVE : BELOW);
     } else if (term != 0) {
-      term_digits digits(term, term_digits::exponent_of(term) > 0);
+      term_digits<double> digits(term, fabs(term) >= DBL_MIN);
       for (uint32_t k = 0; k < 3; k++) add_to_limb(digits.limb + k, cell, digits.of[k]);
     }
   }
 
-  __device__ void add_to_entry(unsigned *entry, uint32_t cell, double term) const {
-    term_digits digits(term, true);
-    bool is_normal = term_digits::exponent_of(term) - 1 < 2 * BIAS;
-    uint32_t first_word = digits.limb + ORIGIN_BIAS - *static_cast<volatile unsigned *>(entry);
-    if (__builtin_expect(!is_normal || first_word > WINDOW - 3, 0)) {
+  template <typename Real>
+  __device__ void add_to_entry(unsigned *entry, uint32_t cell, Real term) const {
+    term_digits<Real> digits(term, 1);
+    constexpr uint32_t COUNT = term_digits<Real>::COUNT;
+    uint32_t place = digits.limb - *static_cast<volatile unsigned *>(entry);
+    if (__builtin_expect(!digits.is_normal || place > WINDOW - COUNT, 0)) {
       if (term == 0) return;
-      if (is_normal) first_word = place_window(entry, digits.limb);
-      if (!is_normal || first_word > WINDOW - 3) return add(cell, term);
+      if (digits.is_normal) place = place_window(entry, digits.limb);
+      if (!digits.is_normal || place > WINDOW - COUNT) return add(cell, term);
     }
     int64_t carry = 0;
 #pragma unroll
-    for (uint32_t k = 0; k < 3; k++) {
+    for (uint32_t k = 0; k < COUNT; k++) {
       int64_t more = digits.of[k] + carry;
-      auto before = (int32_t)atomicAdd(entry + 1 + first_word + k, (unsigned)more);
-      carry = (before + more - INT32_MIN) >> 32;
+      carry = (atomicAdd(entry + 1 + place + k, (unsigned)more) + more) >> 32;
     }
-    add_to_limb(digits.limb + 3, cell, carry);
+    add_to_limb(digits.limb + COUNT, cell, carry);
   }
 
   __device__ void merge_entry(const unsigned *entry, uint32_t cell) const {
-    for (uint32_t k = 0; k < WINDOW && *entry != 0; k++)
-      add_to_limb(*entry - ORIGIN_BIAS + k, cell, (int32_t)entry[1 + k]);
+    for (uint32_t k = 0; k < WINDOW; k++)
+      add_to_limb(*entry + k, cell, int64_t{entry[1 + k]} - EMPTY);
   }
 
   /* The nearest float64. */
@@ -101,8 +113,6 @@ public:
 
 private:
   static constexpr int BIAS = 1023;
-  /* Added to the start of a window, so that 0 can mean one that has no place, and holds no limb. */
-  static constexpr uint32_t ORIGIN_BIAS = WINDOW;
   /* The word after the last limb says which infinities have come. */
   static constexpr word ABOVE = 1, BELOW = 2;
 
@@ -120,8 +130,8 @@ private:
 
   /* Unless another thread has been first. Gives the place of that limb in the window. */
   __device__ static uint32_t place_window(unsigned *entry, uint32_t limb) {
-    uint32_t origin = atomicCAS(entry, 0u, limb + ORIGIN_BIAS - LIMBS_BELOW_FIRST_TERM);
-    return origin == 0 ? LIMBS_BELOW_FIRST_TERM : limb + ORIGIN_BIAS - origin;
+    uint32_t first = atomicCAS(entry, EMPTY, limb - LIMBS_BELOW_FIRST_TERM);
+    return first == EMPTY ? LIMBS_BELOW_FIRST_TERM : limb - first;
   }
 
   /* Of the sum, which has this sign. The carries are made from the lowest limb up, and the digits

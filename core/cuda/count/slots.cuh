@@ -24,7 +24,8 @@ template <typename Id> struct id_slots {
   Id low;
   uint32_t bins;
 
-  __device__ explicit id_slots(const bw_prepared_axis &axis) : low((Id)axis.low), bins(axis.bins) {}
+  __host__ __device__ explicit id_slots(const bw_prepared_axis &axis)
+      : low((Id)axis.low), bins(axis.bins) {}
   __device__ uint32_t operator()(Id id) const {
     if constexpr (sizeof(Id) == sizeof(int32_t))
       return bw_narrow_id_slot(low, bins, id);
@@ -39,6 +40,14 @@ __device__ inline void fix_formula(bw_edge_formula *formula, bw_dtype dtype) {
   formula->divides = true;
 }
 
+__host__ __device__ inline float rounded_down(double x) {
+#ifdef __CUDA_ARCH__
+  return __double2float_rd(x);
+#else
+  return (float)x > x ? nextafterf((float)x, -INFINITY) : (float)x;
+#endif
+}
+
 /* The estimate is the slot or the one after, so comparing with one edge settles it. The CPU does
  * that only in the guard band; here some thread of a warp would nearly always be in it. */
 template <bw_dtype EDGE_DTYPE> struct float32_slots {
@@ -48,23 +57,24 @@ template <bw_dtype EDGE_DTYPE> struct float32_slots {
   int32_t fraction_bits;
   uint32_t nan_slot;
 
-  __device__ explicit float32_slots(const bw_prepared_axis &axis)
+  __host__ __device__ explicit float32_slots(const bw_prepared_axis &axis)
       : edges(axis.regular.edges), fraction_bits(axis.regular.fraction_bits),
         nan_slot(bw_nan_slot(axis.bins)) {
-    fix_formula(&edges, EDGE_DTYPE);
     const bw_regular_bins &bins = axis.regular;
     double one = 2 * bins.least_estimate;
     scale = (float)bins.estimate_scale;
     offset = (float)bins.estimate_offset;
     in_first_bin = (float)(bins.least_estimate + one);
     in_last_bin = (float)(bins.greatest_estimate - one);
-    greatest = __double2float_rd(bins.greatest);
+    greatest = rounded_down(bins.greatest);
   }
 
   __device__ uint32_t operator()(float x) const {
     float estimate = fminf(fmaxf(fmaf(x, scale, offset), in_first_bin), in_last_bin);
     int32_t bin = ((int32_t)estimate >> fraction_bits) - 1;
-    double edge = bw_formula_edge(&edges, bin);
+    bw_edge_formula formula = edges;
+    fix_formula(&formula, EDGE_DTYPE);
+    double edge = bw_formula_edge(&formula, bin);
     float threshold = EDGE_DTYPE == BW_FLOAT32 ? (float)edge : __double2float_ru(edge);
     uint32_t slot = (uint32_t)bin + (x >= threshold) + (x > greatest);
     return isnan(x) ? nan_slot : slot;

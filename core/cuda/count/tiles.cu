@@ -5,7 +5,7 @@ namespace binwise {
 namespace {
 
 struct ones {
-  static constexpr int THREADS = 896; /* which leaves each 72 registers; with 64 it would spill */
+  static constexpr int THREADS = 768; /* which leaves each 80 registers; with 72 it would spill */
 
   template <typename Table>
   __device__ void add(const Table &table, const tile_cells &found, const points &,

@@ -19,13 +19,70 @@ struct weight_terms {
   }
 };
 
+/* The commonest points have one axis, and values and weights that are four bytes each and side by
+ * side. Knowing that and the way to locate them halves the instructions. */
+template <typename Slots> struct quad_reader {
+  static constexpr int THREADS = MOST_THREADS;
+  using value = typename Slots::value;
+  Slots slot_of;
+  const value *values;
+  const float *weights;
+  int64_t length;
+  uint32_t cells, first_slot;
+  bool has_squares;
+
+  __device__ void add_to(const private_table<exact_sums> &table, const share &own) const {
+    auto add = [&](value one, float weight) {
+      uint32_t cell = slot_of(one) - first_slot;
+      if (cell >= cells) return;
+      table.add_inside(cell, weight);
+      if (has_squares) table.add_inside(cells + cell, (double)weight * weight);
+    };
+    for (int64_t i = own.rank; i < length / QUAD; i += own.team) {
+      quad<value> some = load_quad(values + QUAD * i);
+      quad<float> their_weights = load_quad(weights + QUAD * i);
+#pragma unroll
+      for (int j = 0; j < QUAD; j++) add(some.of[j], their_weights.of[j]);
+    }
+    if (int64_t i = length - 1 - own.rank; own.rank < length % QUAD) add(values[i], weights[i]);
+  }
+};
+
+template <typename Slots>
+bw_status add_quads(int device, const exact_sums &sums, const points &all, int fields) {
+  quad_reader<Slots> reader = {Slots(all.axes->axis),
+                               static_cast<const typename Slots::value *>(all.axes->x.data),
+                               static_cast<const float *>(all.weights.data),
+                               all.length,
+                               all.cells,
+                               !all.flow,
+                               fields > 1};
+  return add_to_cells(device, sums, {1, all.length, int64_t{all.cells} * fields, MOST_THREADS},
+                      reader);
+}
+
+bw_status add_points(int device, const exact_sums &sums, const points &all, int fields) {
+  tile_reader<weight_terms> reader(all, {(uint32_t)fields});
+  const auto &[x, axis] = *all.axes;
+  if (reader.has_quads && all.lines.count == 1 && all.axis_count == 1 &&
+      all.weights.dtype == BW_FLOAT32) {
+    locating way = locating_for(axis);
+    if (x.dtype == BW_INT32 && axis.type == BW_INT32 && way == locating::IDS)
+      return add_quads<id_slots<int32_t>>(device, sums, all, fields);
+    if (x.dtype == BW_FLOAT32 && way == locating::ON_FLOAT32_EDGES)
+      return add_quads<float32_slots<BW_FLOAT32>>(device, sums, all, fields);
+    if (x.dtype == BW_FLOAT32 && way == locating::ON_FLOAT64_EDGES)
+      return add_quads<float32_slots<BW_FLOAT64>>(device, sums, all, fields);
+  }
+  return add_to_cells(device, sums, reader.needs(fields), reader);
+}
+
 /* A table that has squares has one line. */
 bw_status add_exactly(const bw_table *table, bool overwrite, const points &all, exact_sums sums) {
   int device = table->first.device, fields = table->cell->field_count;
   scratch owner;
   BW_TRY(sums.allocate(&owner, device));
-  tile_reader<weight_terms> reader(all, {(uint32_t)fields});
-  BW_TRY(add_to_cells(device, sums, reader.needs(fields), reader));
+  BW_TRY(add_points(device, sums, all, fields));
 
   void *data = table->first.data;
   bw_dtype dtype = table->first.dtype;

@@ -96,6 +96,13 @@ private:
                                 : bw_offset_at(&code.views[step.view], first_row + j);
   }
 
+  template <typename T>
+  __device__ __forceinline__ void load_quads(T (&out)[TILE], const instruction &step) const {
+    const T *first = static_cast<const T *>(step.data) + offset_of(step, 0);
+    quad<T> quads[] = {load_quad(first), load_quad(first + QUAD)};
+    FOR_TILE(j) out[j] = quads[j / QUAD].of[j % QUAD];
+  }
+
   __device__ __forceinline__ void load_register(tile_register &out, const instruction &step) const {
     auto dtype = (bw_dtype)step.dtype;
     if (!is_evenly_spaced(step)) {
@@ -104,6 +111,8 @@ private:
       return;
     }
     bool in_quads = step.in_quads && count == TILE;
+    if (in_quads && dtype == BW_FLOAT32) return load_quads(out.float32, step);
+    if (in_quads && (dtype == BW_FLOAT64 || dtype == BW_INT64)) return load_quads(out.int64, step);
     operand values = {step.data, step.stride, offset_of(step, 0), 0, dtype};
     tile_bits bits = load(values, {{0, 1}, 0, in_quads ? QUAD : 1u, count, in_quads});
     with_held_type(dtype, [&](auto held) {
@@ -117,24 +126,34 @@ private:
   template <typename Element, typename T>
   __device__ __forceinline__ void store_quads(const instruction &step,
                                               const T (&values)[TILE]) const {
-    struct alignas(sizeof(Element) < 4 ? QUAD * sizeof(Element) : sizeof(uint4)) quad {
-      Element of[QUAD];
-    } quads[TILE / QUAD];
+    quad<Element> quads[TILE / QUAD];
     FOR_TILE(j) quads[j / QUAD].of[j % QUAD] = (Element)values[j];
-    auto *to = reinterpret_cast<quad *>(static_cast<Element *>(step.data) + offset_of(step, 0));
+    auto *to =
+        reinterpret_cast<quad<Element> *>(static_cast<Element *>(step.data) + offset_of(step, 0));
     to[0] = quads[0], to[1] = quads[1];
+  }
+
+  __device__ __forceinline__ void store_halves(const instruction &step,
+                                               const float (&values)[TILE]) const {
+    uint16_t halves[TILE];
+    if (step.dtype == BW_FLOAT16)
+      FOR_TILE(j) halves[j] = bw_to_float16(values[j]);
+    else
+      FOR_TILE(j) halves[j] = bw_to_bfloat16(values[j]);
+    store_quads<uint16_t>(step, halves);
   }
 
   __device__ __forceinline__ void store_register(const instruction &step,
                                                  const tile_register &x) const {
     auto from = (bw_dtype)step.type, to = (bw_dtype)step.dtype;
-    if (!step.in_quads || count < TILE || !is_evenly_spaced(step) || is_half(to) ||
-        held_as(from) != held_as(to)) {
+    if (!step.in_quads || count < TILE || !is_evenly_spaced(step) || held_as(from) != held_as(to)) {
       ONE_BY_ONE(j, count) bw_store(to, step.data, offset_of(step, j), from, x.get(from, j));
       return;
     }
     switch (to) {
     case BW_FLOAT32: return store_quads<float>(step, x.float32);
+    case BW_FLOAT16:
+    case BW_BFLOAT16: return store_halves(step, x.float32);
     case BW_BOOL: return store_quads<bool>(step, x.int64);
     case BW_UINT8:
     case BW_INT8: return store_quads<uint8_t>(step, x.int64);

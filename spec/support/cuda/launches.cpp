@@ -24,9 +24,7 @@ bool fits_limits(const cudaLaunchConfig_t &config, const ptx::kernel &code) {
 }
 
 void carry_out(const ptx::launch &queued) {
-  ptx::cost spent = ptx::run(queued);
-  tally.instructions += spent.instructions;
-  tally.bytes_read += spent.global_bytes_read;
+  tally.instructions += ptx::run(queued);
   tally.launches_queued--;
 }
 

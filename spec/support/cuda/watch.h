@@ -5,7 +5,6 @@ typedef struct {
   int64_t launches, cub_launches, memsets, allocations, uploads;
   int64_t attribute_queries, event_records;
   int64_t instructions;   /* of PTX, once for each thread that has come to one */
-  int64_t bytes_read;     /* by kernels, from device memory */
   int64_t waits;          /* of any kind */
   int64_t device_waits;   /* those for every stream */
   int64_t pool_shrinks;   /* times that a pool gave memory back to the system */

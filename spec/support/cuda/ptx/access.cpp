@@ -29,8 +29,6 @@ public:
     if (!memory->is_written.empty()) check_written(&memory->is_written[offset]);
     for (size_t k = 0; memory->is_watched_for_races && k < size; k += 4)
       check_order(memory->history_at(offset + k, size >= 4));
-    if (USE == use::READ && address > UINT32_MAX)
-      own.owner.spent.global_bytes_read += (int64_t)size;
     return memory->bytes + offset;
   }
 

@@ -14,7 +14,7 @@ struct block {
   region static_shared, dynamic_shared, parameters, tables;
   /* Time passes at each launch, block and barrier. What came before one is ordered by it. */
   uint32_t launch_time = 0, barrier_time = 0;
-  cost spent = {};
+  int64_t instructions = 0;
 };
 
 /* The option of a barrier that also says whether any thread has a true predicate. */

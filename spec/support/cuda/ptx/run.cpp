@@ -47,7 +47,7 @@ void run_warp(warp &own) {
     while (own.place < own.next_place) {
       const instruction &next = code[own.place++];
       lanes active = own.running;
-      own.owner.spent.instructions += std::popcount(active);
+      own.owner.instructions += std::popcount(active);
       if (next.guard != SINK) active &= own.where_true(next.guard) ^ (next.is_negated ? ~0u : 0);
       if (active) next.run(own, next, active);
     }
@@ -147,7 +147,7 @@ region shared_memory(space address, std::vector<char> &bytes, const kernel &code
 
 } // namespace
 
-cost run(const launch &given) {
+int64_t run(const launch &given) {
   const kernel &code = *given.code;
   std::vector<char> static_bytes(code.shared_bytes), dynamic_bytes(given.dynamic_shared_bytes);
   block all = {given,
@@ -165,7 +165,7 @@ cost run(const launch &given) {
     all.number = number;
     run_block(all);
   }
-  return all.spent;
+  return all.instructions;
 }
 
 } // namespace ptx

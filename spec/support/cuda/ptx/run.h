@@ -14,12 +14,8 @@ struct launch {
   region *(*device_memory_at)(uint64_t address); /* null if there is none */
 };
 
-/* An instruction counts once for each thread that comes to it. */
-struct cost {
-  int64_t instructions, global_bytes_read;
-};
-
-/* Blocks, warps and the lanes of an atomic come in another order each time. */
-cost run(const launch &given);
+/* Blocks, warps and the lanes of an atomic come in another order each time. It returns the number
+ * of instructions, each of which counts once for every thread that comes to it. */
+int64_t run(const launch &given);
 
 } // namespace ptx
