@@ -32,7 +32,9 @@ struct radix_keys {
     case BW_BFLOAT16: convert_floats(BW_BFLOAT16); break;
     case BW_FLOAT32: convert_floats(BW_FLOAT32); break;
     case BW_FLOAT64: convert_floats(BW_FLOAT64); break;
-    case BW_BOOL: FOR_TILE(j) elements[j] = elements[j] != 0; break;
+    case BW_BOOL:
+      FOR_TILE(j) elements[j] = elements[j] != 0;
+      break;
     default: break;
     }
     FOR_TILE(j) elements[j] = (elements[j] ^ flip) & used;

@@ -68,7 +68,7 @@ struct range_terms {
                       const points &all, const tile &where) const {
     weighted_samples own(all, where);
     FOR_TILE(j)
-    if (own.weights[j] != 0 || isnan(own.samples[j])) table.add(found.of[j], own.samples[j]);
+      if (own.weights[j] != 0 || isnan(own.samples[j])) table.add(found.of[j], own.samples[j]);
   }
 };
 
@@ -96,7 +96,8 @@ struct sum_terms {
     double terms[TILE];
     FOR_TILE(j) terms[j] = own.weights[j] == 0 ? 0 : own.weights[j] * own.samples[j];
 #pragma unroll 1
-    for (uint32_t field = 0; field < fields; field++) FOR_TILE(j) {
+    for (uint32_t field = 0; field < fields; field++)
+      FOR_TILE(j) {
         table.add(found.of[j], terms[j], field * all.cells);
         terms[j] = next_term(terms[j], field, own.samples[j], own.weights[j]);
       }

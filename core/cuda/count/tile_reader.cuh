@@ -64,7 +64,8 @@ __device__ __forceinline__ void add_powers(const Table &table, const tile_cells 
                                            double (&weights)[TILE], uint32_t first, uint32_t cells,
                                            uint32_t fields) {
 #pragma unroll 1
-  for (uint32_t field = 0; field < fields; field++) FOR_TILE(j) {
+  for (uint32_t field = 0; field < fields; field++)
+    FOR_TILE(j) {
       table.add(found.of[j], weights[j], first + field * cells);
       weights[j] *= weights[j];
     }

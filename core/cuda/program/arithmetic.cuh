@@ -40,8 +40,9 @@ __device__ __forceinline__ tile_mask map_tile(tile_register &out, const instruct
     bw_operation operation = operation_of(step, OP);
     int64_t results[TILE];
     FOR_TILE(j) out.int64[j] = results[j] = bw_apply_integer(OP, a[j], b[j]);
-    if (OP == BW_ADD || OP == BW_SUBTRACT || OP == BW_MULTIPLY) FOR_TILE(j)
-    failed |= (step.can_fail && bw_has_no_result(&operation, a[j], b[j], results[j])) << j;
+    if (OP == BW_ADD || OP == BW_SUBTRACT || OP == BW_MULTIPLY)
+      FOR_TILE(j)
+        failed |= (step.can_fail && bw_has_no_result(&operation, a[j], b[j], results[j])) << j;
   }
   return failed;
 }
@@ -59,9 +60,11 @@ __device__ __forceinline__ bool map_common(tile_mask *failed, tile_register &out
     BW_CASE(BW_ADD)
     BW_CASE(BW_SUBTRACT)
     BW_CASE(BW_MULTIPLY)
-    BW_CASE(BW_DIVIDE) BW_CASE(BW_SQRT) BW_CASE(BW_MINIMUM) BW_CASE(BW_MAXIMUM) BW_CASE(BW_EQUAL)
-        BW_CASE(BW_NOT_EQUAL) BW_CASE(BW_LESS) BW_CASE(BW_LESS_EQUAL) BW_CASE(BW_AND) BW_CASE(BW_OR)
-            BW_CASE(BW_NOT) default : return false;
+    BW_CASE(BW_DIVIDE)
+    BW_CASE(BW_SQRT)
+    BW_CASE(BW_MINIMUM) BW_CASE(BW_MAXIMUM) BW_CASE(BW_EQUAL) BW_CASE(BW_NOT_EQUAL) BW_CASE(BW_LESS)
+        BW_CASE(BW_LESS_EQUAL) BW_CASE(BW_AND) BW_CASE(BW_OR) BW_CASE(BW_NOT) default
+        : return false;
   }
 #undef BW_CASE
 }

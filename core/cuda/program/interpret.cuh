@@ -46,8 +46,12 @@ private:
     case BW_STORE: store_register(step, operand(0)); return 0;
     case BW_CONVERT: return convert_register(out, step, operand(0));
     case BW_TAKE: return take(out, step, operand(0));
-    case BW_POSITIONS: ONE_BY_ONE(j, TILE) out.float64[j] = (double)(first_row + j); return 0;
-    case BW_CONSTANT: FOR_TILE(j) out.set((bw_dtype)step.dtype, j, step.constant); return 0;
+    case BW_POSITIONS:
+      ONE_BY_ONE(j, TILE) out.float64[j] = (double)(first_row + j);
+      return 0;
+    case BW_CONSTANT:
+      FOR_TILE(j) out.set((bw_dtype)step.dtype, j, step.constant);
+      return 0;
     case BW_CHOOSE: choose(out, step, operand(0), operand(1), operand(2)); return 0;
     default: out.chosen = chosen_by(step.filter) & truths_in(operand(0)); return 0;
     }
@@ -107,7 +111,7 @@ private:
     auto dtype = (bw_dtype)step.dtype;
     if (!is_evenly_spaced(step)) {
       ONE_BY_ONE(j, TILE)
-      out.set(dtype, j, j < count ? bw_load(dtype, step.data, offset_of(step, j)) : bw_wide{0});
+        out.set(dtype, j, j < count ? bw_load(dtype, step.data, offset_of(step, j)) : bw_wide{0});
       return;
     }
     bool in_quads = step.in_quads && count == TILE;
