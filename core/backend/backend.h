@@ -71,7 +71,7 @@ typedef struct {
   int axis_count;
   const bw_program_axis *axes;
   bool flow;
-  int weights; /* a column, or BW_NONE */
+  int weights, samples; /* columns, or BW_NONE */
   int fields;
   int64_t first_cell, cells;
 } bw_program_fill;
@@ -143,7 +143,7 @@ typedef struct {
    * contiguous float64 matrix, with a row for each point and a multiple of BW_WEIGHTS_AT_ONCE
    * columns, up to BW_MOST_WEIGHTS. A cell of its table has their sums, and then their squares'. */
   bw_status (*count_with_many_weights)(const bw_plan *plan);
-  /* These three run a program on all the rows of an outline, and make no columns. They leave
+  /* These run a program on all the rows of an outline, and make no columns. They leave
    * `is_done` false if it is too large for them, or if a row has no result, which the caller then
    * finds by running it another way. */
   bw_status (*store_program)(bool *is_done, const bw_program *program, const bw_tensor *outline);
@@ -154,6 +154,10 @@ typedef struct {
    * them adds weights float64. */
   bw_status (*count_program)(bool *is_done, const bw_tensor *out, const bw_program *program,
                              const bw_tensor *outline, const bw_program_fill *fills, int count);
+  /* For a fill that has samples, whose `first_cell` is 0. A failed row may have added to the table.
+   */
+  bw_status (*profile_program)(bool *is_done, const bw_table *table, const bw_program *program,
+                               const bw_tensor *outline, const bw_program_fill *fill);
 } bw_backend;
 
 extern const bw_backend bw_cpu_backend, bw_cuda_backend;

@@ -39,5 +39,7 @@ bw_status reduce_program(bool *is_done, bw_totals *found, const bw_program *comp
                          const bw_tensor *outline, const bw_term *terms, int count);
 bw_status count_program(bool *is_done, const bw_tensor *out, const bw_program *compiled,
                         const bw_tensor *outline, const bw_program_fill *fills, int count);
+bw_status profile_program(bool *is_done, const bw_table *table, const bw_program *compiled,
+                          const bw_tensor *outline, const bw_program_fill *fill);
 
 } // namespace binwise

@@ -167,10 +167,10 @@ static bw_status merge_slice(const job *work, int64_t number) {
     if (!work->fills[k].is_bundled)
       BW_TRY(bw_hist_merge(&work->totals[work->fills[k].owner],
                            &work->partials[number * work->count + k]));
-  const bw_tensor *sums = &work->bundle_sums[number * work->bundle_count];
   for (int b = 0; b < work->bundle_count; b++)
     for (int k = 0; k < work->bundles[b].count; k++) {
-      bw_hist view = bw_view_of_bundled(&work->bundles[b], &sums[b], k);
+      const bw_tensor *sums = &work->bundle_sums[number * work->bundle_count + b];
+      bw_hist view = bw_view_of_bundled(&work->bundles[b], sums, k);
       BW_TRY(bw_hist_merge(&work->totals[work->bundles[b].fills[k]->owner], &view));
     }
   return BW_OK;
@@ -212,14 +212,19 @@ static bw_status fill_by_slices(job *work) {
   return BW_OK;
 }
 
+/* It is one round of one slice. */
 static bw_status fill_fused(bool *is_done, job *work) {
-  BW_LOCAL(cells);
-  BW_TRY(bw_count_fused(is_done, &cells, &work->pass, work->fills, work->count));
-  if (!*is_done) return BW_OK;
-  BW_TRY(copy_originals(work));
-  for (const bw_lazy_fill *fill = work->fills; fill < work->fills + work->count; fill++)
-    BW_TRY(bw_merge_fused(&work->totals[fill->owner], &cells, fill, work->pass.rows));
-  replace_originals(work);
+  work->round_length = 1;
+  BW_TRY(ALLOCATE_ZEROED(work->partials, work->count));
+  BW_TRY(bw_count_fused(is_done, work->partials, &work->pass, work->fills, work->count));
+  if (*is_done) {
+    BW_TRY(copy_originals(work));
+    BW_TRY(merge_slice(work, 0));
+    replace_originals(work);
+  }
+  release_round(work);
+  bw_free(work->partials);
+  work->partials = NULL;
   return BW_OK;
 }
 
@@ -236,8 +241,9 @@ bw_status bw_hist_fill_all(bw_hist *const *hists, const bw_lazy_points *points, 
   if (count == 0) return BW_OK;
   __attribute__((cleanup(free_job))) job work = {.count = count};
   BW_TRY(plan(&work, hists, points));
-  bool is_done;
-  BW_TRY(fill_fused(&is_done, &work));
+  bool is_done = false;
+  if (bw_backend_of(&work.pass.outline)->count_program && work.pass.rows > 0)
+    BW_TRY(fill_fused(&is_done, &work));
   if (is_done) return BW_OK;
   int64_t few_rows = bw_max(work.pass.batch_length, bw_numel(&hists[0]->table.first));
   bool is_small = count == 1 && work.pass.rows > 0 && work.pass.rows <= few_rows;

@@ -56,55 +56,88 @@ static bw_status plan_axis(bool *is_fusable, plan *all, const bw_lazy_fill *fill
   return BW_OK;
 }
 
-static int64_t size_of(const bw_lazy_fill *fill) {
-  return fill->cell->field_count * bw_numel(&fill->h->table.first);
+static bw_status plan_fill(bool *is_fusable, bw_program_fill *planned, plan *all,
+                           const bw_lazy_fill *fill, const bw_tensor *outline) {
+  const bw_hist *h = fill->h;
+  *planned = (bw_program_fill){.axis_count = h->axis_count,
+                               .axes = &all->axes[all->axis_count],
+                               .flow = h->flow,
+                               .weights = fill->weights ? fill->weights->column : BW_NONE,
+                               .samples = fill->cell->takes_samples ? fill->x[h->axis_count].column
+                                                                    : BW_NONE,
+                               .fields = fill->cell->field_count,
+                               .cells = bw_numel(&h->table.first)};
+  *is_fusable = planned->cells > 0;
+  for (int k = 0; *is_fusable && k < h->axis_count; k++)
+    BW_TRY(plan_axis(is_fusable, all, fill, k, outline));
+  return BW_OK;
 }
 
-bw_status bw_count_fused(bool *is_done, bw_tensor *cells, const bw_pass *pass,
-                         const bw_lazy_fill *fills, int count) {
+static bw_status fill_profile(bool *is_done, bw_hist *counted, const bw_pass *pass,
+                              const bw_lazy_fill *fill, const bw_program_fill *planned) {
   const bw_backend *backend = bw_backend_of(&pass->outline);
-  int64_t axes = 0, size = 0;
-  bool has_weights = false;
-  *is_done = backend->count_program && pass->rows > 0;
-  for (const bw_lazy_fill *fill = fills; *is_done && fill < fills + count; fill++) {
-    axes += fill->h->axis_count, size += size_of(fill), has_weights |= fill->cell->takes_weights;
-    *is_done = !fill->cell->takes_samples && size_of(fill) > 0 && size <= BW_MAX_CELLS;
-  }
-  if (!*is_done) return BW_OK;
-
-  __attribute__((cleanup(free_plan))) plan all = {0};
-  BW_TRY(bw_allocate((void **)&all.axes, (size_t)axes * sizeof *all.axes, true));
-  BW_TRY(bw_allocate((void **)&all.holdings, (size_t)axes * sizeof *all.holdings, true));
-  BW_TRY(bw_allocate((void **)&all.fills, (size_t)count * sizeof *all.fills, false));
-  for (int64_t number = 0, first_cell = 0; number < count;
-       first_cell += size_of(&fills[number++])) {
-    const bw_lazy_fill *fill = &fills[number];
-    all.fills[number] =
-        (bw_program_fill){.axis_count = fill->h->axis_count,
-                          .axes = &all.axes[all.axis_count],
-                          .flow = fill->h->flow,
-                          .weights = fill->weights ? fill->weights->column : BW_NONE,
-                          .fields = fill->cell->field_count,
-                          .first_cell = first_cell,
-                          .cells = bw_numel(&fill->h->table.first)};
-    for (int k = 0; *is_done && k < fill->h->axis_count; k++)
-      BW_TRY(plan_axis(is_done, &all, fill, k, &pass->outline));
-    if (!*is_done) return BW_OK;
-  }
-  BW_TRY(bw_zeros(cells, 1, &size, has_weights ? BW_FLOAT64 : BW_INT64, pass->outline.device));
-  return backend->count_program(is_done, cells, &pass->program, &pass->outline, all.fills, count);
+  BW_TRY(bw_empty_like(counted, fill->h, fill->cell, pass->outline.device));
+  return backend->profile_program(is_done, &counted->table, &pass->program, &pass->outline,
+                                  planned);
 }
 
-bw_status bw_merge_fused(bw_hist *total, bw_tensor *cells, const bw_lazy_fill *fill, int64_t rows) {
-  bw_tensor own = *cells;
-  bw_narrow(&own, 0, 0, size_of(fill));
-  bw_narrow(cells, 0, size_of(fill), cells->shape[0] - size_of(fill));
-  BW_LOCAL(counted);
-  BW_TRY(bw_as_contiguous(&counted, &own, fill->cell->fields[0].dtype));
-  const bw_tensor *slots = &fill->h->table.first;
-  bw_hist more = *fill->h;
-  more.table = (bw_table){fill->cell, counted, bw_numel(slots), false};
-  bw_set_row_major(&more.table.first, slots->ndim, slots->shape);
-  more.entries = (uint64_t)rows;
-  return bw_hist_merge(total, &more);
+/* Makes a histogram of one fill's part of the cells. Counts may have been added up as float64. */
+static bw_status take_cells(bw_hist *counted, bw_tensor cells, const bw_lazy_fill *fill,
+                            const bw_program_fill *planned) {
+  bw_narrow(&cells, 0, planned->first_cell, planned->fields * planned->cells);
+  bw_table table = {fill->cell, .field_gap = planned->cells};
+  BW_TRY(bw_as_contiguous(&table.first, &cells, fill->cell->fields[0].dtype));
+  bw_set_row_major(&table.first, fill->h->table.first.ndim, fill->h->table.first.shape);
+  bw_share_hist(counted, fill->h);
+  bw_replace_table(&counted->table, &table);
+  return BW_OK;
+}
+
+/* The fills that have no samples share a kernel, and a tensor of cells. */
+static bw_status fill_together(bool *is_done, bw_hist *counted, const bw_pass *pass,
+                               const bw_lazy_fill *fills, int count, const plan *all) {
+  BW_SCRATCH(memory);
+  BW_TRY(bw_allocate(&memory, (size_t)count * sizeof(bw_program_fill), false));
+  bw_program_fill *chosen = memory;
+  int chosen_count = 0;
+  int64_t size = 0;
+  bw_dtype dtype = BW_INT64;
+  for (int k = 0; k < count; k++) {
+    if (fills[k].cell->takes_samples) continue;
+    all->fills[k].first_cell = size;
+    chosen[chosen_count++] = all->fills[k];
+    size += all->fills[k].fields * all->fills[k].cells;
+    if (fills[k].cell->takes_weights) dtype = BW_FLOAT64;
+  }
+  *is_done = size <= BW_MAX_CELLS;
+  if (!*is_done || chosen_count == 0) return BW_OK;
+
+  BW_LOCAL(cells);
+  BW_TRY(bw_zeros(&cells, 1, &size, dtype, pass->outline.device));
+  BW_TRY(bw_backend_of(&cells)->count_program(is_done, &cells, &pass->program, &pass->outline,
+                                              chosen, chosen_count));
+  for (int k = 0; *is_done && k < count; k++)
+    if (!fills[k].cell->takes_samples)
+      BW_TRY(take_cells(&counted[k], cells, &fills[k], &all->fills[k]));
+  return BW_OK;
+}
+
+bw_status bw_count_fused(bool *is_done, bw_hist *counted, const bw_pass *pass,
+                         const bw_lazy_fill *fills, int count) {
+  size_t axes = 0;
+  for (int k = 0; k < count; k++) axes += (size_t)fills[k].h->axis_count;
+  __attribute__((cleanup(free_plan))) plan all = {0};
+  BW_TRY(bw_allocate((void **)&all.axes, axes * sizeof *all.axes, true));
+  BW_TRY(bw_allocate((void **)&all.holdings, axes * sizeof *all.holdings, true));
+  BW_TRY(bw_allocate((void **)&all.fills, (size_t)count * sizeof *all.fills, false));
+  *is_done = true;
+  for (int k = 0; *is_done && k < count; k++)
+    BW_TRY(plan_fill(is_done, &all.fills[k], &all, &fills[k], &pass->outline));
+  if (*is_done) BW_TRY(fill_together(is_done, counted, pass, fills, count, &all));
+  for (int k = 0; *is_done && k < count; k++) {
+    if (fills[k].cell->takes_samples)
+      BW_TRY(fill_profile(is_done, &counted[k], pass, &fills[k], &all.fills[k]));
+    counted[k].entries = (uint64_t)pass->rows;
+  }
+  return BW_OK;
 }

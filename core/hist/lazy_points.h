@@ -26,12 +26,10 @@ typedef struct {
 
 /* ---- Fusing: counting in the kernel that computes the columns, where the back end can ---- */
 
-/* If it `is_done`, `cells` has what each fill has counted, one after another. It may hold a tensor
- * in any case. */
-bw_status bw_count_fused(bool *is_done, bw_tensor *cells, const bw_pass *pass,
+/* The back end has count_program, and there are rows. If it `is_done`, `counted` has a histogram of
+ * what each fill has added. They start zeroed, and are the caller's to release in any case. */
+bw_status bw_count_fused(bool *is_done, bw_hist *counted, const bw_pass *pass,
                          const bw_lazy_fill *fills, int count);
-/* Merges the first fill's cells into a histogram, and narrows the view to those after them. */
-bw_status bw_merge_fused(bw_hist *total, bw_tensor *cells, const bw_lazy_fill *fill, int64_t rows);
 
 /* ---- Bundles: fills that differ only in their weights, and so locate their points once ---- */
 

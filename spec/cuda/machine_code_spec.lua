@@ -92,7 +92,7 @@ describe("the machine code #sass", function()
   end
 
   it("loads weights and several axes 16 bytes at a time too", function()
-    for file, least in pairs({ tiles = 6, weights = 2, profiles = 6, fills = 6 }) do
+    for file, least in pairs({ tiles = 6, weights = 2, profiles = 6, fills = 6, profile_fills = 6 }) do
       local counting = 0
       for _, kernel in ipairs(kernels_in("count/" .. file .. ".cu.o", "sm_90")) do
         if kernel.name:find("count_kernel") then

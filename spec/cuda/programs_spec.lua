@@ -39,6 +39,7 @@ describe("a program #cuda", function()
         bw.accumulator(axis.integer(0, 9)):add(3, 0.5),
         bw.accumulator(axis.regular(9e4, 0, 100)),
         bw.accumulator(axis.category({}, { grow = true })),
+        bw.profile(routes),
       }
       local fills = {
         { all[1], "ms", where = "ms > 3" },
@@ -47,18 +48,29 @@ describe("a program #cuda", function()
         { all[1], "ms - 1", weights = "ms" },
         { all[4], "ms" },
         { all[5], "route" },
+        { all[6], "route", sample = "ms / status", where = "ms > 0" },
+        { all[6], "route", sample = "status", weights = "ms + 1" },
       }
-      for _, chosen in ipairs({ { 1, 5 }, { 1, 2, 3, 4 }, { 2, 5 }, { 6 }, { 6, 1 } }) do
+      for _, chosen in ipairs({
+        { 7 },
+        { 1, 5 },
+        { 1, 2, 7, 3, 4 },
+        { 8, 2, 5 },
+        { 6, 7 },
+        { 6, 1 },
+      }) do
         for k, number in ipairs(chosen) do
           chosen[k] = fills[number]
         end
         f:where("status < 5"):fill(chosen)
       end
+      local found = { all[6]:counts(FLOW), all[6]:means(FLOW), all[6]:stds(FLOW), all[6]:mins() }
       for k = 1, 5 do
-        all[k], all[5 + k] = all[k]:counts(FLOW), all[k]:variances(FLOW)
+        table.insert(found, all[k]:counts(FLOW))
+        table.insert(found, all[k]:variances(FLOW))
       end
-      return unpack(all)
-    end)
+      return unpack(found)
+    end, 1e-12)
   end)
 
   it("is run one operation at a time if it is past a kernel's limits", function()

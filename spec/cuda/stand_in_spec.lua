@@ -70,6 +70,7 @@ describe("a small call #cuda", function()
     { "filling categories of integers again", { 3, 2, 0, 0 }, function() by_id:fill(few_ids) end },
     { "an expression", { 1, 1, 0, 0 }, function() (bw.lazy(x):exp() * x + 1):eval() end },
     { "its greatest value under a cut", { 2, 2, 0, 1 }, function() bw.lazy(x):exp():max({ where = cut }) end },
+    { "a profile of it under a cut", { 16, 9, 3, 0 }, function() profile:fill(x, { sample = bw.lazy(x):exp(), where = cut }) end },
     { "softmax", { 1, 1, 0, 0 }, function() logits:softmax() end },
     { "top-k", { 1, 2, 0, 0 }, function() logits:topk(8) end },
     { "top-k of a long line", { 15, 6, 0, 0 }, function() long:topk(8) end },

@@ -32,8 +32,8 @@ public:
   }
 
   /* What is outside is counted in a spare row, which saves a branch. */
-  __device__ void add(uint32_t cell, unsigned amount) const {
-    add_to_row(cell < layout.cells ? cell : layout.cells, amount);
+  __device__ void add(uint32_t cell, unsigned amount, uint32_t first = 0) const {
+    add_to_row(cell < layout.cells ? first + cell : layout.cells, amount);
   }
 
   __device__ void merge() const {

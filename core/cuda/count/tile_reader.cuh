@@ -1,9 +1,8 @@
-/* Reading any points: on several axes, of any dtypes and at any stride. Terms has add(table, cells,
- * points, tile), which adds what the points of a tile bring to their cells. */
+/* Reading any points from tensors: on several axes, of any dtypes and at any stride. */
 #pragma once
 
 #include "cuda/count/kernel.cuh"
-#include "cuda/count/tile_cells.cuh"
+#include "cuda/count/terms.cuh"
 
 namespace binwise {
 
@@ -13,23 +12,39 @@ inline bool allows_quads(const operand &values, const line_grid &lines) {
                           (lines.inner_count == lines.count || values.outer_stride % QUAD == 0));
 }
 
+/* The source of terms. */
+struct tile_in_tensors {
+  static constexpr uint32_t first_cell = 0;
+  uint32_t cells, fields;
+  const points &all;
+  const tile &where;
+
+  __device__ __forceinline__ void read_weights(double (&out)[TILE]) const {
+    if (all.weights.data) return decode(out, all.weights.dtype, load(all.weights, where));
+    FOR_TILE(j) out[j] = 1;
+  }
+  __device__ __forceinline__ void read_samples(double (&out)[TILE]) const {
+    decode(out, all.samples.dtype, load(all.samples, where));
+  }
+};
+
 template <typename Terms> struct tile_reader : points {
   static constexpr int THREADS = Terms::THREADS;
   Terms terms;
+  uint32_t fields;
   bool has_quads;
 
-  tile_reader(const points &all, const Terms &given)
-      : points(all), terms(given),
+  tile_reader(const points &all, const Terms &given, uint32_t field_count)
+      : points(all), terms(given), fields(field_count),
         has_quads(allows_quads(weights, lines) && allows_quads(samples, lines)) {
     for (int k = 0; k < axis_count; k++) has_quads &= allows_quads(axes[k].x, lines);
   }
 
-  /* For a table in which each cell has so many fields, one after another. */
-  count_needs needs(int64_t fields) const {
+  count_needs needs() const {
     const operand &x = axes->x;
     /* Neighbouring threads should read neighbouring memory. */
     bool are_interleaved = lines.inner_count > 1 && llabs(x.inner_stride) < llabs(x.stride);
-    count_needs found = {lines.count, length, fields * cells, THREADS};
+    count_needs found = {lines.count, length, int64_t{fields} * cells, THREADS};
     found.shares_lines = are_interleaved || has_short_lines();
     return found;
   }
@@ -53,22 +68,9 @@ template <typename Terms> struct tile_reader : points {
 #pragma unroll 1
       for (int k = 0; k < axis_count; k++)
         found.locate(axes[k].axis, axes[k].x.dtype, load(axes[k].x, where));
-      terms.add(table, found, *this, where);
+      terms.add(table, found, tile_in_tensors{cells, fields, *this, where});
     }
   }
 };
-
-/* Adds each weight to one field, and if there are two its square to the next. */
-template <typename Table>
-__device__ __forceinline__ void add_powers(const Table &table, const tile_cells &found,
-                                           double (&weights)[TILE], uint32_t first, uint32_t cells,
-                                           uint32_t fields) {
-#pragma unroll 1
-  for (uint32_t field = 0; field < fields; field++)
-    FOR_TILE(j) {
-      table.add(found.of[j], weights[j], first + field * cells);
-      weights[j] *= weights[j];
-    }
-}
 
 } // namespace binwise

@@ -2,25 +2,12 @@
 #include "cuda/count/tile_reader.cuh"
 
 namespace binwise {
-namespace {
-
-struct ones {
-  static constexpr int THREADS = 768; /* which leaves each 80 registers; with 72 it would spill */
-
-  template <typename Table>
-  __device__ void add(const Table &table, const tile_cells &found, const points &,
-                      const tile &) const {
-    FOR_TILE(j) table.add(found.of[j], 1);
-  }
-};
-
-} // namespace
 
 bw_status count_tiles(const bw_table *table, bool overwrite, const points &all) {
   device_scope scope(table->first.device);
   BW_TRY(scope.status);
-  tile_reader<ones> reader(all, {});
-  count_needs needs = reader.needs(1);
+  tile_reader<count_terms> reader(all, {}, 1);
+  count_needs needs = reader.needs();
   needs.spare_rows = 1;
   count_layout layout = choose_layout(needs, scope.facts);
   if (layout.is_whole) return count_whole(scope, table, overwrite, layout, reader);

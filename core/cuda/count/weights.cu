@@ -7,18 +7,6 @@
 namespace binwise {
 namespace {
 
-struct weight_terms {
-  static constexpr int THREADS = 768; /* which leaves each 80 registers */
-  uint32_t fields;
-
-  __device__ void add(const private_table<exact_sums> &table, const tile_cells &found,
-                      const points &all, const tile &where) const {
-    double weights[TILE];
-    decode(weights, all.weights.dtype, load(all.weights, where));
-    add_powers(table, found, weights, 0, all.cells, fields);
-  }
-};
-
 /* The commonest points have one axis, and values and weights that are four bytes each and side by
  * side. Knowing that and the way to locate them halves the instructions. */
 template <typename Slots> struct quad_reader {
@@ -62,7 +50,7 @@ bw_status add_quads(int device, const exact_sums &sums, const points &all, int f
 }
 
 bw_status add_points(int device, const exact_sums &sums, const points &all, int fields) {
-  tile_reader<weight_terms> reader(all, {(uint32_t)fields});
+  tile_reader<weight_terms> reader(all, {}, (uint32_t)fields);
   const auto &[x, axis] = *all.axes;
   if (reader.has_quads && all.lines.count == 1 && all.axis_count == 1 &&
       all.weights.dtype == BW_FLOAT32) {
@@ -74,7 +62,7 @@ bw_status add_points(int device, const exact_sums &sums, const points &all, int 
     if (x.dtype == BW_FLOAT32 && way == locating::ON_FLOAT64_EDGES)
       return add_quads<float32_slots<BW_FLOAT64>>(device, sums, all, fields);
   }
-  return add_to_cells(device, sums, reader.needs(fields), reader);
+  return add_to_cells(device, sums, reader.needs(), reader);
 }
 
 /* A table that has squares has one line. */

@@ -55,16 +55,23 @@ __device__ __forceinline__ bool map_common(tile_mask *failed, tile_register &out
   T a[TILE], b[TILE];
   FOR_TILE(j) a[j] = left.as<T>()[j], b[j] = right.as<T>()[j];
 #define BW_CASE(OP)                                                                                \
-  case OP: *failed = map_tile<OP>(out, step, a, b); return true;
+  case OP: *failed = map_tile<OP>(out, step, a, b); return true
   switch (step.op) {
-    BW_CASE(BW_ADD)
-    BW_CASE(BW_SUBTRACT)
-    BW_CASE(BW_MULTIPLY)
-    BW_CASE(BW_DIVIDE)
-    BW_CASE(BW_SQRT)
-    BW_CASE(BW_MINIMUM) BW_CASE(BW_MAXIMUM) BW_CASE(BW_EQUAL) BW_CASE(BW_NOT_EQUAL) BW_CASE(BW_LESS)
-        BW_CASE(BW_LESS_EQUAL) BW_CASE(BW_AND) BW_CASE(BW_OR) BW_CASE(BW_NOT) default
-        : return false;
+    BW_CASE(BW_ADD);
+    BW_CASE(BW_SUBTRACT);
+    BW_CASE(BW_MULTIPLY);
+    BW_CASE(BW_DIVIDE);
+    BW_CASE(BW_SQRT);
+    BW_CASE(BW_MINIMUM);
+    BW_CASE(BW_MAXIMUM);
+    BW_CASE(BW_EQUAL);
+    BW_CASE(BW_NOT_EQUAL);
+    BW_CASE(BW_LESS);
+    BW_CASE(BW_LESS_EQUAL);
+    BW_CASE(BW_AND);
+    BW_CASE(BW_OR);
+    BW_CASE(BW_NOT);
+  default: return false;
   }
 #undef BW_CASE
 }

@@ -1,9 +1,11 @@
+#include <utility>
+
 #include "cuda/program/program.cuh"
 
 namespace binwise {
 
 program_builder::program_builder(const bw_tensor *outline, const bw_program *given)
-    : fits(!given || given->length <= MOST_TRANSLATED), compiled(given), device(outline->device) {
+    : fits(!given || given->length <= MOST_COMPILED), compiled(given), device(outline->device) {
   made.rows = bw_numel(outline);
 }
 
@@ -86,14 +88,8 @@ void program_builder::store(const bw_tensor *t, int x) {
 
 /* ---- Translating ---- */
 
-int program_builder::unpacked(int number) const {
-  while (compiled->instructions[number].step.kind == BW_PACK)
-    number = compiled->instructions[number].operands[0];
-  return number;
-}
-
 int program_builder::translation_of(int number) const {
-  return number == BW_NONE ? BW_NONE : fits ? translations[unpacked(number)] : 0;
+  return number == BW_NONE ? BW_NONE : fits ? translations[number] : 0;
 }
 
 int program_builder::translate(const bw_instruction &given) {
@@ -112,29 +108,43 @@ int program_builder::translate(const bw_instruction &given) {
   case BW_CHOOSE: return choose(x[0], x[1], x[2]);
   case BW_TAKE: return take(step.tensor, x[0], 0, filter);
   case BW_FILTER: return append(next, 1, filter);
-  case BW_STORE: store(step.tensor, x[0]); return BW_NONE;
-  default: return BW_NONE;
+  case BW_STORE: store(step.tensor, x[0]); return 0;
+  default: return x[0]; /* BW_PACK */
   }
 }
 
-void program_builder::translate_up_to(int last) {
-  for (; fits && translated <= last; translated++)
-    translations[translated] = translate(compiled->instructions[translated]);
+void program_builder::mark_needed(int number) {
+  if (!fits || number == BW_NONE || std::exchange(is_needed[number], true)) return;
+  const bw_instruction &given = compiled->instructions[number];
+  for (int k = 0; k < given.step.operand_count; k++) mark_needed(given.operands[k]);
+  mark_needed(given.filter);
+}
+
+/* The compiled order keeps few results waiting in registers. */
+void program_builder::translate_needed() {
+  for (int number = 0; fits && number < compiled->length; number++)
+    if (is_needed[number] && !std::exchange(is_translated[number], true))
+      translations[number] = (uint8_t)translate(compiled->instructions[number]);
+}
+
+void program_builder::translate_all() {
+  for (int number = 0; number < compiled->length; number++) mark_needed(number);
+  translate_needed();
 }
 
 program_builder::column program_builder::translate_column(int wanted) {
+  if (wanted == BW_NONE) return {BW_NONE, BW_NONE};
   int number = 0;
   while (compiled->instructions[number].column != wanted) number++;
-  int filter = compiled->instructions[number].filter;
-  translate_up_to((int)bw_max(unpacked(number), filter));
-  return {translation_of(number), translation_of(filter)};
+  mark_needed(number);
+  translate_needed();
+  return {translation_of(number), translation_of(compiled->instructions[number].filter)};
 }
 
 /* ---- Registers ---- */
 
-void program_builder::keep(column results) {
-  last_uses[results.values] = made.length;
-  if (results.filter != BW_NONE) last_uses[results.filter] = made.length;
+void program_builder::keep(int number) {
+  if (number != BW_NONE) last_uses[number] = made.length;
 }
 
 uint8_t program_builder::register_of(int number) const {

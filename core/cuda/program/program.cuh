@@ -60,15 +60,14 @@ public:
   int take(const bw_tensor *table, int offsets, int least, int filter);
   void store(const bw_tensor *t, int x);
 
-  /* Adds the compiled program's instructions, up to the one with this number. */
-  void translate_up_to(int last);
+  void translate_all();
   struct column {
     int values, filter;
   };
-  /* Adds as many as one of its columns needs. */
+  /* Adds what a column of the compiled program needs, and has not been added. It may be BW_NONE. */
   column translate_column(int wanted);
-  /* Keeps results in their registers until all the instructions so far have run. */
-  void keep(column results);
+  /* Keeps a result in its register until all the instructions so far have run. */
+  void keep(int number);
 
   /* Gives out the registers. `fits` is then false if the program is past a limit. */
   bw_status finish();
@@ -84,13 +83,16 @@ private:
   int convert(int x, bw_dtype dtype, bool can_fail = false, int filter = BW_NONE);
   instruction access(bw_step_kind kind, const bw_tensor *t);
   int translate(const bw_instruction &given);
-  int unpacked(int number) const;
+  void mark_needed(int number);
+  void translate_needed();
   int translation_of(int number) const;
 
-  static constexpr int MOST_TRANSLATED = 4 * MOST_INSTRUCTIONS; /* since packing needs none here */
+  static constexpr int MOST_COMPILED = 1024;
   const bw_program *compiled;
-  int device, view_count = 0, translated = 0;
-  int last_uses[MOST_INSTRUCTIONS] = {}, translations[MOST_TRANSLATED] = {};
+  int device, view_count = 0, last_uses[MOST_INSTRUCTIONS] = {};
+  /* These are by the instructions of the compiled program. */
+  bool is_needed[MOST_COMPILED] = {}, is_translated[MOST_COMPILED] = {};
+  uint8_t translations[MOST_COMPILED] = {};
   scratch for_failure;
 };
 

@@ -17,7 +17,7 @@ static bw_status run(bool *is_done, program_builder *builder, int device) {
 
 bw_status store_program(bool *is_done, const bw_program *compiled, const bw_tensor *outline) {
   program_builder builder(outline, compiled);
-  builder.translate_up_to(compiled->length - 1);
+  builder.translate_all();
   return run(is_done, &builder, outline->device);
 }
 

@@ -66,7 +66,8 @@ bw_status reduce_program(bool *is_done, bw_totals *found, const bw_program *comp
   program_builder builder(outline, compiled);
   program_builder::column columns[BW_MOST_TERMS] = {};
   for (int k = 0; k < count; k++) columns[k] = builder.translate_column(terms[k].column);
-  for (int k = 0; k < count; k++) builder.keep(columns[k]);
+  for (int k = 0; k < count; k++) builder.keep(columns[k].values);
+  builder.keep(columns->filter);
   BW_TRY(builder.finish());
   *is_done = false;
   if (!builder.fits) return BW_OK;
