@@ -56,7 +56,7 @@ typedef bw_status bw_batch_taker(void *context, int64_t slice, const bw_tensor *
 /* `take` is NULL for a pass that only stores. */
 bw_status bw_for_each_batch(const bw_pass *pass, bw_batch_taker *take, void *context);
 
-/* For a device that has no evaluator of its own. The rows are at most those from `start` up to
+/* For a back end that has no `evaluate`. The rows are at most those from `start` up to
  * `end`, which is lowered to where they stop. */
 bw_status bw_evaluate_by_operations(bw_batch *batch, const bw_pass *pass, int64_t start,
                                     int64_t *end);

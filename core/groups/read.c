@@ -86,7 +86,8 @@ bw_status bw_groups_order(bw_tensor *order, const bw_groups *groups) {
 
   /* Stable sorts, from the last word to the first. */
   BW_LOCAL(so_far);
-  for (int word = tuples->numbering.width - 1; word >= 0; word--) {
+  int word = tuples->numbering.width - 1;
+  do {
     run(rank_words,
         &(reading){groups, so_far.storage ? &so_far : NULL, ranks.tensors, .which = word});
     BW_LOCAL(by_word);
@@ -95,7 +96,7 @@ bw_status bw_groups_order(bw_tensor *order, const bw_groups *groups) {
     if (so_far.storage) BW_TRY(bw_take(&combined, &so_far, &by_word, 0));
     bw_release(&so_far);
     bw_give(&so_far, combined.storage ? &combined : &by_word);
-  }
+  } while (word-- > 0);
   return bw_give(order, &so_far);
 }
 

@@ -30,6 +30,36 @@ describe("a program #cuda", function()
     end
   end)
 
+  it("gives the CPU's result or error for each operation on each pair of dtypes", function()
+    local random = bw.random(4)
+    local function values(dtype)
+      if not dtype:find("float") then
+        local bytes = random:integers(
+          19 * #bw.zeros(1, dtype):bytes(),
+          0,
+          dtype == "bool" and 2 or 256,
+          "uint8"
+        )
+        return bw.from_bytes(bytes:bytes(), dtype)
+      end
+      local odd = bw.tensor({ 0 / 0, 1 / 0, -1 / 0, 0, -1, 0.5 }):take(random:integers(19, 0, 6))
+      return bw.where(random:uniform(19):lt(0.3), odd, random:normal(19, 0, 30)):cast(dtype)
+    end
+    local formulas = "a+b a-b a*b a/b a%b -a floor_divide(a,b) minimum(a,b) maximum(a,b) a==b a~=b a<b a<=b "
+      .. "abs(a) sign(a) floor(a) round(a) sqrt(a) isnan(a) isfinite(a) where(b>3,a,b)"
+    for _, first in ipairs(h.DTYPES) do
+      for _, second in ipairs(h.DTYPES) do
+        local a, b = values(first), values(second)
+        for formula in formulas:gmatch("%S+") do
+          on_both(("%s of %s and %s"):format(formula, first, second), function(put)
+            local e = bw.expr(formula, { a = put(a), b = put(b) })
+            return select(2, pcall(e.eval, e))
+          end)
+        end
+      end
+    end
+  end)
+
   it("makes a frame's fills of every kind together #races", function()
     on_both("fills", function(put)
       local f, routes = requests(bw.random(2), 70001, put), axis.category({ "/c", "/a" })

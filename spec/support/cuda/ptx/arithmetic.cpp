@@ -182,7 +182,7 @@ template <typename T> handler decode_approximation(opcode &op) {
 
 /* As on a GPU, NaN loses to a number, and -0 is below 0. */
 template <typename T> T lesser(T a, T b) {
-  return b != b || a < b || (a == b && std::signbit(a)) ? a : b;
+  return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b;
 }
 
 template <typename T> handler decode_float(opcode &op) {
@@ -218,7 +218,8 @@ template <typename T> handler decode_comparison(opcode &op) {
  */
 template <typename To, typename From> To saturated(From x) {
   using limits = std::numeric_limits<To>;
-  if (x != x) return sizeof(To) == 8 || sizeof(From) == 8 ? (To)(uint64_t{1} << (BITS<To> - 1)) : 0;
+  if (std::isnan(x))
+    return sizeof(To) == 8 || sizeof(From) == 8 ? (To)(uint64_t{1} << (BITS<To> - 1)) : 0;
   return x <= (From)limits::min()   ? limits::min()
          : x >= (From)limits::max() ? limits::max()
                                     : (To)x;

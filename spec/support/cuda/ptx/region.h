@@ -32,14 +32,15 @@ struct region {
 
   /* Words are kept apart from smaller units, so a race between the two goes unseen. */
   history &history_at(size_t offset, bool is_word) {
-    auto &all = histories[is_word];
+    auto &all = is_word ? word_histories : byte_histories;
     size_t unit = is_word ? 4 : 1;
     if (!all) all.reset(static_cast<history *>(std::calloc(size / unit + 1, sizeof(history))));
     return all[offset / unit];
   }
 
-  std::unique_ptr<history[], decltype(&std::free)> histories[2] = {{nullptr, std::free},
-                                                                   {nullptr, std::free}};
+  /* They come from calloc, which spends nothing on the pages that are never used. */
+  using histories = std::unique_ptr<history[], decltype(&std::free)>;
+  histories word_histories = {nullptr, std::free}, byte_histories = {nullptr, std::free};
 };
 
 } // namespace ptx
