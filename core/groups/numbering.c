@@ -117,11 +117,9 @@ static bw_status reserve_entries(bw_numbering *numbering, int64_t count) {
 
 /* Slots lie in the order of their hashes, so this reads and writes memory in order. */
 static bw_status reserve_slots(bw_numbering *numbering, int64_t count) {
-  int bits = numbering->slot_bits;
-  for (int64_t room = (int64_t)1 << bits; 8 * count > (bits < MOST_CACHED_BITS ? 2 : 5) * room;
-       room *= 2)
-    bits++;
-  if (bits == numbering->slot_bits) return BW_OK;
+  int bits = FIRST_SLOT_BITS;
+  while (8 * count > (int64_t)(bits < MOST_CACHED_BITS ? 2 : 5) << bits) bits++;
+  if (bits <= numbering->slot_bits) return BW_OK;
   uint64_t *old = numbering->slots, old_count = (uint64_t)1 << numbering->slot_bits, *slots;
   BW_TRY(bw_allocate((void **)&slots, sizeof *slots << bits, true));
   numbering->slots = slots, numbering->slot_bits = bits;

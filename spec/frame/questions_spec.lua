@@ -177,14 +177,11 @@ describe("a frame of files", function()
 
   it("keeps only the texts of the groups that occur, and only the rows that head wants", function()
     local function peak_of(rows, call)
-      local lines, path, peak = { "id,x" }, h.path("a.csv"), 0
+      local lines, path, peak = require("string.buffer").new():put("id,x\n"), h.path("a.csv"), 0
       for i = 1, rows do
-        lines[i + 1] = ("a long text that is in no other row of the file %d,%d"):format(
-          i,
-          i % 50000
-        )
+        lines:putf("a long text that is in no other row of the file %d,%d\n", i, i % 50000)
       end
-      h.write(path, table.concat(lines, "\n"))
+      h.write(path, lines:get())
       local before = h.settled_bytes()
       local f = bw.scan(
         path,

@@ -31,6 +31,9 @@ end
 ---@param options binwise.ReadingOptions
 ---@return binwise.CsvRow?
 function totals.labelled_row(line, start, dialect, options)
+  -- Splitting a line of many millions of cells would take seconds.
+  local words = line:lower()
+  if not (words:find("total", 1, true) or words:find("sum", 1, true)) then return nil end
   local row = csv_rows.split({ text = line, line = 1, is_whole = true }, dialect)[1]
   local label, has_number = row and label_of(row), false
   if not label then return nil end
