@@ -166,6 +166,10 @@ for _, place in ipairs({ "memory", "CSV" }) do
     lazy_setup(function()
       f, rows = random_frames.new(h.picker(5), LONG, 40000, place == "CSV", 5)
     end)
+    -- busted keeps every spec's variables, and these rows would slow each later collection.
+    lazy_teardown(function()
+      f, rows = nil, nil
+    end)
 
     it("is aggregated in few groups and in many", function()
       local aggregate = queries.aggregate
