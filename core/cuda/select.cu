@@ -34,7 +34,8 @@ struct digit_pass {
     if (is_of_offsets && wanted->offset == ANY_OFFSET) return;
     operand x = {keys.data, 1, length, 0, keys.dtype};
     for (int64_t first = own.rank; first < length; first += int64_t{TILE} * own.team) {
-      int count = 1 + (int)((uint32_t)bw_min(length - 1 - first, (TILE - 1) * own.team) / own.team);
+      int count =
+          1 + (int)((uint32_t)bw_min(length - 1 - first, int64_t{TILE - 1} * own.team) / own.team);
       tile_bits found = load(x, {{0, own.line}, first, own.team, count, false});
       keys.from_bits(found.of);
 #pragma unroll 1

@@ -46,7 +46,7 @@ template <uint32_t CHANNELS> struct byte_reader : axis_values {
     read_vectors<BW_UINT8, 4>(
         line, length * CHANNELS, own.rank, own.team, [&](bw_wide byte, int64_t start, int k) {
           uint32_t channel = ((uint32_t)((uint64_t)start % CHANNELS) + k % CHANNELS) % CHANNELS;
-          atomicAdd(own_copy + channel * COPIES + byte.integer * WARP, 1u);
+          atomicAdd(own_copy + (channel * COPIES + (uint32_t)byte.integer * WARP), 1u);
         });
     __syncthreads();
     for (uint32_t i = threadIdx.x; i < BYTES * CHANNELS; i += blockDim.x) {

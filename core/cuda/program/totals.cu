@@ -39,7 +39,7 @@ struct program_fold {
     machine.run_up_to(code.length);
     bw_totals found = empty();
     tile_mask chosen = machine.chosen_by(filter);
-    found.count = __popc(chosen);
+    found.count = __popcll(chosen);
 #pragma unroll
     for (int k = 0; k < BW_MOST_TERMS; k++) {
       auto [column, reduction, type] = terms[k].wanted;
