@@ -66,7 +66,8 @@ typedef struct {
   bw_prepared_axis prepared;
 } bw_program_axis;
 
-/* Its cells have one field, or with squares two, which lie one after the other. */
+/* The fields of its cells lie one after the other. With no samples there is one, or with squares
+ * two. */
 typedef struct {
   int axis_count;
   const bw_program_axis *axes;

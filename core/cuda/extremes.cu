@@ -25,12 +25,8 @@ __global__ void __launch_bounds__(MOST_THREADS, 1)
                            least = min(least, value), greatest = max(greatest, value);
                            if constexpr (std::is_floating_point_v<Value>) has_nan |= isnan(value);
                          });
-  auto word_of = [](Value value) {
-    return ordered_word(DTYPE,
-                        bw_is_float(DTYPE) ? wide_real((double)value) : bw_wide{(int64_t)value});
-  };
-  keep_greatest_of_warp(&found->not_least, ~word_of(least));
-  keep_greatest_of_warp(&found->greatest, word_of(greatest));
+  keep_greatest_of_warp(&found->not_least, ~ordered_word(DTYPE, widened(least)));
+  keep_greatest_of_warp(&found->greatest, ordered_word(DTYPE, widened(greatest)));
   keep_greatest_of_warp(&found->has_nan, has_nan);
 }
 

@@ -72,6 +72,10 @@ __host__ __device__ inline bw_wide wide_real(double x) {
   return wide;
 }
 
+template <typename T> __device__ bw_wide widened(T value) {
+  return std::is_integral_v<T> ? bw_wide{(int64_t)value} : wide_real((double)value);
+}
+
 /* Words that order as the values do, for atomicMax. A float is not NaN. */
 __device__ inline word ordered_word(bw_dtype dtype, bw_wide value) {
   return (word)value.integer ^ (bw_is_float(dtype) && value.integer < 0 ? ~word{0} : word{1} << 63);

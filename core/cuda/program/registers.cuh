@@ -8,10 +8,6 @@ namespace binwise {
 /* A bit for each row of a tile. */
 using tile_mask = uint32_t;
 
-template <typename T> __device__ bw_wide widened(T value) {
-  return std::is_integral_v<T> ? bw_wide{(int64_t)value} : wide_real((double)value);
-}
-
 union alignas(16) tile_register {
   float float32[TILE];
   double float64[TILE];
