@@ -13,6 +13,7 @@ import numpy as np
 from lua_host import Lua
 
 Peers = dict[str, Callable[[], object]]
+Test = Callable[[np.ndarray], bool]
 
 PEER_PACKAGES = (
     "numpy",
@@ -133,3 +134,25 @@ def side_by_side(timers: list[Callable[[int], float]], rounds: int = 60) -> list
 
 def show_time(seconds: float) -> str:
     return f"{seconds * 1e3:.1f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.1f} µs"
+
+
+def equal_to(exact: object, tolerance: float = 0) -> Test:
+    return lambda result: np.allclose(result, exact, rtol=tolerance, atol=0)
+
+
+def race_row(lua: Lua, name: str, call: str, peers: Peers, is_right: Test) -> None:
+    """Prints a row of a table, for a job whose result is judged by `is_right`."""
+    assert is_right(lua.array(call)), f"{call} is wrong"
+    timers = {}
+    for peer, run in peers.items():
+        assert is_right(np.asarray(run())), f"{peer} is wrong"
+        timers[peer] = partial(time_python, run)
+    rough = {peer: first_timing(timer) for peer, timer in timers.items()}
+    contenders = [peer for peer in peers if rough[peer] < 1.6 * min(rough.values())]
+    rounds = 7 if min(rough.values()) > 0.05 else 30
+    ours, *theirs = side_by_side([partial(lua.seconds, call), *map(timers.get, contenders)], rounds)
+    seconds, peer = min(zip(theirs, contenders, strict=True))
+    print(
+        f"| {name} | {show_time(ours)} | {peer} | {show_time(seconds)} | {seconds / ours:.1f}x |",
+        flush=True,
+    )

@@ -5,7 +5,7 @@ each awkward kind.
 """
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -14,18 +14,13 @@ import routing
 import torch
 from lua_host import Lua
 from peers import torch_variants
-from race import Peers, describe_machine, first_timing, show_time, side_by_side, time_python
+from race import Peers, Test, describe_machine, equal_to, race_row, side_by_side
 
 N, TOKENS, EXPERTS, TOP_K = 20_000_000, 16384, 128, 8
 random = np.random.default_rng(1)
 
-Test = Callable[[np.ndarray], bool]
 # A name, the input, binwise's call, its peers, and a test of a result.
 Row = tuple[str, np.ndarray, str, Peers, Test]
-
-
-def equal_to(exact: object, tolerance: float = 0) -> Test:
-    return lambda result: np.allclose(result, exact, rtol=tolerance, atol=0)
 
 
 def groups() -> Iterator[Row]:
@@ -112,24 +107,6 @@ def routing_steps() -> Iterator[Row]:
     yield "the routing step", x, call, peers, equal_to(expected, 2e-6)
 
 
-def race_row(lua: Lua, name: str, x: np.ndarray, call: str, peers: Peers, is_right: Test) -> None:
-    lua.lend("x", x)
-    assert is_right(lua.array(call)), f"{call} is wrong"
-    timers = {}
-    for peer, run in peers.items():
-        assert is_right(np.asarray(run())), f"{peer} is wrong"
-        timers[peer] = partial(time_python, run)
-    rough = {peer: first_timing(timer) for peer, timer in timers.items()}
-    contenders = [peer for peer in peers if rough[peer] < 1.6 * min(rough.values())]
-    rounds = 7 if min(rough.values()) > 0.05 else 30
-    ours, *theirs = side_by_side([partial(lua.seconds, call), *map(timers.get, contenders)], rounds)
-    seconds, peer = min(zip(theirs, contenders, strict=True))
-    print(
-        f"| {name} | {show_time(ours)} | {peer} | {show_time(seconds)} | {seconds / ours:.1f}x |",
-        flush=True,
-    )
-
-
 def awkward_inputs(n: int) -> dict[str, np.ndarray]:
     normal = random.normal(size=n)
     ends = np.iinfo("int64")
@@ -180,8 +157,9 @@ def main() -> None:
     print("| job | binwise | fastest peer | its time | ratio |\n| --- | --: | --- | --: | --: |")
     parts = {"group": groups, "sort": sorts, "routing": routing_steps}
     for name in words or parts:
-        for row in parts[name]():
-            race_row(lua, *row)
+        for job, x, *rest in parts[name]():
+            lua.lend("x", x)
+            race_row(lua, job, *rest)
 
 
 if __name__ == "__main__":

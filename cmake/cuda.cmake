@@ -45,7 +45,6 @@ set_target_properties(binwise PROPERTIES SOURCES "${kernel_sources};${host_sourc
                       CXX_STANDARD 17 CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden
                       CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden CUDA_RUNTIME_LIBRARY Static
                       CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
-target_link_libraries(binwise PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(binwise SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
 # Compiles the sources to the PTX of one architecture, and that to the listed images. The stand-in

@@ -31,7 +31,7 @@ if(NOT SLEEF_INCLUDE_DIR OR NOT SLEEF_LIBRARY)
   message(FATAL_ERROR "SLEEF was not found. Install libsleef-dev, or put its prefix in CMAKE_PREFIX_PATH.")
 endif()
 target_include_directories(binwise SYSTEM PRIVATE ${SLEEF_INCLUDE_DIR})
-target_link_libraries(binwise PRIVATE ${SLEEF_LIBRARY} Threads::Threads m)
+target_link_libraries(binwise PRIVATE ${SLEEF_LIBRARY} Threads::Threads m ${CMAKE_DL_LIBS})
 # The pool's threads and Lua's finalizers can outlive a dlclose.
 target_link_options(binwise PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
 
@@ -70,6 +70,18 @@ if(CMAKE_CXX_COMPILER)
 endif()
 set(cxx_module_properties BUILD_RPATH_USE_ORIGIN ON CXX_STANDARD 17 CXX_EXTENSIONS OFF
     CXX_VISIBILITY_PRESET hidden)
+
+# This part only makes sorting faster, so it goes in the core.
+find_path(HIGHWAY_INCLUDE_DIR hwy/contrib/sort/vqsort.h)
+find_library(HIGHWAY_SORT_LIBRARY hwy_contrib)
+if(HIGHWAY_INCLUDE_DIR AND HIGHWAY_SORT_LIBRARY AND CMAKE_CXX_COMPILER)
+  target_sources(binwise PRIVATE cpu/sort/vqsort.cpp)
+  target_include_directories(binwise SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+  target_link_libraries(binwise PRIVATE ${HIGHWAY_SORT_LIBRARY})
+  set_target_properties(binwise PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden)
+else()
+  message(STATUS "Highway or a C++ compiler was not found: building with a slower sort")
+endif()
 
 find_path(CSV_INCLUDE_DIR csv.h)
 find_library(CSV_LIBRARY csv)

@@ -27,13 +27,14 @@ need() (
 )
 
 need_to_build() {
-  local sleef=/usr/include/sleef.h
+  local libraries=/usr/lib/$(uname -m)-linux-gnu sleef=/usr/include/sleef.h
   [[ -e $sleef ]] || sleef=/usr/include/$(uname -m)-linux-gnu/sleef.h
   need gcc:cc g++:c++ libc6-dev:/usr/include/stdio.h make:make cmake:cmake luajit:luajit \
     libsleef-dev:"$sleef" libcsv-dev:/usr/include/csv.h libzip-dev:/usr/include/zip.h zlib1g-dev:/usr/include/zlib.h \
     libbz2-dev:/usr/include/bzlib.h liblzma-dev:/usr/include/lzma.h libzstd-dev:/usr/include/zstd.h \
     libprotobuf-c-dev:/usr/include/protobuf-c/protobuf-c.h protobuf-c-compiler:protoc-c \
     libhowardhinnant-date-dev:/usr/include/date/date.h libsimdjson-dev:/usr/include/simdjson.h \
+    libhwy-dev:/usr/include/hwy/contrib/sort/vqsort.h libopenblas0:"$libraries/libopenblas.so.0" \
     libpcre2-dev:/usr/include/pcre2.h lua-argparse:/usr/share/lua/5.1/argparse.lua
 }
 
@@ -127,5 +128,5 @@ need_peers() {
   python=$cache_dir/peers/bin/python
   "$python" -m pip install -q --root-user-action=ignore \
     boost-histogram hist fast-histogram pygram11 ihist opencv-python-headless paddlepaddle \
-    duckdb numba numexpr pandas polars pyarrow safetensors scipy 'uhi[schema]' >&2
+    array-api-strict duckdb lightgbm numba numexpr pandas polars pyarrow safetensors scikit-learn scipy 'uhi[schema]' >&2
 }

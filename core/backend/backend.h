@@ -97,8 +97,11 @@ typedef struct {
                       const bw_tensor *x);
   /* The same sum of a whole 1-D tensor, for the host and before it is rounded. */
   bw_status (*add_up)(bw_partial *total, bw_dtype type, const bw_tensor *x);
-  /* Along the last dimension. */
-  bw_status (*cumsum)(const bw_tensor *out, const bw_tensor *x);
+  /* Running sums or products along the last dimension, as `op` says. */
+  bw_status (*scan)(const bw_tensor *out, bw_op op, const bw_tensor *x);
+  /* Multiplies each of a batch of matrices. All three tensors have three dimensions and one dtype,
+   * float32 or float64. `out` is contiguous, and bw_layout_for_blas accepts the others. */
+  bw_status (*matmul)(const bw_tensor *out, const bw_tensor *a, const bw_tensor *b);
   /* `lines` has index's shape and is the start of each element's line; an index steps by `stride`.
    * `values` has the dtype of `lines`, unless they are added. Floats are added only to float64. */
   bw_status (*scatter)(const bw_tensor *lines, int dim, int64_t length, int64_t stride,
@@ -108,7 +111,7 @@ typedef struct {
   /* The contiguous `out` has room for exactly the chosen elements, or their offsets if x is NULL.
    */
   bw_status (*compress)(const bw_tensor *out, const bw_tensor *x, const bw_tensor *mask);
-  /* `sorted` is contiguous int64 or float64, and may be empty. */
+  /* `sorted` is contiguous int64 or float64, and may be empty. `out` is contiguous too. */
   bw_status (*search)(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
                       bool right);
   /* Adds into the plan's table, or fails and leaves it alone. It may refuse an axis or a cell. */
@@ -144,6 +147,11 @@ typedef struct {
    * contiguous float64 matrix, with a row for each point and a multiple of BW_WEIGHTS_AT_ONCE
    * columns, up to BW_MOST_WEIGHTS. A cell of its table has their sums, and then their squares'. */
   bw_status (*count_with_many_weights)(const bw_plan *plan);
+  /* Adds the rows of `values` [n, k] to the contiguous float64 `sums` [f, groups, k], by `ids`
+   * [n, f]. The values are float32 or float64, and contiguous within a row. `rows` is NULL, or
+   * contiguous int64 that names the rows to add. */
+  bw_status (*segment_sum)(const bw_tensor *sums, const bw_tensor *values, const bw_tensor *ids,
+                           const bw_tensor *rows);
   /* These run a program on all the rows of an outline, and make no columns. They leave
    * `is_done` false if it is too large for them, or if a row has no result, which the caller then
    * finds by running it another way. */

@@ -59,10 +59,11 @@ typedef struct {
 } bw_batch;
 
 /* Fails unless offsets with these extremes all lie in a line of that length. */
-static inline bw_status bw_check_offsets_fit(const bw_extremes *offsets, int64_t length) {
+static inline bw_status bw_check_offsets_fit(const char *name, const bw_extremes *offsets,
+                                             int64_t length) {
   int64_t least = offsets->least.integer, greatest = offsets->greatest.integer;
   BW_REQUIRE(least >= 0 && greatest < length,
-             "index must be at least 0 and below the length %s, got %s",
+             "%s must be at least 0 and below the length %s, got %s", name,
              bw_show_integer(length).text, bw_show_integer(least < 0 ? least : greatest).text);
   return BW_OK;
 }

@@ -11,7 +11,8 @@ const bw_backend bw_cpu_backend = {
     .extremes = bw_cpu_extremes,
     .reduce = bw_cpu_reduce,
     .add_up = bw_cpu_add_up,
-    .cumsum = bw_cpu_cumsum,
+    .scan = bw_cpu_scan,
+    .matmul = bw_cpu_matmul,
     .scatter = bw_cpu_scatter,
     .gather = bw_cpu_gather,
     .compress = bw_cpu_compress,
@@ -30,4 +31,5 @@ const bw_backend bw_cpu_backend = {
     .softmax = bw_cpu_softmax,
     .evaluate = bw_cpu_evaluate,
     .count_with_many_weights = bw_cpu_count_with_many_weights,
+    .segment_sum = bw_cpu_segment_sum,
 };

@@ -5,8 +5,6 @@
 #include "cpu/kernels.h"
 #include "tensor/tensor.h"
 
-enum { BW_BLOCK = 1024 };
-
 typedef struct {
   _Alignas(64) bw_wide values[BW_BLOCK];
 } bw_block;

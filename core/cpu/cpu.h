@@ -7,6 +7,10 @@
 /* Elements in one piece of a parallel loop. */
 enum { BW_GRAIN = 64 * BW_BLOCK };
 
+/* The same for a loop that writes `out`. Pieces of a huge page keep threads from clearing the same
+ * fresh page at once. */
+int64_t bw_grain_for(const bw_tensor *out);
+
 /* The extremes of elements `start` up to `end` of a merged tensor, on this thread. */
 bw_extremes bw_extremes_of_span(const bw_tensor *x, int64_t start, int64_t end);
 /* One operation on one block. The operands and the result are in their loop types. */
@@ -24,7 +28,8 @@ bw_status bw_cpu_extremes(bw_extremes *found, const bw_tensor *x);
 bw_status bw_cpu_reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type,
                         const bw_tensor *x);
 bw_status bw_cpu_add_up(bw_partial *total, bw_dtype type, const bw_tensor *x);
-bw_status bw_cpu_cumsum(const bw_tensor *out, const bw_tensor *x);
+bw_status bw_cpu_scan(const bw_tensor *out, bw_op op, const bw_tensor *x);
+bw_status bw_cpu_matmul(const bw_tensor *out, const bw_tensor *a, const bw_tensor *b);
 bw_status bw_cpu_scatter(const bw_tensor *lines, int dim, int64_t length, int64_t stride,
                          const bw_tensor *index, const bw_tensor *values, bw_put put);
 bw_status bw_cpu_gather(const bw_tensor *out, const bw_tensor *lines, int64_t stride,
@@ -48,3 +53,5 @@ bw_status bw_cpu_medians(const bw_tensor *out, const bw_prepared_axis *axis, con
 bw_status bw_cpu_softmax(const bw_tensor *out, const bw_tensor *x);
 bw_status bw_cpu_evaluate(bw_batch *batch, const bw_program *program, int64_t start, int64_t end);
 bw_status bw_cpu_count_with_many_weights(const bw_plan *plan);
+bw_status bw_cpu_segment_sum(const bw_tensor *sums, const bw_tensor *values, const bw_tensor *ids,
+                             const bw_tensor *rows);

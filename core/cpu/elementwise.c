@@ -7,15 +7,13 @@ typedef struct {
   bool *fits;
 } job;
 
-/* Pieces of a huge page or more keep threads from clearing the same fresh page at once. */
-static int64_t grain_for(const bw_tensor *out, int workers) {
-  int64_t page = BW_HUGE_PAGE / bw_size_of(out->dtype);
-  return bw_numel(out) >= 2 * page * workers ? page : BW_GRAIN;
+int64_t bw_grain_for(const bw_tensor *out) {
+  int64_t page = BW_HUGE_PAGE / bw_size_of(out->dtype), count = bw_numel(out);
+  return count >= 2 * page * bw_workers_for(count) ? page : BW_GRAIN;
 }
 
 static bw_status run(bw_piece *piece, const bw_tensor *out, const void *context) {
-  int workers = bw_workers_for(bw_numel(out));
-  bw_parallel(workers, bw_numel(out), grain_for(out, workers), piece, context);
+  bw_parallel(bw_workers_for(bw_numel(out)), bw_numel(out), bw_grain_for(out), piece, context);
   return BW_OK;
 }
 
@@ -61,8 +59,8 @@ static double largest_size(bw_extremes found) {
 /* The extremes clear nearly every block, and are much faster to find. */
 static bool could_fail(bw_op op, bw_extremes a, bw_extremes b) {
   if (op == BW_FLOOR_DIVIDE) return a.least.integer < 0 && b.least.integer < 0;
-  return (op == BW_POWER && b.least.integer < 0) ||
-         bw_could_pass_int64(op, largest_size(a), largest_size(b));
+  if (bw_refuses_negatives(op) && b.least.integer < 0) return true;
+  return op != BW_RIGHT_SHIFT && bw_could_pass_int64(op, largest_size(a), largest_size(b));
 }
 
 static bw_status check_results(const bw_operation *operation, bw_dtype type, const void *out,
@@ -123,7 +121,7 @@ bw_status bw_cpu_map(const bw_tensor *out, bw_operation operation, const bw_tens
                      const bw_tensor *b) {
   int64_t count = bw_numel(out);
   int workers = bw_workers_for(count);
-  map_job work = {bw_merged(out), bw_merged(a), bw_merged(b), operation, grain_for(out, workers)};
+  map_job work = {bw_merged(out), bw_merged(a), bw_merged(b), operation, bw_grain_for(out)};
   return bw_try_tasks(workers, bw_divide_up(count, work.grain), 1, map_piece, &work);
 }
 

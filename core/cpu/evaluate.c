@@ -54,7 +54,7 @@ static bw_status map(const machine *own, const bw_operation *operation, void *ou
 static bw_status take(const machine *own, const bw_tensor *table, void *out, const int64_t *offsets,
                       int n) {
   bw_extremes found = own->kernels->extremes(BW_INT64, offsets, n);
-  BW_TRY(bw_check_offsets_fit(&found, table->shape[0]));
+  BW_TRY(bw_check_offsets_fit("index", &found, table->shape[0]));
   bw_dtype bits = bw_bits_dtype(table->dtype);
   for (int i = 0; i < n; i++)
     bw_store_integer(bits, out, i, bw_load_integer(bits, table->data, offsets[i]));

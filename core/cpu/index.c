@@ -1,7 +1,8 @@
-/* Scatter, gather, compress and search. */
+/* Scatter, gather and compress. */
+#include "base/memory.h"
 #include "cpu/cpu.h"
 
-enum { SHORTEST_ROW = 8 }; /* that is worth gathering whole */
+enum { RUNS_AHEAD = 12, MOST_PREFETCHED_BYTES = 256 };
 
 /* A block of the elements that indexes name, as offsets from the lines' data. */
 typedef struct {
@@ -76,70 +77,84 @@ bw_status bw_cpu_scatter(const bw_tensor *lines, int dim, int64_t length, int64_
   return BW_OK;
 }
 
+/* A run is the elements that one index names, which lie together in the source and the result. */
 typedef struct {
-  bw_tensor out, source, x;
-  int64_t stride;
-  bool right;
-} lookup_job;
+  char *out;
+  bw_tensor starts, index; /* these have an element for each run */
+  int64_t stride, run_bytes;
+  int64_t period; /* 0, or so many runs that each line of the result has the same indexes */
+} gather_job;
 
-BW_INLINE void get_values(bw_dtype bits, void *restrict out, const void *data, const targets *from,
-                          int n) {
+BW_INLINE void copy_runs_of(int64_t bytes, char *restrict out, const gather_job *work,
+                            const targets *from, int n) {
+  const char *data = work->starts.data;
+  int64_t size = bw_size_of(work->starts.dtype), stride = from->stride;
   for (int i = 0; i < n; i++) {
-    int64_t target = from->line_starts[i] + from->positions[i] * from->stride;
-    bw_store_integer(bits, out, i, bw_load_integer(bits, data, target));
+    if (bytes > (int64_t)sizeof(int64_t) && i + RUNS_AHEAD < n) {
+      int64_t later = from->line_starts[i + RUNS_AHEAD] + from->positions[i + RUNS_AHEAD] * stride;
+      for (int64_t byte = 0; byte < bw_min(bytes, MOST_PREFETCHED_BYTES); byte += BW_CACHE_LINE)
+        bw_prefetch_byte(data, later * size + byte);
+    }
+    memcpy(out + i * bytes, data + (from->line_starts[i] + from->positions[i] * stride) * size,
+           (size_t)bytes);
+  }
+}
+
+static void copy_runs(const gather_job *work, int64_t start, const targets *from, int n) {
+  char *out = work->out + start * work->run_bytes;
+  switch (work->run_bytes) {
+  case 1: copy_runs_of(1, out, work, from, n); break;
+  case 2: copy_runs_of(2, out, work, from, n); break;
+  case 4: copy_runs_of(4, out, work, from, n); break;
+  case 8: copy_runs_of(8, out, work, from, n); break;
+  case 16: copy_runs_of(16, out, work, from, n); break;
+  case 32: copy_runs_of(32, out, work, from, n); break;
+  default: copy_runs_of(work->run_bytes, out, work, from, n);
   }
 }
 
 static void gather_piece(const void *context, int64_t start, int64_t end, int worker) {
-  const lookup_job *work = context;
-  const void *data = work->source.data;
+  const gather_job *work = context;
   targets found;
   for (; start < end; start += BW_BLOCK) {
     int n = bw_block_length(start, end);
-    void *out = bw_address(&work->out, start);
-    find_targets(&found, &work->source, work->stride, &work->x, start, n);
-    switch (bw_size_of(work->out.dtype)) {
-    case 1: get_values(BW_UINT8, out, data, &found, n); break;
-    case 2: get_values(BW_UINT16, out, data, &found, n); break;
-    case 4: get_values(BW_UINT32, out, data, &found, n); break;
-    default: get_values(BW_INT64, out, data, &found, n);
-    }
+    find_targets(&found, &work->starts, work->stride, &work->index, start, n);
+    copy_runs(work, start, &found, n);
   }
 }
 
-/* Here `source` and `x` leave out the last dimension, along which the index does not change. */
-typedef struct {
-  lookup_job starts;
-  int64_t length, step;
-} rows_job;
-
-static void gather_rows(const void *context, int64_t row, int64_t end, int worker) {
-  const rows_job *work = context;
-  const lookup_job *starts = &work->starts;
-  for (; row < end; row++) {
-    int64_t position =
-        bw_load_integer(starts->x.dtype, starts->x.data, bw_offset_at(&starts->x, row));
-    int64_t offset = bw_offset_at(&starts->source, row) + position * starts->stride;
-    bw_cpu_kernels()->move(bw_size_of(starts->out.dtype),
-                           bw_address(&starts->out, row * work->length), 1,
-                           bw_address(&starts->source, offset), work->step, work->length);
+/* Taking a few columns of a matrix, every block of whole rows has the same targets. */
+static void gather_columns(const void *context, int64_t start, int64_t end, int worker) {
+  gather_job work = *(const gather_job *)context;
+  const char *data = work.starts.data;
+  int64_t block = BW_BLOCK / work.period * work.period, size = bw_size_of(work.starts.dtype);
+  targets found;
+  find_targets(&found, &work.starts, work.stride, &work.index, 0, (int)bw_min(block, end - start));
+  for (; start < end; start += block) {
+    work.starts.data = (char *)data + start / work.period * work.starts.strides[0] * size;
+    copy_runs(&work, start, &found, (int)bw_min(block, end - start));
   }
 }
 
 bw_status bw_cpu_gather(const bw_tensor *out, const bw_tensor *lines, int64_t stride,
                         const bw_tensor *index) {
-  int64_t count = bw_numel(out);
-  int last = out->ndim - 1;
-  if (last > 0 && index->strides[last] == 0 && out->shape[last] >= SHORTEST_ROW) {
-    rows_job work = {{.out = *out, .stride = stride}, out->shape[last], lines->strides[last]};
-    bw_merge_dims(&work.starts.source, lines, 0, last);
-    bw_merge_dims(&work.starts.x, index, 0, last);
-    bw_parallel(bw_workers_for(count), count / work.length, bw_divide_up(BW_GRAIN, work.length),
-                gather_rows, &work);
-    return BW_OK;
+  int64_t run = 1;
+  int dims = out->ndim;
+  for (; dims > 0 && index->strides[dims - 1] == 0 && lines->strides[dims - 1] == run; dims--)
+    run *= out->shape[dims - 1];
+  gather_job work = {out->data, .stride = stride, .run_bytes = run * bw_size_of(out->dtype)};
+  bw_merge_dims(&work.starts, lines, 0, dims);
+  bw_merge_dims(&work.index, index, 0, dims);
+  int64_t runs = bw_numel(out) / run, grain = bw_divide_up(bw_grain_for(out), run);
+  bool takes_columns = work.starts.ndim == 2 && work.index.ndim == 2 &&
+                       work.index.strides[0] == 0 && work.index.shape[1] == work.starts.shape[1] &&
+                       work.index.shape[1] <= BW_BLOCK;
+  if (takes_columns) {
+    work.period = work.index.shape[1];
+    grain = bw_divide_up(grain, work.period) * work.period;
   }
-  lookup_job work = {*out, bw_merged(lines), bw_merged(index), .stride = stride};
-  bw_parallel(bw_workers_for(count), count, BW_GRAIN, gather_piece, &work);
+  bw_parallel(bw_workers_for(bw_numel(out)), runs, grain,
+              takes_columns ? gather_columns : gather_piece, &work);
   return BW_OK;
 }
 
@@ -159,34 +174,5 @@ bw_status bw_cpu_compress(const bw_tensor *out, const bw_tensor *x, const bw_ten
     memcpy(bw_address(out, kept), &packed, (size_t)(count * size));
     kept += count;
   }
-  return BW_OK;
-}
-
-BW_INLINE void rank_values(const lookup_job *work, bw_dtype sorted_type, bw_dtype x_type,
-                           const bw_wide *values, int n, int64_t *ranks) {
-  for (int i = 0; i < n; i++)
-    ranks[i] = bw_rank(sorted_type, work->source.data, work->source.shape[0], x_type, values[i],
-                       work->right);
-}
-
-static void search_piece(const void *context, int64_t start, int64_t end, int worker) {
-  const lookup_job *work = context;
-  bw_dtype sorted_type = work->source.dtype, x_type = bw_widest(work->x.dtype);
-  bw_block buffer;
-  for (; start < end; start += BW_BLOCK) {
-    int n = bw_block_length(start, end);
-    const bw_wide *values = bw_read(&work->x, start, n, x_type, &buffer);
-    int64_t *ranks = (int64_t *)work->out.data + start;
-    if (sorted_type == BW_FLOAT64 && x_type == BW_FLOAT64)
-      rank_values(work, BW_FLOAT64, BW_FLOAT64, values, n, ranks);
-    else
-      rank_values(work, sorted_type, x_type, values, n, ranks);
-  }
-}
-
-bw_status bw_cpu_search(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
-                        bool right) {
-  lookup_job work = {*out, *sorted, bw_merged(x), .right = right};
-  bw_parallel(bw_workers_for(8 * bw_numel(x)), bw_numel(x), BW_GRAIN / 8, search_piece, &work);
   return BW_OK;
 }

@@ -7,12 +7,23 @@
 #include "backend/backend.h"
 #include "cpu/prefetch.h"
 
-enum { BW_SUM_LANES = 16, BW_FEW_KEYS = 16 };
+enum { BW_SUM_LANES = 16, BW_FEW_KEYS = 16, BW_NETWORK_BYTES = 64 };
 
 typedef struct {
   bw_wide values[BW_SUM_LANES];
   double errors[BW_SUM_LANES];
 } bw_sum_lanes;
+
+enum { BW_BLOCK = 1024 }; /* elements that stay in L1 together, in any dtype */
+
+/* A block of bw_partial, with an array for each field. */
+typedef struct {
+  _Alignas(64) bw_wide values[BW_BLOCK];
+  union {
+    int64_t positions[BW_BLOCK];
+    double errors[BW_BLOCK];
+  };
+} bw_partials;
 
 /* Memory delivers several sequential streams at once faster than one, because the hardware
  * prefetches each on its own. So where order does not matter, input is read as this many parts. */
@@ -52,6 +63,18 @@ typedef struct {
  * Lines are taken whole. Weighted points are taken in multiples of 8, and the weight of point i
  * goes to sub-histogram i % BW_SUBHISTOGRAMS. */
 typedef int64_t bw_fused_kernel(const bw_fused_job *job);
+
+typedef struct {
+  int64_t first, end;
+} bw_interval;
+
+/* The back end's `segment_sum`, for some of the columns of ids and some of the groups. */
+typedef struct {
+  double *sums; /* [columns of ids, group_count, columns of values] */
+  int64_t group_count;
+  const bw_tensor *values, *ids;
+  bw_interval columns, groups;
+} bw_segments;
 
 /* When each strategy pays. count/choose.c reads these, and none of them can change a result. */
 typedef struct {
@@ -95,8 +118,13 @@ typedef struct {
   bw_extremes (*extremes)(bw_dtype dtype, const void *x, int64_t n);
   /* Floats go to the lanes in turn; integers all go to the first. `type` is a loop type. */
   void (*sum)(bw_sum_lanes *lanes, bw_dtype type, const void *x, int64_t n);
-  /* Adds each term to a compensated sum of its own. */
-  void (*add_terms)(double *values, double *errors, const double *terms, int n);
+  /* Reduces each of some lines of `length` that follow one another. The reduction is a sum, an
+   * extreme or the position of one, and `type` is a loop type of 32 or 64 bits. */
+  void (*reduce_lines)(bw_partial *found, bw_reduction reduction, bw_dtype type, const void *x,
+                       int lines, int length);
+  /* Takes one more element, which has that position, into each of n such reductions. */
+  void (*reduce_across)(bw_partials *found, bw_reduction reduction, bw_dtype type, const void *x,
+                        int n, int64_t position);
   /* Joins the survey of these values to `found`, and meanwhile prefetches the `next`. */
   void (*survey)(bw_survey *found, const double *x, int n, double zero, bw_lookahead next);
   /* For up to a block of float32 or float64. The first writes e^(x - greatest) times some constant,
@@ -106,6 +134,14 @@ typedef struct {
 
   /* The sort keys of x, each XORed with `flip`. */
   void (*load_keys)(bw_dtype dtype, int64_t *keys, const void *x, int64_t n, int64_t flip);
+  /* The same for a dtype of 32 or 64 bits, but each key is as wide as its element. It says whether
+   * any element was -0. */
+  bool (*encode_keys)(bw_dtype dtype, void *keys, const void *x, int64_t n, int64_t flip);
+  /* Turns such keys back into elements, in place. */
+  void (*decode_keys)(bw_dtype dtype, void *keys, int64_t n, int64_t flip);
+  /* Sorts each of some lines of int32 or int64 that follow one another. They are up to a block
+   * long, and no more than fill a BW_NETWORK_BYTES with one key from each. */
+  void (*sort_by_network)(bw_dtype type, void *keys, int lines, int length);
   /* The least of each column of a matrix, whose width is a multiple of BW_FEW_KEYS. */
   void (*lane_minima)(int64_t *minima, int64_t lanes, const int64_t *keys, int64_t rows);
   /* A stable argsort of the first n keys. */
@@ -144,6 +180,8 @@ typedef struct {
   /* As the back end's `count_with_many_weights`, where each point has `width` of them. */
   void (*add_many_weights)(double *table, const uint32_t *cells, const double *weights, int n,
                            int width);
+  /* Adds the n rows with these offsets. */
+  void (*add_segments)(const bw_segments *part, const int64_t *rows, int n);
   /* Adds `copies` tables of uint32 or uint8, `gap` entries apart, to `result`, and clears them. No
    * sum passes 2^32. */
   void (*merge)(int64_t *result, bw_dtype type, void *tables, int64_t copies, int64_t gap, int n);

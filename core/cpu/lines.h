@@ -23,6 +23,8 @@ typedef bool bw_line_task(const void *context, int64_t number, bw_line line);
 
 /* Threads take whole lines, unless those are few and long. Then each task has the pool. */
 bw_status bw_for_each_line(const bw_tensor *x, bw_line_task *task, const void *context);
+/* How many threads each of those tasks can have. */
+int bw_workers_for_each_line(const bw_tensor *x);
 
 /* Declares room for `count` int64, which lasts until its scope ends. It is NULL if memory ran out.
  * A short line's is on the stack. */

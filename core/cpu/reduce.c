@@ -3,55 +3,30 @@
 #include "base/memory.h"
 #include "cpu/cpu.h"
 
-enum { MOST_SLICES = 256, SHORT_LINE = 32, FEW_LINES = 8 };
+enum { MOST_SLICES = 256, FEWEST_ROWS_IN_A_SLICE = 512, FEW_LINES = 4 };
+/* Shorter lines than these are reduced faster side by side, wherever they lie. */
+enum { SHORTEST_SUM = 8, SHORTEST_EXTREME = 32 };
+enum { SPAN_OF_A_POSITION = 16 * BW_BLOCK };
 
-bw_extremes bw_extremes_of_span(const bw_tensor *x, int64_t start, int64_t end) {
-  bool native = x->dtype != BW_BOOL && x->dtype != BW_FLOAT16 && x->dtype != BW_BFLOAT16;
-  bw_dtype type = native ? x->dtype : x->dtype == BW_BOOL ? BW_UINT8 : BW_FLOAT32;
-  bw_extremes found = bw_no_extremes(type);
-  bw_block buffer;
-  for (int64_t n; start < end; start += n) {
-    n = bw_is_direct(x, type) ? end - start : bw_block_length(start, end);
-    const void *values = bw_read(x, start, n, type, &buffer);
-    bw_widen_extremes(&found, type, bw_cpu_kernels()->extremes(type, values, n));
-  }
-  return found;
-}
+typedef struct job job;
 
-typedef struct {
-  const bw_tensor *x;
-  int64_t grain;
-  bw_extremes *found; /* one for each piece */
-} extremes_job;
+/* Reduces the positions from `start` up to `end`, in each of n lines from `first`. */
+typedef void reducer(bw_partial *found, const job *work, int64_t first, int n, int64_t start,
+                     int64_t end);
 
-static void extremes_piece(const void *context, int64_t start, int64_t end, int worker) {
-  const extremes_job *work = context;
-  work->found[start / work->grain] = bw_extremes_of_span(work->x, start, end);
-}
-
-bw_status bw_cpu_extremes(bw_extremes *found, const bw_tensor *x) {
-  int64_t count = bw_numel(x);
-  bw_extremes pieces[MOST_SLICES];
-  bw_tensor merged;
-  bw_merge_dims(&merged, x, 0, x->ndim);
-  extremes_job work = {&merged, bw_max(BW_GRAIN, bw_divide_up(count, MOST_SLICES)), pieces};
-  bw_parallel(bw_workers_for(count * bw_size_of(x->dtype) / 8), count, work.grain, extremes_piece,
-              &work);
-  *found = bw_no_extremes(x->dtype);
-  for (int64_t k = 0; k * work.grain < count; k++) bw_widen_extremes(found, x->dtype, pieces[k]);
-  return BW_OK;
-}
-
-typedef struct {
+struct job {
   const bw_tensor *out;
-  bw_tensor starts, line; /* each line's first element, and the first line */
+  bw_tensor all, starts, line; /* every element, each line's first, and the first line */
   bw_reduction reduction;
-  bw_dtype type;
+  bw_dtype type, loop_type;
   int64_t lines, length;
-  int64_t group; /* lines in one task; more than one are walked side by side */
+  reducer *reduce;
+  int64_t group; /* lines in one task */
   int64_t slices, slice_length;
-  bw_partial *partials; /* [lines][slices], if there are several slices */
-} job;
+  bw_partial *partials; /* [slices][lines], if there are several slices */
+};
+
+/* ---- One long line ---- */
 
 static bw_partial sum_of_span(const bw_tensor *x, bw_dtype type, int64_t start, int64_t end) {
   bw_dtype as = bw_is_float(x->dtype) == bw_is_float(type) ? bw_loop_type(x->dtype) : type;
@@ -80,101 +55,159 @@ static bw_wide extreme_of_span(const bw_tensor *x, bw_reduction reduction, int64
   return bw_reducing_op(reduction) == BW_MINIMUM ? found.least : found.greatest;
 }
 
-/* Looks at single elements only in the first block that holds the extreme. */
-static bw_partial position_in_span(const bw_tensor *x, bw_reduction reduction, bw_dtype type,
-                                   int64_t start, int64_t end) {
-  bw_partial best = bw_empty_partial(reduction, type);
-  for (; start < end; start += BW_BLOCK) {
-    bw_wide extreme = extreme_of_span(x, reduction, start, start + bw_block_length(start, end));
-    best = bw_join(reduction, type, best, (bw_partial){extreme, {start}});
-  }
+static bw_partial position_in_block(const job *work, const bw_tensor *x, int64_t start,
+                                    int64_t end) {
   bw_block buffer;
-  const bw_wide *value =
-      bw_read(x, best.position, bw_block_length(best.position, end), type, &buffer);
-  for (; bw_beats(reduction, type, best.value, *value); value++) best.position++;
-  return best;
+  bw_partial found;
+  int n = bw_block_length(start, end);
+  bw_cpu_kernels()->reduce_lines(&found, work->reduction, work->loop_type,
+                                 bw_read(x, start, n, work->loop_type, &buffer), 1, n);
+  found.position += start;
+  return found;
 }
 
-static void store_result(const job *work, int64_t line, bw_partial result) {
-  bw_store_reduction(work->out->dtype, work->out->data, line, work->reduction, work->type, result,
-                     work->length);
+/* Extremes are found faster than positions, so only the first span that has the best is searched.
+ */
+static bw_partial position_in_span(const job *work, const bw_tensor *x, int64_t start,
+                                   int64_t end) {
+  bw_partial span = bw_empty_partial(work->reduction, work->type);
+  for (; start < end; start += SPAN_OF_A_POSITION) {
+    bw_wide extreme =
+        extreme_of_span(x, work->reduction, start, bw_min(start + SPAN_OF_A_POSITION, end));
+    span = bw_join(work->reduction, work->type, span, (bw_partial){extreme, {start}});
+  }
+  for (start = span.position;; start += BW_BLOCK) {
+    bw_partial best = position_in_block(work, x, start, end);
+    if (!bw_beats(work->reduction, work->type, span.value, best.value)) return best;
+  }
 }
 
-static void deliver(const job *work, int64_t line, int64_t slice, bw_partial partial) {
-  if (work->slices > 1)
-    work->partials[line * work->slices + slice] = partial;
-  else
-    store_result(work, line, partial);
-}
-
-static bw_partial reduce_along(const job *work, int64_t line, int64_t start, int64_t end) {
+static void reduce_along(bw_partial *found, const job *work, int64_t line, int n, int64_t start,
+                         int64_t end) {
   bw_tensor x = work->line;
   x.data = bw_address(&x, bw_offset_at(&work->starts, line));
   if (bw_finds_position(work->reduction))
-    return position_in_span(&x, work->reduction, work->type, start, end);
-  if (bw_adds(work->reduction)) return sum_of_span(&x, work->type, start, end);
-  return (bw_partial){.value = extreme_of_span(&x, work->reduction, start, end)};
+    *found = position_in_span(work, &x, start, end);
+  else if (bw_adds(work->reduction))
+    *found = sum_of_span(&x, work->type, start, end);
+  else
+    *found = (bw_partial){.value = extreme_of_span(&x, work->reduction, start, end)};
 }
 
-static void reduce_side_by_side(const job *work, int64_t first, int64_t slice, int64_t start,
-                                int64_t end) {
-  int n = (int)bw_min(work->group, work->lines - first);
-  bw_wide totals[BW_BLOCK];
-  int64_t positions[BW_BLOCK];
-  double errors[BW_BLOCK];
-  bool adds_floats = bw_adds(work->reduction) && bw_is_float(work->type);
-  bool compensates = adds_floats && bw_size_of(work->starts.dtype) == sizeof(double);
-  for (int i = 0; i < n; i++) {
-    totals[i] = bw_empty_partial(work->reduction, work->type).value;
-    positions[i] = start;
-    errors[i] = 0;
-  }
+/* ---- Many lines at once ---- */
+
+static void reduce_short_lines(bw_partial *found, const job *work, int64_t first, int n,
+                               int64_t start, int64_t end) {
+  bw_block buffer;
+  const void *x =
+      bw_read(&work->all, first * work->length, n * work->length, work->loop_type, &buffer);
+  bw_cpu_kernels()->reduce_lines(found, work->reduction, work->loop_type, x, n, (int)work->length);
+}
+
+/* The rows of a contiguous matrix that fit in a block. They are reduced as one wide row, so that a
+ * narrow matrix fills the vectors too. */
+static int64_t rows_at_once(const job *work) {
+  bool is_contiguous = work->starts.ndim == 1 && work->starts.strides[0] == 1 &&
+                       work->line.ndim == 1 && work->line.strides[0] == work->lines;
+  return is_contiguous ? bw_clamp(bw_min(BW_BLOCK / work->lines, work->length / 64), 1, BW_BLOCK)
+                       : 1;
+}
+
+static void reduce_side_by_side(bw_partial *found, const job *work, int64_t first, int n,
+                                int64_t start, int64_t end) {
+  int64_t rows = bw_min(rows_at_once(work), end - start);
+  bw_partials totals;
+  bw_wide none = bw_empty_partial(work->reduction, work->type).value;
+  for (int i = 0; i < rows * n; i++)
+    totals.values[i] = none, totals.positions[i] = bw_adds(work->reduction) ? 0 : start;
   bw_tensor row = work->starts;
   bw_block buffer;
-  for (int64_t position = start; position < end; position++) {
+  for (int64_t position = start; position < end; position += rows) {
+    int count = (int)bw_min(rows, end - position) * n;
     row.data = bw_address(&work->starts, bw_offset_at(&work->line, position));
-    const bw_wide *values = bw_read(&row, first, n, work->type, &buffer);
-    for (int i = 0; bw_finds_position(work->reduction) && i < n; i++)
-      positions[i] =
-          bw_beats(work->reduction, work->type, values[i], totals[i]) ? position : positions[i];
-    if (compensates)
-      bw_cpu_kernels()->add_terms(&totals->real, errors, &values->real, n);
-    else
-      bw_cpu_kernels()->map(bw_reducing_op(work->reduction), work->type, totals, totals, values, n,
-                            &(bw_prefetch_queue){0});
+    bw_cpu_kernels()->reduce_across(&totals, work->reduction, work->loop_type,
+                                    bw_read(&row, first, count, work->loop_type, &buffer), count,
+                                    position);
   }
-  for (int i = 0; i < n; i++)
-    deliver(work, first + i, slice,
-            adds_floats ? (bw_partial){totals[i], .error = errors[i]}
-                        : (bw_partial){totals[i], .position = positions[i]});
+  for (int i = 0; i < n; i++) found[i] = (bw_partial){totals.values[i], {totals.positions[i]}};
+  for (int64_t k = 1; k < rows; k++)
+    for (int i = 0; i < n; i++) {
+      bw_partial more = {totals.values[k * n + i], {totals.positions[k * n + i]}};
+      if (bw_finds_position(work->reduction)) more.position += k;
+      found[i] = bw_join(work->reduction, work->type, found[i], more);
+    }
+}
+
+/* ---- Tasks ---- */
+
+static void store_results(const job *work, int64_t first, const bw_partial *found, int64_t n) {
+  bw_dtype type = bw_finds_position(work->reduction) ? BW_INT64 : work->type;
+  bw_block results;
+  if (work->reduction == BW_SUM && type == BW_FLOAT64)
+    for (int i = 0; i < n; i++) results.values[i].real = bw_round_sum(bw_sum_in(found[i]));
+  else
+    for (int i = 0; i < n; i++)
+      bw_store_reduction(type, &results, i, work->reduction, work->type, found[i], work->length);
+  bw_cpu_kernels()->convert(work->out->dtype, bw_address(work->out, first), type, &results, n);
 }
 
 static void reduce_piece(const void *context, int64_t task, int64_t end_task, int worker) {
   const job *work = context;
+  bw_partial whole_lines[BW_BLOCK];
   for (; task < end_task; task++) {
     int64_t first = task / work->slices * work->group, slice = task % work->slices;
-    int64_t start = slice * work->slice_length;
-    int64_t end = bw_min(start + work->slice_length, work->length);
-    if (work->group > 1)
-      reduce_side_by_side(work, first, slice, start, end);
-    else
-      deliver(work, first, slice, reduce_along(work, first, start, end));
+    int64_t start = slice * work->slice_length, n = bw_min(work->group, work->lines - first);
+    bw_partial *found =
+        work->slices > 1 ? &work->partials[slice * work->lines + first] : whole_lines;
+    work->reduce(found, work, first, (int)n, start,
+                 bw_min(start + work->slice_length, work->length));
+    if (work->slices == 1) store_results(work, first, found, n);
+  }
+}
+
+static void join_slices(const void *context, int64_t first, int64_t end, int worker) {
+  const job *work = context;
+  bw_partial *totals = work->partials;
+  for (int64_t slice = 1; slice < work->slices; slice++)
+    for (int64_t line = first; line < end; line++)
+      totals[line] =
+          bw_join(work->reduction, work->type, totals[line], totals[slice * work->lines + line]);
+  store_results(work, first, totals + first, end - first);
+}
+
+static void choose_reducer(job *work) {
+  bool is_tiny = work->length < (bw_adds(work->reduction) ? SHORTEST_SUM : SHORTEST_EXTREME);
+  bool lie_side_by_side = bw_inner_step(&work->starts) < bw_inner_step(&work->line);
+  bool are_many = work->lines >= FEW_LINES;
+  if ((are_many && (is_tiny || lie_side_by_side)) || (work->lines > 1 && rows_at_once(work) > 1)) {
+    work->reduce = reduce_side_by_side;
+    work->group = bw_min(work->lines, BW_BLOCK);
+  } else if (are_many && work->length <= BW_BLOCK) {
+    work->reduce = reduce_short_lines;
+    work->group = bw_is_direct(&work->all, work->loop_type)
+                      ? BW_GRAIN / 4 / bw_max(work->length, 16)
+                      : BW_BLOCK / work->length;
+  } else {
+    work->reduce = reduce_along;
+    work->group = 1;
   }
 }
 
 bw_status bw_cpu_reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type,
                         const bw_tensor *x) {
-  job work = {.out = out, .reduction = reduction, .type = type, .lines = bw_numel(out)};
+  job work = {out, bw_merged(x), .reduction = reduction, .type = type, .lines = bw_numel(out)};
+  work.loop_type = bw_is_float(x->dtype) != bw_is_float(type) ? type
+                   : bw_size_of(x->dtype) == 1                ? BW_INT32
+                                                              : bw_loop_type(x->dtype);
   bw_merge_dims(&work.starts, x, 0, out->ndim);
   bw_merge_dims(&work.line, x, out->ndim, x->ndim);
   work.length = bw_numel(&work.line);
-  bool side_by_side =
-      work.lines >= FEW_LINES &&
-      (work.length < SHORT_LINE || bw_inner_step(&work.starts) < bw_inner_step(&work.line));
-  work.group = side_by_side ? bw_min(work.lines, BW_BLOCK) : 1;
+  choose_reducer(&work);
   int64_t groups = bw_divide_up(work.lines, work.group);
+  int64_t shortest_slice =
+      work.reduce == reduce_side_by_side ? FEWEST_ROWS_IN_A_SLICE * rows_at_once(&work) : BW_GRAIN;
   work.slice_length =
-      bw_max(bw_divide_up(work.length, bw_max(1, MOST_SLICES / groups)), BW_GRAIN / work.group);
+      bw_max(bw_divide_up(work.length, bw_max(1, MOST_SLICES / groups)), shortest_slice);
   work.slices = bw_divide_up(work.length, work.slice_length);
 
   BW_SCRATCH(partials);
@@ -184,12 +217,8 @@ bw_status bw_cpu_reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype t
   int64_t task_size = work.group * bw_min(work.length, work.slice_length);
   bw_parallel(bw_workers_for(bw_numel(x) / 2), groups * work.slices,
               bw_max(1, BW_GRAIN / task_size), reduce_piece, &work);
-
-  for (int64_t line = 0; work.slices > 1 && line < work.lines; line++) {
-    bw_partial total = work.partials[line * work.slices];
-    for (int64_t slice = 1; slice < work.slices; slice++)
-      total = bw_join(reduction, type, total, work.partials[line * work.slices + slice]);
-    store_result(&work, line, total);
-  }
+  if (work.slices > 1)
+    bw_parallel(bw_workers_for(4 * work.lines * work.slices), work.lines, BW_BLOCK, join_slices,
+                &work);
   return BW_OK;
 }

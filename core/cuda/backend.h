@@ -14,7 +14,8 @@ bw_status space(const bw_tensor *out, const bw_spacing *spacing);
 bw_status extremes(bw_extremes *found, const bw_tensor *x);
 bw_status reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type, const bw_tensor *x);
 bw_status add_up(bw_partial *total, bw_dtype type, const bw_tensor *x);
-bw_status cumsum(const bw_tensor *out, const bw_tensor *x);
+bw_status scan(const bw_tensor *out, bw_op op, const bw_tensor *x);
+bw_status matmul(const bw_tensor *out, const bw_tensor *a, const bw_tensor *b);
 bw_status scatter(const bw_tensor *lines, int dim, int64_t length, int64_t stride,
                   const bw_tensor *index, const bw_tensor *values, bw_put put);
 bw_status gather(const bw_tensor *out, const bw_tensor *lines, int64_t stride,

@@ -55,13 +55,15 @@ bw_status compress(const bw_tensor *out, const bw_tensor *x, const bw_tensor *ma
 
 bw_status search(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x, bool right) {
   bw_tensor values = bw_merged(x);
-  auto *ranks = static_cast<int64_t *>(out->data);
+  void *ranks = out->data;
+  bw_dtype dtype = out->dtype;
   const auto *keys = static_cast<const bw_wide *>(sorted->data);
   int64_t key_count = sorted->shape[0];
   bw_dtype key_type = sorted->dtype;
   return for_each(out->device, bw_numel(out), [=] __device__(int64_t i) {
-    ranks[i] =
-        bw_rank(key_type, keys, key_count, values.dtype, read(values, i, values.dtype), right);
+    bw_wide value = read(values, i, values.dtype);
+    bw_store_integer(dtype, ranks, i,
+                     bw_rank(key_type, keys, key_count, values.dtype, value, right));
   });
 }
 

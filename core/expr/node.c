@@ -140,8 +140,8 @@ static bw_status make_with_casts(const bw_expr **out, bw_expr draft, const bw_dt
 
 static bw_status map(const bw_expr **out, bw_op op, int operand_count, const bw_expr *a,
                      const bw_expr *b) {
-  BW_TRY(bw_check_operand_count(op, operand_count));
-  bw_operation operation = bw_plan_operation(op, a->step.dtype, b->step.dtype);
+  bw_operation operation;
+  BW_TRY(bw_plan_operation(&operation, op, operand_count, a->step.dtype, b->step.dtype));
   bw_step step = {BW_MAP, operation.result, operand_count, operation.can_fail,
                   .operation = operation};
   return make_with_casts(out, (bw_expr){.step = step, .operands = {a, b}},

@@ -156,7 +156,8 @@ static bw_status integer_sum(bw_scalar *result, const bw_expr *e, chosen points)
   bw_totals found;
   BW_TRY(add_up(&found, BW_INT64, e, could_wrap ? e : NULL, points));
   *result = bw_integer(found.terms[0].value.integer);
-  return could_wrap ? bw_check_gap(found.terms[1].value.real - (double)result->integer) : BW_OK;
+  return could_wrap ? bw_check_gap("sum", found.terms[1].value.real - (double)result->integer)
+                    : BW_OK;
 }
 
 /* ---- Statistics in float64 ---- */

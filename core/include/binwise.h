@@ -161,6 +161,8 @@ bw_status bw_slice(bw_tensor *out, const bw_tensor *t, int dim, int64_t start, i
                    int64_t step);
 bw_status bw_select(bw_tensor *out, const bw_tensor *t, int dim, int64_t position);
 bw_status bw_transpose(bw_tensor *out, const bw_tensor *t, int dim1, int dim2);
+/* The elements at positions i and i + `offset` of two dimensions, as a last one in their place. */
+bw_status bw_diagonal(bw_tensor *out, const bw_tensor *t, int64_t offset, int dim1, int dim2);
 bw_status bw_flip(bw_tensor *out, const bw_tensor *t, int dim);
 bw_status bw_expand(bw_tensor *out, const bw_tensor *t, int ndim, const int64_t *shape);
 
@@ -168,6 +170,9 @@ bw_status bw_expand(bw_tensor *out, const bw_tensor *t, int ndim, const int64_t 
 
 /* `position` has one entry for each dimension. Any NaN is read as NAN, without its payload. */
 bw_status bw_get(bw_scalar *value, const bw_tensor *t, const int64_t *position);
+/* Reads all the elements in that way, in row-major order. `values` is an array in host memory, of
+ * float64 if t has a float dtype, and otherwise of int64. */
+bw_status bw_get_all(void *values, const bw_tensor *t);
 bw_status bw_set(const bw_tensor *t, const int64_t *position, const bw_scalar *value);
 bw_status bw_fill(const bw_tensor *t, const bw_scalar *value);
 /* Broadcasts and casts `source` into t. The two may overlap. */
@@ -200,6 +205,11 @@ typedef enum {
   BW_OR,
   BW_ATAN2,
   BW_HYPOT,
+  BW_BITWISE_AND, /* these five refuse floats */
+  BW_BITWISE_OR,
+  BW_BITWISE_XOR,
+  BW_LEFT_SHIFT, /* as a product with a power of two, it gives int64 and never wraps */
+  BW_RIGHT_SHIFT,
   BW_PRODUCT_ERROR, /* what a * b loses when it is rounded to float64 */
   /* These take one operand. */
   BW_NOT,
@@ -240,6 +250,9 @@ int bw_op_operand_count(bw_op op);
 bw_dtype bw_promote(bw_dtype a, bw_dtype b);
 bw_status bw_unary(bw_tensor *out, bw_op op, const bw_tensor *a);
 bw_status bw_binary(bw_tensor *out, bw_op op, const bw_tensor *a, const bw_tensor *b);
+/* The same where one operand is a number, which is taken as a value of `dtype`. */
+bw_status bw_binary_with_number(bw_tensor *out, bw_op op, const bw_tensor *t,
+                                const bw_scalar *number, bw_dtype dtype, bool number_is_first);
 bw_status bw_where(bw_tensor *out, const bw_tensor *mask, const bw_tensor *a, const bw_tensor *b);
 bw_status bw_masked_select(bw_tensor *out, const bw_tensor *t, const bw_tensor *mask);
 /* The int64 offsets, in the flattened t, of the elements that are not 0. */
@@ -266,6 +279,13 @@ bw_status bw_reduce(bw_tensor *out, bw_reduction reduction, const bw_tensor *t, 
 bw_status bw_variance(bw_tensor *out, const bw_tensor *t, int dim, double ddof);
 bw_status bw_standard_deviation(bw_tensor *out, const bw_tensor *t, int dim, double ddof);
 bw_status bw_cumsum(bw_tensor *out, const bw_tensor *t, int dim);
+/* These have the shapes and dtypes of sums. Floats multiply in float64, and a product of integers
+ * that passes int64 is an error. */
+bw_status bw_prod(bw_tensor *out, const bw_tensor *t, int dim);
+bw_status bw_cumprod(bw_tensor *out, const bw_tensor *t, int dim);
+/* NumPy's matmul, by OpenBLAS or cuBLAS, which the first call loads. Integers and bools give int64,
+ * and never wrap. */
+bw_status bw_matmul(bw_tensor *out, const bw_tensor *a, const bw_tensor *b);
 /* The least and greatest value, NaN left out. With no values, least > greatest. */
 bw_status bw_bounds(bw_scalar *least, bw_scalar *greatest, bool *has_nan, const bw_tensor *t);
 
@@ -281,6 +301,9 @@ bw_status bw_take_along_axis(bw_tensor *out, const bw_tensor *t, const bw_tensor
 /* The slices of t along `dim` that `index` names. Its dimensions take the place of that one. */
 bw_status bw_take(bw_tensor *out, const bw_tensor *t, const bw_tensor *index, int dim);
 bw_status bw_searchsorted(bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x, bool right);
+/* The same in any integer dtype that holds the length of `sorted`, and not only int64. */
+bw_status bw_searchsorted_as(bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
+                             bool right, bw_dtype dtype);
 
 /* ---- Sorting and selecting. NaN is the greatest value, -0 equals 0, and equal values
  * keep their order in both directions. Offsets are int64. ---- */
@@ -363,6 +386,11 @@ bw_status bw_bincount(bw_tensor *counts, const bw_tensor *x, const bw_tensor *we
 /* `dtype` is BW_INT32 or BW_INT64, and is not used with weights. */
 bw_status bw_int_bincount(bw_tensor *counts, const bw_tensor *x, int64_t low, int64_t high,
                           bw_dtype dtype, const bw_tensor *weights, int dim);
+/* Adds each row of `values` [n, k] to the group that each of its `ids` [n, f] names, and gives
+ * [f, groups, k]. An argument of one dimension leaves out its k or f. Ids outside 0 to groups - 1
+ * are left out. `rows` is NULL, or has the offsets of the rows to use. Values add as weights do. */
+bw_status bw_segment_sum(bw_tensor *sums, const bw_tensor *values, const bw_tensor *ids,
+                         int64_t groups, const bw_tensor *rows);
 
 typedef enum {
   BW_STATISTIC_COUNT,

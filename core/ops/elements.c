@@ -26,6 +26,19 @@ bw_status bw_get(bw_scalar *value, const bw_tensor *t, const int64_t *position) 
   return BW_OK;
 }
 
+bw_status bw_get_all(void *values, const bw_tensor *t) {
+  int64_t count = bw_numel(t);
+  if (count == 0) return BW_OK;
+  BW_LOCAL(downloaded);
+  if (t->device != BW_CPU) BW_TRY(bw_to_device(&downloaded, t, BW_CPU));
+  bw_tensor all = bw_host_view(values, bw_widest(t->dtype), count);
+  BW_TRY(bw_cpu_backend.convert(&all, t->device == BW_CPU ? t : &downloaded));
+  double *reals = values;
+  if (bw_is_float(t->dtype))
+    for (int64_t i = 0; i < count; i++) reals[i] = bw_real(reals[i]).real;
+  return BW_OK;
+}
+
 bw_status bw_store_scalar(void *element, bw_dtype dtype, const bw_scalar *value) {
   bool loses_fraction =
       bw_is_integer(dtype) && !value->is_integer && value->real != floor(value->real);

@@ -1,18 +1,20 @@
 /* Gather and search: the operations that pick elements by offsets or by a mask. */
 #include "ops/ops.h"
 
-static bw_status check_offsets(const bw_tensor *t, const bw_tensor *index, int dim) {
+bw_status bw_check_offsets(const char *name, const bw_tensor *offsets, const bw_tensor *t,
+                           int dim) {
   BW_TRY(bw_check_dim(t, dim));
-  BW_TRY(bw_check_device("index", index, t->device));
-  BW_REQUIRE(bw_is_integer(index->dtype), "index must have an integer dtype, got %s",
-             bw_dtype_name(index->dtype));
+  BW_TRY(bw_check_device(name, offsets, t->device));
+  BW_REQUIRE(bw_is_integer(offsets->dtype), "%s must have an integer dtype, got %s%s", name,
+             bw_dtype_name(offsets->dtype),
+             offsets->dtype == BW_BOOL ? "; nonzero gives the offsets of a mask" : "");
   bw_extremes found;
-  BW_TRY(bw_find_extremes(&found, index));
-  return bw_check_offsets_fit(&found, t->shape[dim]);
+  BW_TRY(bw_find_extremes(&found, offsets));
+  return bw_check_offsets_fit(name, &found, t->shape[dim]);
 }
 
 bw_status bw_check_index(const bw_tensor *t, const bw_tensor *index, int dim) {
-  BW_TRY(check_offsets(t, index, dim));
+  BW_TRY(bw_check_offsets("index", index, t, dim));
   BW_REQUIRE(index->ndim == t->ndim, "index must have the tensor's %d dimensions, got shape %s",
              t->ndim, bw_show_shape(index->ndim, index->shape).text);
   return BW_OK;
@@ -47,7 +49,7 @@ bw_status bw_take(bw_tensor *out, const bw_tensor *t, const bw_tensor *index, in
     BW_TRY(bw_reshape(&flat, t, 1, &(int64_t){bw_numel(t)}));
     return bw_take(out, &flat, index, 0);
   }
-  BW_TRY(check_offsets(t, index, dim));
+  BW_TRY(bw_check_offsets("index", index, t, dim));
   bw_tensor lines = *t, offsets = *index;
   lines.ndim = offsets.ndim = t->ndim - 1 + index->ndim;
   BW_REQUIRE(lines.ndim <= BW_MAX_DIMS, "the result would have %d dimensions, past the limit of %d",
@@ -63,16 +65,26 @@ bw_status bw_take(bw_tensor *out, const bw_tensor *t, const bw_tensor *index, in
   return gather(out, &lines, t->strides[dim], &offsets);
 }
 
-bw_status bw_searchsorted(bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x, bool right) {
+bw_status bw_searchsorted_as(bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
+                             bool right, bw_dtype dtype) {
   BW_REQUIRE(sorted->ndim == 1, "sorted must have one dimension, got shape %s",
              bw_show_shape(sorted->ndim, sorted->shape).text);
   BW_TRY(bw_check_device("sorted", sorted, x->device));
+  BW_TRY(bw_check_dtype(dtype));
+  bw_scalar length = bw_integer(sorted->shape[0]);
+  BW_REQUIRE(bw_is_integer(dtype) && bw_fits(&length, dtype),
+             "dtype must be an integer dtype that holds the length %s, got %s",
+             bw_show_scalar(&length).text, bw_dtype_name(dtype));
   BW_LOCAL(wide);
   BW_LOCAL(result);
   BW_TRY(bw_as_contiguous(&wide, sorted, bw_widest(sorted->dtype)));
-  BW_TRY(bw_empty(&result, x->ndim, x->shape, BW_INT64, x->device));
+  BW_TRY(bw_empty(&result, x->ndim, x->shape, dtype, x->device));
   if (bw_numel(x) > 0) BW_TRY(bw_backend_of(x)->search(&result, &wide, x, right));
   return bw_give(out, &result);
+}
+
+bw_status bw_searchsorted(bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x, bool right) {
+  return bw_searchsorted_as(out, sorted, x, right, BW_INT64);
 }
 
 static bw_status compress(bw_tensor *out, const bw_tensor *x, const bw_tensor *mask) {

@@ -1,5 +1,14 @@
-/* For the operations whose back ends take contiguous lines. */
+/* For the operations that work on each line along a dimension. */
 #include "ops/ops.h"
+
+bw_tensor bw_beside_lines(const bw_tensor *results, int dim) {
+  bw_tensor view = *results;
+  if (dim == BW_ALL) return view;
+  view.shape[view.ndim] = view.strides[view.ndim] = 1;
+  view.ndim++;
+  bw_move_last_dim(&view, dim);
+  return view;
+}
 
 bw_status bw_lines_along(bw_tensor *lines, const bw_tensor *t, int dim, bw_dtype dtype) {
   bw_tensor moved = *t;

@@ -24,8 +24,12 @@ bw_status bw_prepare_source(bw_tensor *out, const bw_tensor *source, const bw_te
 /* t times a number, in float64. */
 bw_status bw_scale(bw_tensor *out, const bw_tensor *t, double factor);
 
+/* Checks that an argument holds offsets along `dim` of t. */
+bw_status bw_check_offsets(const char *name, const bw_tensor *offsets, const bw_tensor *t, int dim);
 /* Checks an index that has t's number of dimensions, and offsets along `dim`. */
 bw_status bw_check_index(const bw_tensor *t, const bw_tensor *index, int dim);
+/* Checks the arguments of a call that puts elements in `groups` by their ids. */
+bw_status bw_check_groups(const bw_tensor *ids, int64_t groups);
 /* For each index, the first element of the line along `dim` that it indexes. */
 bw_tensor bw_line_starts(const bw_tensor *t, const bw_tensor *index, int dim);
 
@@ -41,10 +45,12 @@ static inline bw_dtype bw_mean_dtype(const bw_tensor *t, int dim) {
 bw_status bw_largest_size(double *size, const bw_tensor *t);
 /* Whether a sum of `length` of these integers could pass int64. */
 bw_status bw_sums_could_wrap(bool *could_wrap, const bw_tensor *terms, int64_t length);
-/* Refuses int64 sums that are far from the same sums in float64. */
-bw_status bw_check_not_wrapped(const bw_tensor *sums, const bw_tensor *estimates);
-/* The same for the gap between one sum and its estimate. */
-bw_status bw_check_gap(double gap);
+/* Refuses int64 results that are far from the same results in float64. `what` is "sum" or
+ * "product". */
+bw_status bw_check_not_wrapped(const char *what, const bw_tensor *results,
+                               const bw_tensor *estimates);
+/* The same for the gap between one result and its estimate. */
+bw_status bw_check_gap(const char *what, double gap);
 
 static inline bw_status bw_check_ddof(double ddof) {
   BW_REQUIRE(isfinite(ddof), "ddof must be finite, got %s", bw_show_real(ddof).text);
@@ -61,6 +67,8 @@ typedef bw_status bw_line_statistic(bw_tensor *out, const bw_tensor *t, int dim,
 bw_status bw_without_overflow(bw_tensor *out, bw_line_statistic *find, int degree,
                               const bw_tensor *t, int dim, double ddof);
 
+/* A view of one result for each line along `dim`, which broadcasts against the lines. */
+bw_tensor bw_beside_lines(const bw_tensor *results, int dim);
 /* t with `dim` last, or flattened for BW_ALL, contiguous and in `dtype`. */
 bw_status bw_lines_along(bw_tensor *lines, const bw_tensor *t, int dim, bw_dtype dtype);
 /* A tensor with a line of `length` for each of `lines`. */

@@ -19,17 +19,18 @@ bw_status bw_sums_could_wrap(bool *could_wrap, const bw_tensor *terms, int64_t l
   return BW_OK;
 }
 
-bw_status bw_check_gap(double gap) {
-  BW_REQUIRE(fabs(gap) < BW_WRAPPED_GAP, "a sum would pass what int64 holds");
+bw_status bw_check_gap(const char *what, double gap) {
+  BW_REQUIRE(fabs(gap) < BW_WRAPPED_GAP, "a %s would pass what int64 holds", what);
   return BW_OK;
 }
 
-bw_status bw_check_not_wrapped(const bw_tensor *sums, const bw_tensor *estimates) {
+bw_status bw_check_not_wrapped(const char *what, const bw_tensor *results,
+                               const bw_tensor *estimates) {
   BW_LOCAL(gaps);
   double widest;
-  BW_TRY(bw_binary(&gaps, BW_SUBTRACT, estimates, sums));
+  BW_TRY(bw_binary(&gaps, BW_SUBTRACT, estimates, results));
   BW_TRY(bw_largest_size(&widest, &gaps));
-  return bw_check_gap(widest);
+  return bw_check_gap(what, widest);
 }
 
 /* ---- Floats ---- */
@@ -38,9 +39,8 @@ bw_status bw_check_not_wrapped(const bw_tensor *sums, const bw_tensor *estimates
 #define SAFE_SIZE 0x1p470
 
 bw_status bw_scale(bw_tensor *out, const bw_tensor *t, double factor) {
-  BW_LOCAL(constant);
-  BW_TRY(bw_constant(&constant, bw_real(factor), BW_FLOAT64, t->device));
-  return bw_binary(out, BW_MULTIPLY, t, &constant);
+  return bw_binary_with_number(out, BW_MULTIPLY, t, &(bw_scalar){.real = factor}, BW_FLOAT64,
+                               false);
 }
 
 static bw_status may_have_overflowed(bool *may_have, const bw_tensor *results, const bw_tensor *t) {

@@ -1,4 +1,4 @@
-/* Sums, means, extremes and running sums. */
+/* Sums, means and extremes. */
 #include "ops/ops.h"
 
 /* Reduces the dimensions of `lines` after the first `kept`. */
@@ -30,15 +30,20 @@ static bw_status find_lines(lines_of *lines, const bw_tensor *t, int dim, bool k
   return BW_OK;
 }
 
-bw_status bw_add_up(bw_tensor *out, bw_reduction reduction, bw_dtype type, const bw_tensor *t,
-                    int dim) {
+static bw_status add_up_as(bw_tensor *out, bw_reduction reduction, bw_dtype type,
+                           const bw_tensor *t, int dim, bw_dtype dtype) {
   lines_of lines;
   BW_TRY(find_lines(&lines, t, dim, false));
   BW_LOCAL(result);
-  BW_TRY(reduce_lines(&result, reduction, type, &lines.view, lines.kept, type));
+  BW_TRY(reduce_lines(&result, reduction, type, &lines.view, lines.kept, dtype));
   if (reduction == BW_MEAN && lines.length == 0)
     BW_TRY(bw_fill(&result, &(bw_scalar){.real = NAN}));
   return bw_give(out, &result);
+}
+
+bw_status bw_add_up(bw_tensor *out, bw_reduction reduction, bw_dtype type, const bw_tensor *t,
+                    int dim) {
+  return add_up_as(out, reduction, type, t, dim, type);
 }
 
 static bw_status float_sums(bw_tensor *out, const bw_tensor *t, int dim, double ddof) {
@@ -49,10 +54,11 @@ static bw_status means(bw_tensor *out, const bw_tensor *t, int dim, double ddof)
   return bw_add_up(out, BW_MEAN, BW_FLOAT64, t, dim);
 }
 
-static bw_status in_floats(bw_tensor *out, bw_line_statistic *find, const bw_tensor *t, int dim) {
-  BW_LOCAL(found);
-  BW_TRY(bw_without_overflow(&found, find, 1, t, dim, 0));
-  return bw_as_contiguous(out, &found, bw_mean_dtype(t, dim));
+/* Only values of float64 can overflow a sum in float64. */
+static bw_status in_floats(bw_tensor *out, bw_reduction reduction, const bw_tensor *t, int dim) {
+  if (t->dtype != BW_FLOAT64)
+    return add_up_as(out, reduction, BW_FLOAT64, t, dim, bw_mean_dtype(t, dim));
+  return bw_without_overflow(out, reduction == BW_MEAN ? means : float_sums, 1, t, dim, 0);
 }
 
 static bw_status integer_sums(bw_tensor *out, const bw_tensor *t, int dim, int64_t length) {
@@ -63,7 +69,7 @@ static bw_status integer_sums(bw_tensor *out, const bw_tensor *t, int dim, int64
   BW_TRY(bw_add_up(&sums, BW_SUM, BW_INT64, t, dim));
   if (could_wrap) {
     BW_TRY(bw_add_up(&estimates, BW_SUM, BW_FLOAT64, t, dim));
-    BW_TRY(bw_check_not_wrapped(&sums, &estimates));
+    BW_TRY(bw_check_not_wrapped("sum", &sums, &estimates));
   }
   return bw_give(out, &sums);
 }
@@ -87,9 +93,9 @@ bw_status bw_reduce(bw_tensor *out, bw_reduction reduction, const bw_tensor *t, 
              (int)reduction);
   lines_of lines;
   BW_TRY(find_lines(&lines, t, dim, bw_finds_position(reduction)));
-  if (reduction == BW_MEAN) return in_floats(out, means, t, dim);
+  if (reduction == BW_MEAN) return in_floats(out, BW_MEAN, t, dim);
   if (reduction == BW_SUM)
-    return bw_is_float(t->dtype) ? in_floats(out, float_sums, t, dim)
+    return bw_is_float(t->dtype) ? in_floats(out, BW_SUM, t, dim)
                                  : integer_sums(out, t, dim, lines.length);
 
   bw_dtype type = bw_widest(t->dtype), dtype = dim == BW_ALL ? type : t->dtype;
@@ -100,36 +106,4 @@ bw_status bw_reduce(bw_tensor *out, bw_reduction reduction, const bw_tensor *t, 
              bw_show_shape(t->ndim, t->shape).text);
   return reduce_lines(out, reduction, type, &lines.view, lines.kept,
                       bw_finds_position(reduction) ? BW_INT64 : dtype);
-}
-
-static bw_status running_sums(bw_tensor *out, const bw_tensor *t, int dim) {
-  BW_LOCAL(result);
-  BW_TRY(
-      bw_empty(&result, t->ndim, t->shape, bw_is_float(t->dtype) ? t->dtype : BW_INT64, t->device));
-  bw_tensor to = result, from = *t;
-  bw_move_dim_last(&to, dim);
-  bw_move_dim_last(&from, dim);
-  if (bw_numel(t) > 0) BW_TRY(bw_backend_of(t)->cumsum(&to, &from));
-  return bw_give(out, &result);
-}
-
-bw_status bw_cumsum(bw_tensor *out, const bw_tensor *t, int dim) {
-  if (dim == BW_ALL) {
-    BW_LOCAL(flat);
-    BW_TRY(bw_reshape(&flat, t, 1, &(int64_t){-1}));
-    return bw_cumsum(out, &flat, 0);
-  }
-  BW_TRY(bw_check_dim(t, dim));
-  BW_LOCAL(sums);
-  bool could_wrap = false;
-  if (!bw_is_float(t->dtype)) BW_TRY(bw_sums_could_wrap(&could_wrap, t, t->shape[dim]));
-  BW_TRY(running_sums(&sums, t, dim));
-  if (could_wrap) {
-    BW_LOCAL(floats);
-    BW_LOCAL(estimates);
-    BW_TRY(bw_convert(&floats, t, BW_FLOAT64));
-    BW_TRY(running_sums(&estimates, &floats, dim));
-    BW_TRY(bw_check_not_wrapped(&sums, &estimates));
-  }
-  return bw_give(out, &sums);
 }

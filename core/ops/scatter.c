@@ -62,7 +62,7 @@ static bw_status add_integers(const bw_tensor *t, const bw_tensor *index, const 
   BW_TRY(bw_sums_could_wrap(&could_wrap, values, index->shape[dim]));
   if (could_wrap || t->dtype == BW_INT64) {
     BW_TRY(add_to_copy(&estimates, BW_FLOAT64, t, index, values, dim));
-    BW_TRY(bw_check_not_wrapped(&sums, &estimates));
+    BW_TRY(bw_check_not_wrapped("sum", &sums, &estimates));
   }
   return bw_copy(t, &sums);
 }

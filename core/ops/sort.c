@@ -38,12 +38,15 @@ bw_status bw_topk(bw_tensor *values, bw_tensor *offsets, const bw_tensor *t, int
   return bw_give(values, &restored);
 }
 
-bw_status bw_group(bw_tensor *order, bw_tensor *offsets, const bw_tensor *ids, int64_t groups) {
+bw_status bw_check_groups(const bw_tensor *ids, int64_t groups) {
   BW_REQUIRE(!bw_is_float(ids->dtype), "ids must have an integer or bool dtype, got %s",
              bw_dtype_name(ids->dtype));
   BW_REQUIRE(groups >= 0, "groups must not be negative, got %s", bw_show_integer(groups).text);
-  BW_TRY(bw_check_bin_limit("groups", (double)groups));
+  return bw_check_bin_limit("groups", (double)groups);
+}
 
+bw_status bw_group(bw_tensor *order, bw_tensor *offsets, const bw_tensor *ids, int64_t groups) {
+  BW_TRY(bw_check_groups(ids, groups));
   BW_LOCAL(flat);
   BW_LOCAL(sorted);
   BW_LOCAL(starts);

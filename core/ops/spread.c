@@ -1,16 +1,6 @@
 /* Variances and standard deviations. They take two passes, so that the squares do not cancel. */
 #include "ops/ops.h"
 
-/* A view of one result for each line along `dim`, which broadcasts against the lines. */
-static bw_tensor beside_lines(const bw_tensor *results, int dim) {
-  bw_tensor view = *results;
-  if (dim == BW_ALL) return view;
-  view.shape[view.ndim] = view.strides[view.ndim] = 1;
-  view.ndim++;
-  bw_move_last_dim(&view, dim);
-  return view;
-}
-
 /* For each line, the integer between its extremes that is nearest to 0. Subtracting that from the
  * line cannot overflow. */
 static bw_status find_origins(bw_tensor *origins, const bw_tensor *t, int dim) {
@@ -35,7 +25,7 @@ static bw_status near_zero(bw_tensor *out, const bw_tensor *t, int dim) {
   }
   BW_LOCAL(origins);
   BW_TRY(find_origins(&origins, t, dim));
-  bw_tensor beside = beside_lines(&origins, dim);
+  bw_tensor beside = bw_beside_lines(&origins, dim);
   return bw_binary(out, BW_SUBTRACT, t, &beside);
 }
 
@@ -52,7 +42,7 @@ static bw_status mean_square(bw_tensor *out, const bw_tensor *t, int dim) {
   BW_LOCAL(roundings);
   BW_LOCAL(squares);
   BW_TRY(bw_add_up(&means, BW_MEAN, BW_FLOAT64, t, dim));
-  bw_tensor centers = beside_lines(&means, dim);
+  bw_tensor centers = bw_beside_lines(&means, dim);
   BW_TRY(bw_binary(&deviations, BW_SUBTRACT, t, &centers));
   BW_TRY(bw_add_up(&roundings, BW_MEAN, BW_FLOAT64, &deviations, dim));
   BW_TRY(square_in_place(&deviations));

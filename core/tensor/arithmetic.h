@@ -51,6 +51,11 @@ BW_INLINE int64_t bw_apply_integer(bw_op op, int64_t a, int64_t b) {
   case BW_POWER: return bw_integer_power(wrapping_a, wrapping_b);
   case BW_MINIMUM: return bw_min(a, b);
   case BW_MAXIMUM: return bw_max(a, b);
+  case BW_BITWISE_AND: return a & b;
+  case BW_BITWISE_OR: return a | b;
+  case BW_BITWISE_XOR: return a ^ b;
+  case BW_LEFT_SHIFT: return wrapping_b < 64 ? (int64_t)(wrapping_a << b) : 0;
+  case BW_RIGHT_SHIFT: return a >> (wrapping_b < 64 ? b : 63);
   case BW_NEGATE: return (int64_t)(0 - wrapping_a);
   case BW_ABS: return a < 0 ? (int64_t)(0 - wrapping_a) : a;
   case BW_SIGN: return (a > 0) - (a < 0);
@@ -101,10 +106,18 @@ BW_INLINE bw_wide bw_apply(bw_op op, bw_dtype type, bw_wide a, bw_wide b) {
   return result;
 }
 
+/* The sum or the product of no values. */
+BW_INLINE bw_wide bw_identity(bw_op op, bw_dtype type) {
+  bw_wide identity = {op == BW_MULTIPLY};
+  if (bw_is_float(type)) identity.real = op == BW_MULTIPLY;
+  return identity;
+}
+
 /* ---- Overflow ---- */
 
 /* What an operation that gives int64 would give in float64. */
 BW_INLINE double bw_estimate_result(bw_op op, double a, double b) {
+  if (op == BW_LEFT_SHIFT) return a * pow(2, b);
   return op == BW_POWER ? pow(a, b) : bw_apply_real(op, a, b);
 }
 
@@ -124,7 +137,8 @@ BW_INLINE bool bw_has_no_result(const bw_operation *operation, int64_t a, int64_
   bw_op op = operation->op;
   if (op == BW_FLOOR_DIVIDE)
     return b == -1 && a == INT64_MIN >> (64 - 8 * bw_size_of(operation->type));
-  return (op == BW_POWER && b < 0) ||
+  if (bw_refuses_negatives(op) && b < 0) return true;
+  return op != BW_RIGHT_SHIFT &&
          fabs(bw_estimate_result(op, (double)a, (double)b) - (double)result) >= BW_WRAPPED_GAP;
 }
 

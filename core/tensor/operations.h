@@ -18,6 +18,11 @@ typedef enum { BW_GIVES_SAME, BW_GIVES_INT64, BW_GIVES_FLOAT64, BW_GIVES_BOOL } 
   ENTRY(BW_REMAINDER, mod, 2, BW_GIVES_SAME)                                                       \
   ENTRY(BW_MINIMUM, minimum, 2, BW_GIVES_SAME)                                                     \
   ENTRY(BW_MAXIMUM, maximum, 2, BW_GIVES_SAME)                                                     \
+  ENTRY(BW_BITWISE_AND, bitwise_and, 2, BW_GIVES_SAME)                                             \
+  ENTRY(BW_BITWISE_OR, bitwise_or, 2, BW_GIVES_SAME)                                               \
+  ENTRY(BW_BITWISE_XOR, bitwise_xor, 2, BW_GIVES_SAME)                                             \
+  ENTRY(BW_LEFT_SHIFT, bitwise_left_shift, 2, BW_GIVES_INT64)                                      \
+  ENTRY(BW_RIGHT_SHIFT, bitwise_right_shift, 2, BW_GIVES_SAME)                                     \
   ENTRY(BW_PRODUCT_ERROR, product_error, 2, BW_GIVES_FLOAT64)                                      \
   ENTRY(BW_NEGATE, unm, 1, BW_GIVES_INT64)                                                         \
   ENTRY(BW_ABS, abs, 1, BW_GIVES_INT64)                                                            \
@@ -93,6 +98,13 @@ BW_INLINE bw_op_facts bw_facts_of(bw_op op) {
 
 BW_INLINE bool bw_is_predicate(bw_op op) { return bw_facts_of(op).rule == BW_GIVES_BOOL; }
 
+BW_INLINE bool bw_is_shift(bw_op op) { return op == BW_LEFT_SHIFT || op == BW_RIGHT_SHIFT; }
+
+BW_INLINE bool bw_is_bitwise(bw_op op) { return op >= BW_BITWISE_AND && op <= BW_RIGHT_SHIFT; }
+
+/* Whether an integer operation has no result if its second operand is below 0. */
+BW_INLINE bool bw_refuses_negatives(bw_op op) { return op == BW_POWER || bw_is_shift(op); }
+
 /* Whether it is one of BW_FUNCTIONS, on floats. */
 BW_INLINE bool bw_calls_function(bw_op op, bw_dtype type) {
 #define BW_OR_IS(listed, ...) || op == (listed)
@@ -115,7 +127,7 @@ static inline bw_operation bw_unchecked(bw_op op, bw_dtype type) {
 }
 
 /* A unary operation is given its operand's dtype twice. */
-bw_operation bw_plan_operation(bw_op op, bw_dtype a, bw_dtype b);
-bw_status bw_check_operand_count(bw_op op, int count);
+bw_status bw_plan_operation(bw_operation *plan, bw_op op, int operand_count, bw_dtype a,
+                            bw_dtype b);
 /* Fails, and says why these integers have no result. */
 bw_status bw_refuse_operands(const bw_operation *operation, int64_t a, int64_t b);

@@ -41,6 +41,22 @@ bw_status bw_transpose(bw_tensor *out, const bw_tensor *t, int dim1, int dim2) {
   return share(out, &view);
 }
 
+bw_status bw_diagonal(bw_tensor *out, const bw_tensor *t, int64_t offset, int dim1, int dim2) {
+  BW_TRY(bw_check_dim(t, dim1));
+  BW_TRY(bw_check_dim(t, dim2));
+  BW_REQUIRE(dim1 != dim2, "the two dimensions of a diagonal must differ");
+  offset = bw_clamp(offset, -t->shape[dim1], t->shape[dim2]);
+  int64_t row = bw_max(-offset, 0), column = bw_max(offset, 0);
+  int64_t length = bw_min(t->shape[dim1] - row, t->shape[dim2] - column);
+  bw_tensor view = *t;
+  bw_narrow(&view, dim1, row, length);
+  bw_narrow(&view, dim2, column, length);
+  view.strides[dim1] += view.strides[dim2];
+  bw_drop_dim(&view, dim2);
+  bw_move_dim_last(&view, dim1 - (dim1 > dim2));
+  return share(out, &view);
+}
+
 bw_status bw_flip(bw_tensor *out, const bw_tensor *t, int dim) {
   BW_TRY(bw_check_dim(t, dim));
   bw_tensor view = *t;

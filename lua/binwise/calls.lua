@@ -7,13 +7,13 @@ errors.public("require", memory.call)(native.C.bw_check_environment)
 
 require("binwise.tensor")
 
----@class binwise: binwise.make, binwise.elementwise, binwise.expr, binwise.frame, binwise.index, binwise.sort, binwise.exchange, binwise.random, binwise.settings, binwise.histogram, binwise.bincount, binwise.math_int_bincount, binwise.accumulator, binwise.uhi, binwise.npy, binwise.npz, binwise.safetensors, binwise.csv
+---@class binwise: binwise.make, binwise.elementwise, binwise.expr, binwise.frame, binwise.search, binwise.sort, binwise.exchange, binwise.random, binwise.settings, binwise.histogram, binwise.bincount, binwise.segment_sum, binwise.math_int_bincount, binwise.accumulator, binwise.uhi, binwise.npy, binwise.npz, binwise.safetensors, binwise.csv
 local bw = {}
 
 for _, module in ipairs({
   "tensor.make",
   "tensor.elementwise",
-  "tensor.index",
+  "tensor.search",
   "tensor.sort",
   "tensor.exchange",
   "expr",
@@ -21,6 +21,7 @@ for _, module in ipairs({
   "settings",
   "counting.histogram",
   "counting.bincount",
+  "counting.segment_sum",
   "counting.math_int_bincount",
   "accumulator",
   "accumulator.uhi.read",

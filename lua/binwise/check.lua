@@ -238,18 +238,45 @@ function check.optional_dim(t, dim)
   return type(dim) == "nil" and native.ALL or check.position("dim", dim, t._ndim)
 end
 
----Sorts out `([dim [, options]])`, where dim may be left out before the options.
+---Sorts out `([dim [, options]])`, where dim may be left out before the options, or be one of them.
+---A table with a first entry is an array of dimensions.
 ---@param dim any
 ---@param options any
 ---@param check_options fun(options: any): table<string, any>
 ---@return any dim
 ---@return table<string, any> options
 function check.dim_and_options(dim, options, check_options)
-  if type(dim) == "table" and type(options) == "nil" then return nil, check_options(dim) end
-  if type(options) ~= "table" and type(options) ~= "nil" then
+  if type(dim) == "table" and type(options) == "nil" and type(dim[1]) == "nil" then
+    dim, options = nil, dim
+  elseif type(options) ~= "table" and type(options) ~= "nil" then
     fail("it takes only a table of options after dim, got %s as an extra argument", show(options))
   end
-  return dim, check_options(options)
+  options = check_options(options)
+  if type(options.dim) == "nil" then return dim, options end
+  if type(dim) ~= "nil" then fail("dim is given twice, as an argument and as an option") end
+  return options.dim, options
+end
+
+local dim_option = check.options("dim")
+
+---The dimension of a call that takes `dim` or `{ dim = dim }`, and no other option.
+---@param value any
+---@return any
+function check.lone_dim(value) return (check.dim_and_options(value, nil, dim_option)) end
+
+---An array of distinct dimensions of t, as C counts them.
+---@param name string
+---@param t binwise.Tensor
+---@param value any
+---@return integer[]
+function check.dims(name, t, value)
+  local dims, is_named = {}, {}
+  for k, dim in ipairs(check.array(name, value)) do
+    dims[k] = check.position(name, dim, t._ndim)
+    if is_named[dims[k]] then fail("%s names the dimension %d twice", name, dims[k] + 1) end
+    is_named[dims[k]] = true
+  end
+  return dims
 end
 
 ---The bw_edge_rule that the option `decimal_edges` asks for.

@@ -39,6 +39,18 @@ keys.count = interpreted(function(set)
   return count
 end)
 
+---The same for all the tables in an array, added up.
+---@type fun(sets: table[]): integer
+keys.count_in_all = interpreted(function(sets)
+  local count = 0
+  for i = 1, #sets do
+    for _ in next, sets[i] do
+      count = count + 1
+    end
+  end
+  return count
+end)
+
 ---A key of `set` that `known` lacks, or nil if there is none.
 ---@type fun(set: table, known: table): any
 keys.unknown = interpreted(function(set, known)

@@ -56,6 +56,19 @@ function Random:integers(shape, low, high, dtype)
   )
 end
 
+---The int64 from 0 to `n - 1`, in a random order.
+---@param n integer
+---@return binwise.Tensor
+function Random:permutation(n)
+  if check.integer("n", n) < 0 then
+    errors.fail("n must not be negative, got %s", errors.show(n))
+  end
+  local keys = self:integers(n, 0, 2 ^ 62)
+  local order = keys:argsort()
+  keys:release()
+  return order
+end
+
 errors.publish_methods(
   Random,
   "a generator",

@@ -9,9 +9,12 @@
 #include "cpu/loops/patterns.h"
 #include "cpu/loops/profile.h"
 #include "cpu/loops/reduce.h"
+#include "cpu/loops/segments.h"
+#include "cpu/loops/short_lines.h"
 #include "cpu/loops/slots.h"
 #include "cpu/loops/softmax.h"
 #include "cpu/loops/sort_keys.h"
+#include "cpu/loops/sorting_network.h"
 #include "cpu/loops/survey.h"
 
 static bw_fused_kernel *no_fused_kernel(const bw_prepared_axis *axes, int axis_count) {
@@ -28,11 +31,15 @@ static const bw_kernels plain_loops = {
     .space = space,
     .extremes = extremes,
     .sum = sum,
-    .add_terms = add_terms,
+    .reduce_lines = reduce_lines,
+    .reduce_across = reduce_across,
     .survey = survey,
     .exponentials = exponentials,
     .softmax = softmax,
     .load_keys = load_keys,
+    .encode_keys = encode_keys,
+    .decode_keys = decode_keys,
+    .sort_by_network = sort_by_network,
     .lane_minima = lane_minima,
     .argsort_few = argsort_few,
     .keep_inside = keep_inside,
@@ -50,6 +57,7 @@ static const bw_kernels plain_loops = {
     .count_halfwords = count_halfwords,
     .add_samples = add_samples,
     .add_many_weights = add_many_weights,
+    .add_segments = add_segments,
     .merge = merge,
     .fused_kernel = no_fused_kernel,
 };

@@ -21,6 +21,7 @@ BW_INLINE void map_span(bw_op op, bw_dtype type, void *out, const void *a, const
 
 BW_INLINE void map_run(bw_op op, bw_dtype type, void *out, const void *a, const void *b, int n,
                        bw_prefetch_queue *queue) {
+  if (bw_is_bitwise(op) && bw_is_float(type)) return; /* it has been refused, and needs no loop */
   const int64_t span = BYTES_PER_TURN / bw_size_of(type);
   int64_t i = 0;
   for (; i + span <= n; i += span) {

@@ -68,11 +68,6 @@ BW_INLINE void add_term(double *value, double *error, double term) {
   *error = sum.error;
 }
 
-static void add_terms(double *values, double *errors, const double *terms, int n) {
-#pragma omp simd
-  for (int i = 0; i < n; i++) add_term(&values[i], &errors[i], terms[i]);
-}
-
 /* A float32 term leaves 29 bits to spare, so those need no compensation. */
 BW_INLINE void add_real(double *value, double *error, bw_dtype type, const void *x, int64_t i) {
   if (type == BW_FLOAT32)
@@ -105,9 +100,26 @@ BW_INLINE void sum_integers(bw_wide *total, bw_dtype type, const void *x, int64_
   total->integer = (int64_t)sum;
 }
 
+/* Each lane counts in one byte, for as long as that cannot overflow. */
+static void count_truths(bw_wide *total, const uint8_t *x, int64_t n) {
+  enum { LANES = 64, RUN = LANES * 252 };
+  int64_t start = 0;
+  for (int64_t part; (part = bw_min(RUN, n - start) / BW_PARTS / LANES * LANES) > 0;
+       start += BW_PARTS * part) {
+    uint8_t counts[LANES] = {0};
+    for (const uint8_t *next = x + start; next < x + start + part; next += LANES) {
+#pragma omp simd
+      for (int j = 0; j < LANES; j++)
+        for (int k = 0; k < BW_PARTS; k++) counts[j] += next[k * part + j] != 0;
+    }
+    sum_integers(total, BW_UINT8, counts, LANES);
+  }
+  sum_integers(total, BW_BOOL, x + start, n - start);
+}
+
 static void sum(bw_sum_lanes *lanes, bw_dtype type, const void *x, int64_t n) {
   switch (type) {
-  case BW_BOOL: sum_integers(lanes->values, BW_BOOL, x, n); break;
+  case BW_BOOL: count_truths(lanes->values, x, n); break;
   case BW_UINT8: sum_integers(lanes->values, BW_UINT8, x, n); break;
   case BW_INT32: sum_integers(lanes->values, BW_INT32, x, n); break;
   case BW_INT64: sum_integers(lanes->values, BW_INT64, x, n); break;

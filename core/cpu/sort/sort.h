@@ -1,10 +1,19 @@
-/* Ordering one line, or a part of it. Each function returns false if memory ran out. */
+/* Ordering one line, or a part of it. */
 #pragma once
 
 #include "cpu/sort/keys.h"
 
-/* Writes the line's elements in order, in its dtype. */
-bool bw_sort_line(void *out, bw_line line, bool descending);
+/* The dtype of keys that are as wide as the elements, which have 32 or 64 bits. */
+static inline bw_dtype bw_key_type(bw_dtype dtype) {
+  return bw_size_of(dtype) == sizeof(int32_t) ? BW_INT32 : BW_INT64;
+}
+
+/* Writes such elements in order, but every zero as +0, and says whether one was -0. It needs
+ * bw_vqsort. */
+bool bw_quicksort_line(void *out, bw_keys keys, int workers);
+
+/* ---- These return false if memory ran out ---- */
+
 /* Writes the offsets of the line's elements, in the order of the elements. */
 bool bw_argsort_line(int64_t *order, bw_line line, bool descending);
 

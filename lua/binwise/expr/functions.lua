@@ -26,7 +26,7 @@ local named, operators = {}, {}
 local function is_constant(value) return type(value) == "boolean" or check.is_number(value) end
 
 -- Constants give a constant, which then takes its partner's dtype as any Lua number does.
-local function folding(call)
+local function folding(call, wants_integers)
   return function(first, ...)
     local all_constant, any_expr, any_boxed = true, false, false
     for _, operand in ipairs({ first, ... }) do
@@ -34,7 +34,7 @@ local function folding(call)
       any_expr, any_boxed = any_expr or node.is_expr(operand), any_boxed or check.is_boxed(operand)
     end
     if not all_constant then return call(any_expr and first or lazy.expression("x", first), ...) end
-    local is_integer = any_boxed and check.is_whole(first)
+    local is_integer = (any_boxed or wants_integers) and check.is_whole(first)
     return call(from_lua.convert("x", first, nil, is_integer), ...):item()
   end
 end
@@ -48,7 +48,8 @@ end
 
 for _, name in ipairs(keys.names(operations.methods)) do
   local call, count = operations.methods[name], operations.operand_counts[name]
-  named[name] = { operand_count = count, call = folding(count == 2 and call or as_method(call)) }
+  call = folding(count == 2 and call or as_method(call), name:find("^bitwise_") ~= nil)
+  named[name] = { operand_count = count, call = call }
 end
 
 named.where = { operand_count = 3, call = folding(operations.where) }

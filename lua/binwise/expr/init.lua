@@ -7,6 +7,7 @@ local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
 local keys = require("binwise.keys")
 local lazy = require("binwise.expr.lazy")
+local masks = require("binwise.tensor.masks")
 local native = require("binwise.native")
 local node = require("binwise.expr.node")
 local operations = require("binwise.expr.operations")
@@ -85,6 +86,7 @@ define_operator("tostring", function(e) return e._text end)
 define_operator("newindex", refuse_writing, "set")
 
 local element_of = errors.public("get", function(e, i)
+  if masks.is_mask(i) then return masks.get(as_tensor(e), i) end
   if e._ndim == 0 then fail("an expression of no dimensions has no position %s", errors.show(i)) end
   local part = node.select(node.numeric("self", e), 0, check.position("position", i, #e))
   return part._ndim == 0 and node.eval(part):item() or part._ndim > 0 and part

@@ -86,6 +86,18 @@ function lazy.counted(x, options, for_indexes)
     lazy.where(options.where, x._device)
 end
 
+---Calls a function that makes expressions and returns none. They are let go of at once, so that
+---releasing a tensor that they read still frees it.
+---@generic T
+---@param body fun(): T
+---@return T
+function lazy.briefly(body)
+  local made = {}
+  local result = node.recording(made, body)
+  node.release(made)
+  return result
+end
+
 -- Points
 
 ---Each entry is a tensor or an expression.

@@ -18,6 +18,10 @@ local KEEPS_DTYPE = {
   [C.BW_FLOOR_DIVIDE] = true,
   [C.BW_MINIMUM] = true,
   [C.BW_MAXIMUM] = true,
+  [C.BW_BITWISE_AND] = true,
+  [C.BW_BITWISE_OR] = true,
+  [C.BW_BITWISE_XOR] = true,
+  [C.BW_RIGHT_SHIFT] = true,
 }
 local COMPARES =
   { [C.BW_EQUAL] = true, [C.BW_NOT_EQUAL] = true, [C.BW_LESS] = true, [C.BW_LESS_EQUAL] = true }
@@ -113,7 +117,15 @@ local function gives_time(op, a, b)
   return (op == C.BW_MINIMUM or op == C.BW_MAXIMUM) and (is_time(a) or is_time(b))
 end
 
+local function with_number(op, t, number, number_is_first)
+  local dtype = weak_dtype(number, t, not KEEPS_DTYPE[op])
+  local scalar = check.scalar("value", number)
+  return core.make(C.bw_binary_with_number, op, t, scalar, dtype.code, number_is_first)
+end
+
 local function binary(op, a, b)
+  if type(b) == "number" and core.is_tensor(a) then return with_number(op, a, b, false) end
+  if type(a) == "number" and core.is_tensor(b) then return with_number(op, b, a, true) end
   local device, widens = from_lua.device_among(a, b), not KEEPS_DTYPE[op]
   if not (is_expr(a) or is_expr(b)) then
     return core.make(C.bw_binary, op, tensor_operands(a, b, device, widens))
@@ -125,15 +137,16 @@ end
 
 local function unary(op, x)
   if is_expr(x) then return node.operation(op, lazy_numbers("the operand", x)) end
-  return core.make(C.bw_unary, op, x)
+  return core.make(C.bw_unary, op, from_lua.argument("the operand", x))
 end
 
----By name. The first operand of a method is a tensor or an expression.
+---By name.
 ---@class binwise.operations
 ---@field operators table<string, function> for metatables
 ---@field methods table<string, function>
 ---@field operand_counts table<string, integer> of both
-local operations = { operators = {}, methods = {}, operand_counts = { gt = 2, ge = 2, clamp = 3 } }
+local operations =
+  { operators = {}, methods = {}, operand_counts = { gt = 2, ge = 2, clamp = 3, bitwise_not = 1 } }
 local methods = operations.methods
 
 local IS_OPERATOR =
@@ -155,6 +168,24 @@ function methods:gt(other) return methods.lt(other, self) end
 
 function methods:ge(other) return methods.le(other, self) end
 
+-- Where bits are wanted, a Lua array is read as integers.
+local function as_bits(value, partner)
+  if type(value) ~= "table" then return value end
+  return from_lua.argument("an operand", value, from_lua.device_among(partner), true)
+end
+
+for name in ("and or xor left_shift right_shift"):gmatch("%S+") do
+  local method = methods["bitwise_" .. name]
+  methods["bitwise_" .. name] = function(a, b) return method(as_bits(a, b), as_bits(b, a)) end
+end
+
+function methods:bitwise_not()
+  local x = is_expr(self) and self or from_lua.argument("the operand", self, nil, true)
+  local dtype = core.dtype_of(x)
+  if dtype == dtypes.bool then return methods.logical_not(x) end
+  return methods.bitwise_xor(x, dtype.least == 0 and dtype.limit - 1 or -1)
+end
+
 -- From this many elements, one pass repays the making of an expression.
 local LEAST_FUSED = 2 ^ 16
 
@@ -168,6 +199,7 @@ local function clamp_in_one_pass(t, lo, hi)
 end
 
 function methods:clamp(lo, hi)
+  self = is_expr(self) and self or from_lua.argument("the operand", self)
   local dtype, result = core.dtype_of(self), self
   -- A bound that no element can pass need not fit the dtype.
   if dtype.least and check.is_whole(lo) and tonumber(lo) < dtype.least then lo = nil end

@@ -28,6 +28,7 @@ local DTYPES = {
 local OTHER_FILES = {
   { "version ", "a Git LFS pointer; fetch the real file with git lfs pull" },
   { "PK\3\4", "a zip archive, as .npz files and PyTorch's checkpoints are" },
+  { "{", "JSON; the index of a sharded model is read by its path, which must end in .json" },
   { "GGUF", "a GGUF file" },
   { "\147NUMPY", "a .npy file" },
 }
@@ -209,21 +210,7 @@ local function map_tensors(source, entries)
   return tensors
 end
 
-local load_options = check.options("names", "mmap")
-
----@class binwise.SafetensorsOptions
----@field names? string[] those to load; all by default
----@field mmap? boolean a mapped file is copy-on-write, and must not change while a tensor is in use
-
----The tensors of a file, by name.
----@param path string|binwise.Reader
----@param options? binwise.SafetensorsOptions
----@return table<string, binwise.Tensor> tensors
----@return table<string, string> metadata
-function bw.load_safetensors(path, options)
-  options = load_options(options)
-  local chosen, mapped = elements.chosen_names(options.names), check.boolean("mmap", options.mmap)
-  if mapped then check.c_string("path", path) end
+local function load_file(path, chosen, mapped)
   local metadata
   local tensors = files.reading(path, function(source)
     local header, size = read_header(source), source:size()
@@ -237,6 +224,73 @@ function bw.load_safetensors(path, options)
     return (mapped and map_tensors or read_tensors)(source, entries)
   end)
   return tensors, metadata
+end
+
+-- The file of each tensor. An index may be a stranger's, so it can name only files beside itself.
+local function read_index(source)
+  local text = source:read(LONGEST_HEADER + 1)
+  if #text > LONGEST_HEADER then fail("an index must not be longer than 100 MB") end
+  local index = json.decode(text)
+  local shards = json.is_object(index) and index.weight_map
+  if not json.is_object(shards) then
+    fail("this is no index of .safetensors files, as it has no object weight_map")
+  end
+  for _, name in ipairs(keys.names(shards)) do
+    local file = shards[name]
+    if type(file) ~= "string" or not file:find("^[^/%z]+$") or file:find("^%.%.?$") then
+      fail(
+        "the file of the tensor %s must be a name in the index's folder, got %s",
+        show(name),
+        show(file)
+      )
+    end
+  end
+  return shards
+end
+
+local function copy_entries(into, from)
+  for _, key in ipairs(keys.names(from)) do
+    into[key] = from[key]
+  end
+end
+
+local function load_shards(path, chosen, mapped)
+  local shards = files.reading(path, function(source)
+    local listed = read_index(source)
+    elements.check_found(chosen, listed)
+    return listed
+  end)
+  local names_by_file, tensors, metadata = {}, {}, {}
+  for _, name in ipairs(keys.names(chosen or shards)) do
+    names_by_file[shards[name]] = names_by_file[shards[name]] or {}
+    names_by_file[shards[name]][name] = true
+  end
+  for _, file in ipairs(keys.names(names_by_file)) do
+    local own, own_metadata =
+      load_file((path:match("^.*/") or "") .. file, names_by_file[file], mapped)
+    copy_entries(tensors, own)
+    copy_entries(metadata, own_metadata)
+  end
+  return tensors, metadata
+end
+
+local load_options = check.options("names", "mmap")
+
+---@class binwise.SafetensorsOptions
+---@field names? string[] those to load; all by default
+---@field mmap? boolean a mapped file is copy-on-write, and must not change while a tensor is in use
+
+---The tensors of a file, by name. A path that ends in .json is the index of a model in several files.
+---@param path string|binwise.Reader
+---@param options? binwise.SafetensorsOptions
+---@return table<string, binwise.Tensor> tensors
+---@return table<string, string> metadata
+function bw.load_safetensors(path, options)
+  options = load_options(options)
+  local chosen, mapped = elements.chosen_names(options.names), check.boolean("mmap", options.mmap)
+  if mapped then check.c_string("path", path) end
+  local is_index = type(path) == "string" and path:lower():find("%.json$")
+  return (is_index and load_shards or load_file)(path, chosen, mapped)
 end
 
 return bw

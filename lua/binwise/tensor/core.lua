@@ -138,8 +138,12 @@ function core.length(t, d)
   return tonumber(t._shape[d]) --[[@as integer]]
 end
 
+-- Shapes and strides are arrays that print their numbers.
+local Printed = { __tostring = function(list) return "{" .. table.concat(list, ", ") .. "}" end }
+function Printed.__concat(a, b) return tostring(a) .. tostring(b) end
+
 local function list(numbers, count)
-  local listed = {}
+  local listed = setmetatable({}, Printed)
   for d = 1, count do
     listed[d] = tonumber(numbers[d - 1])
   end

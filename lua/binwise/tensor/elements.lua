@@ -1,17 +1,20 @@
 -- Reading and writing elements.
 local ffi = require("ffi")
+local new_table = require("table.new")
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local dtypes = require("binwise.dtypes")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
 local handle = require("binwise.handle")
+local masks = require("binwise.tensor.masks")
 local memory = require("binwise.memory")
 local native = require("binwise.native")
 local node = require("binwise.expr.node")
 
 local C, fail = native.C, errors.fail
 local Scalar, Position = ffi.typeof("bw_scalar"), ffi.typeof("int64_t[16]")
+local Reals, Integers = ffi.typeof("double[?]"), ffi.typeof("int64_t[?]")
 
 ---@class binwise.Tensor
 local Tensor = core.Tensor
@@ -56,15 +59,28 @@ function Tensor:item()
   return read(self, Position())
 end
 
-local function nest(shape, depth, element, offset)
-  local list, length = {}, shape[depth]
+local function list_values(values, first, length, dtype)
+  local list = new_table(length, 0)
   for i = 1, length do
-    local inner = offset * length + i - 1
-    if depth == #shape then
-      list[i] = element(inner)
+    local value = values[first + i - 1]
+    if dtype == dtypes.bool then
+      list[i] = value ~= 0
     else
-      list[i] = nest(shape, depth + 1, element, inner)
+      list[i] = dtype.is_float and value or check.unbox(value)
     end
+  end
+  return list
+end
+
+-- The array at that depth which comes `number`th, counted from 0.
+local function nest(t, values, depth, number)
+  local length = core.length(t, depth)
+  if depth == t._ndim - 1 then
+    return list_values(values, number * length, length, core.dtype_of(t))
+  end
+  local list = new_table(length, 0)
+  for i = 1, length do
+    list[i] = nest(t, values, depth + 1, number * length + i - 1)
   end
   return list
 end
@@ -72,28 +88,20 @@ end
 ---The elements as nested arrays; with no dimensions, the element itself.
 ---@return any
 function Tensor:totable()
-  local shape, entries = self:shape(), 1
-  if #shape == 0 then return self:item() end
-  for _, length in ipairs(shape) do
-    entries = entries * length
+  if self._ndim == 0 then return self:item() end
+  local entries = 1
+  for d = 0, self._ndim - 1 do
+    entries = entries * core.length(self, d)
     if entries > from_lua.MOST_ENTRIES then
-      fail("the shape {%s} is past the limit of 2^27 entries in a table", table.concat(shape, ","))
+      fail(
+        "the shape {%s} is past the limit of 2^27 entries in a table",
+        table.concat(self:shape(), ",")
+      )
     end
   end
-  local dtype = core.dtype_of(self)
-  local wide = core.on_device(self, native.CPU):cast(dtype.is_float and "float64" or "int64")
-  local values = wide:data()
-  local nans = dtype.is_float and wide:isnan()
-  local is_nan = nans and nans:data()
-  local nested = nest(shape, 1, function(offset)
-    if dtype == dtypes.bool then return values[offset] ~= 0 end
-    if not is_nan then return check.unbox(values[offset]) end
-    -- LuaJIT would take the payload of a NaN for a type tag, so none may be loaded.
-    return is_nan[offset] == 0 and values[offset] or 0 / 0
-  end, 0)
-  wide:release()
-  if nans then nans:release() end
-  return nested
+  local values = core.dtype_of(self).is_float and Reals(entries) or Integers(entries)
+  memory.call(C.bw_get_all, values, self)
+  return nest(self, values, 0, 0)
 end
 
 ---@param value binwise.Number|boolean
@@ -123,12 +131,15 @@ local function row_of(t, i)
 end
 
 core.define_operator("index", function(t, i)
+  if masks.is_mask(i) then return masks.get(t, i) end
   if t._ndim == 1 then return read(t, fill_position(Position(), t, 0, i)) end
   return row_of(t, i)
 end, "get")
 
 core.define_operator("newindex", function(t, i, value)
-  if type(value) == "table" or core.is_tensor(value) or node.is_expr(value) then
+  if masks.is_mask(i) then
+    masks.set(t, i, value)
+  elseif type(value) == "table" or core.is_tensor(value) or node.is_expr(value) then
     row_of(t, i):copy(value)
   elseif t._ndim == 1 then
     t:set(i, value)

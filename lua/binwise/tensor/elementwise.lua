@@ -1,8 +1,10 @@
 -- Gives tensors the operators and the other elementwise calls.
+local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
 local keys = require("binwise.keys")
+local lazy = require("binwise.expr.lazy")
 local native = require("binwise.native")
 local operations = require("binwise.expr.operations")
 
@@ -23,6 +25,12 @@ local operations = require("binwise.expr.operations")
 ---@field floor_divide binwise.Binary the quotient that goes with `%`; an integer divided by 0 gives 0
 ---@field atan2 binwise.Binary the angle of the point (other, self)
 ---@field hypot binwise.Binary
+---@field bitwise_and binwise.Binary
+---@field bitwise_or binwise.Binary
+---@field bitwise_xor binwise.Binary
+---@field bitwise_left_shift binwise.Binary gives int64, and passing that is an error
+---@field bitwise_right_shift binwise.Binary
+---@field bitwise_not binwise.Unary
 ---@field clamp fun(self: binwise.Tensor, lo?: binwise.ExprLike, hi?: binwise.ExprLike): binwise.Tensor
 ---@field logical_not binwise.Unary
 ---@field isnan binwise.Unary
@@ -54,7 +62,9 @@ local operations = require("binwise.expr.operations")
 ---@field acosh binwise.Unary
 ---@field atanh binwise.Unary
 local Tensor = core.Tensor
+---Each of those methods is a function here too.
 ---@class binwise.elementwise
+---@field [string] fun(x: binwise.ExprLike, ...: binwise.ExprLike?): binwise.Tensor
 local bw = {}
 
 for _, event in ipairs(keys.names(operations.operators)) do
@@ -63,7 +73,7 @@ end
 
 errors.refuse_extra_arguments(operations.methods, "log round floor_divide atan")
 for _, name in ipairs(keys.names(operations.methods)) do
-  Tensor[name] = operations.methods[name]
+  Tensor[name], bw[name] = operations.methods[name], operations.methods[name]
 end
 
 ---The elements where a bool mask is true, in one dimension.
@@ -72,6 +82,31 @@ end
 function Tensor:masked_select(mask)
   return core.make(native.C.bw_masked_select, self, from_lua.argument("mask", mask, self._device))
 end
+
+local closeness_options = check.options("rtol", "atol", "equal_nan")
+
+---Whether every element is within `atol + rtol * abs(other)` of the other's.
+---@param other binwise.ExprLike
+---@param options? { rtol?: number, atol?: number, equal_nan?: boolean } 1e-5, 1e-8 and false by default
+---@return boolean
+function Tensor:allclose(other, options)
+  options = closeness_options(options)
+  local rtol = check.number("rtol", check.default(options.rtol, 1e-5))
+  local atol = check.number("atol", check.default(options.atol, 1e-8))
+  local equal_nan = check.boolean("equal_nan", options.equal_nan)
+  other = lazy.argument("other", other, self._device)
+  return lazy.briefly(function()
+    local a, b = lazy.expression("self", self):cast("float64"), lazy.expression("other", other)
+    local is_near = (a - b)
+      :abs()
+      :le(atol + rtol * b:cast("float64"):abs())
+      :logical_and(b:isfinite())
+    local is_close = is_near:logical_or(a:eq(b))
+    return (equal_nan and is_close:logical_or(a:isnan():logical_and(b:isnan())) or is_close):all()
+  end)
+end
+
+errors.refuse_extra_arguments(Tensor, "allclose")
 
 ---`a` where the mask is true, `b` elsewhere.
 ---@param mask binwise.ExprLike

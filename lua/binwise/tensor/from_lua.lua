@@ -4,10 +4,12 @@ local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local dtypes = require("binwise.dtypes")
 local errors = require("binwise.errors")
+local keys = require("binwise.keys")
 local native = require("binwise.native")
 local node = require("binwise.expr.node")
 
 local C, fail, show = native.C, errors.fail, errors.show
+local Lengths = ffi.typeof("int64_t[16]")
 local from_lua = {}
 
 ---A Lua array holds about this many entries at most.
@@ -26,10 +28,12 @@ local function find_shape(name, data)
   return shape
 end
 
--- Lists the innermost arrays, in order.
+-- Lists the innermost arrays, in order. Their keys are left for `check_keys`.
 local function gather_rows(name, data, shape, depth, rows)
-  if type(data) ~= "table" or #check.array(name, data) ~= shape[depth] then
-    local found = type(data) == "table" and "one of " .. #data or show(data)
+  local is_table = type(data) == "table"
+  if is_table and (depth < #shape or #data ~= shape[depth]) then check.array(name, data) end
+  if not is_table or #data ~= shape[depth] then
+    local found = is_table and "one of " .. #data or show(data)
     fail("%s is ragged: an array of %d was expected, got %s", name, shape[depth], found)
   end
   if depth == #shape then
@@ -42,14 +46,28 @@ local function gather_rows(name, data, shape, depth, rows)
   return rows
 end
 
+-- Counting keys has a high fixed cost, so it is done for all the rows at once.
+local function check_keys(name, rows, length)
+  if keys.count_in_all(rows) == #rows * length then return end
+  for _, row in ipairs(rows) do
+    check.array(name, row)
+  end
+end
+
+local function refuse_entry(name, row, value)
+  check.array(name, row)
+  if type(value) == "table" then fail("%s is ragged: a number was expected, got an array", name) end
+  local advice = (core.is_tensor(value) or node.is_expr(value)) and "; bw.stack joins tensors" or ""
+  fail("%s must be a tensor or hold numbers or booleans, got %s%s", name, show(value), advice)
+end
+
 local function find_kinds(name, rows)
-  local kinds = {}
+  local kinds = { number = false, boolean = false, cdata = false }
   for _, row in ipairs(rows) do
     for i = 1, #row do
       local kind = type(row[i])
-      if kind == "table" then fail("%s is ragged: a number was expected, got an array", name) end
       if kind ~= "number" and kind ~= "boolean" and not check.is_boxed(row[i]) then
-        fail("%s must be a tensor or hold numbers or booleans, got %s", name, show(row[i]))
+        refuse_entry(name, row, row[i])
       end
       kinds[kind] = true
     end
@@ -68,8 +86,11 @@ end
 -- Writes the values as int64 or float64, from which C casts them.
 local function write_rows(name, rows, shape, dtype)
   local wide = dtype.least and dtypes.int64 or dtypes.float64
-  local ndim, lengths = check.shape(name, shape)
-  local t = core.make(C.bw_empty, ndim, lengths, wide.code, native.CPU)
+  local lengths = Lengths()
+  for d = 1, #shape do
+    lengths[d - 1] = shape[d]
+  end
+  local t = core.make(C.bw_empty, #shape, lengths, wide.code, native.CPU)
   local elements, offset = ffi.cast(wide.pointer, t._data), -1
   for _, row in ipairs(rows) do
     for i = 1, #row do
@@ -98,6 +119,7 @@ function from_lua.convert(name, data, dtype, for_indexes)
   if type(data) == "nil" then fail("%s must be a tensor, an array or a number, got nil", name) end
   local shape = find_shape(name, data)
   local rows = #shape == 0 and { { data } } or gather_rows(name, data, shape, 1, {})
+  if #shape > 0 then check_keys(name, rows, shape[#shape]) end
   local kinds = find_kinds(name, rows)
   return write_rows(name, rows, shape, dtype or natural_dtype(name, kinds, for_indexes))
 end

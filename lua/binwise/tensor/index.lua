@@ -10,8 +10,6 @@ local C = native.C
 
 ---@class binwise.Tensor
 local Tensor = core.Tensor
----@class binwise.index
-local bw = {}
 
 local PUTS =
   { assign = C.BW_PUT_ASSIGN, add = C.BW_PUT_ADD, min = C.BW_PUT_MIN, max = C.BW_PUT_MAX }
@@ -70,20 +68,3 @@ end
 function Tensor:nonzero() return core.make(C.bw_nonzero, self) end
 
 errors.refuse_extra_arguments(Tensor, "take nonzero")
-
-local search_options = check.options("side")
-
----For each element of x, how many of `sorted` come before it.
----@param sorted binwise.TensorLike one dimension, in order, with any NaN last
----@param x binwise.TensorLike
----@param options? { side?: "left"|"right" } on the right, equal elements come before too
----@return binwise.Tensor
-function bw.searchsorted(sorted, x, options)
-  local side = check.default(search_options(options).side, "left")
-  local right = check.choice("side", side, { left = false, right = true })
-  local device = from_lua.device_among(x, sorted)
-  local haystack = from_lua.argument("sorted", sorted, device)
-  return core.make(C.bw_searchsorted, haystack, from_lua.argument("x", x, device), right)
-end
-
-return bw

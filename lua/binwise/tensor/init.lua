@@ -3,7 +3,11 @@ local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local registry = require("binwise.tensor.registry")
 
-for name in ("elements elementwise exchange format index make reduce sort views"):gmatch("%a+") do
+for name in
+  ("elements elementwise exchange format index make products rearrange reduce search sort views"):gmatch(
+    "%a+"
+  )
+do
   require("binwise.tensor." .. name)
 end
 

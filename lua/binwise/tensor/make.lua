@@ -3,7 +3,9 @@ local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local from_lua = require("binwise.tensor.from_lua")
+local keys = require("binwise.keys")
 local native = require("binwise.native")
+local node = require("binwise.expr.node")
 
 local C = native.C
 
@@ -17,7 +19,29 @@ local function allocate(c_function, shape, dtype, device)
   return core.make(c_function, ndim, lengths, dtype.code, device)
 end
 
----A new tensor from a nested array, a number or another tensor.
+-- Only the first entry of each deeper array is looked at, so that this stays quick.
+local function holds_tensors(data)
+  if type(data) ~= "table" then return false end
+  for i = 1, #data do
+    if core.is_tensor(data[i]) or node.is_expr(data[i]) then return true end
+  end
+  local first = data[1]
+  for _ = 1, native.MAX_DIMS do
+    if type(first) == "table" then first = first[1] end
+  end
+  return core.is_tensor(first) or node.is_expr(first)
+end
+
+local function stack_entries(data, dtype)
+  local entries = {}
+  for i, entry in ipairs(check.array("data", data)) do
+    entries[i] = holds_tensors(entry) and stack_entries(entry, dtype) or entry
+  end
+  local stacked = bw.stack(entries)
+  return type(dtype) == "nil" and stacked or stacked:cast(dtype)
+end
+
+---A new tensor from a nested array, a number or another tensor. An array of tensors is stacked.
 ---@param data binwise.TensorLike
 ---@param dtype? binwise.DtypeName float64 by default; bool for booleans, int64 for boxed integers
 ---@return binwise.Tensor
@@ -27,6 +51,7 @@ function bw.tensor(data, dtype)
     ---@cast data binwise.Tensor
     return data:cast(check.default(dtype, data:dtype()))
   end
+  if holds_tensors(data) then return stack_entries(data, dtype) end
   return from_lua.convert("data", data, type(dtype) ~= "nil" and check.dtype(dtype) or nil)
 end
 
@@ -57,9 +82,24 @@ end
 ---@return binwise.Tensor
 function bw.ones(shape, dtype) return bw.full(shape, 1, dtype) end
 
----The values from `start` up to, but without, `stop`.
+---A matrix with ones on its diagonal, and zeros elsewhere.
+---@param rows integer
+---@param columns? integer|binwise.DtypeName as many as the rows by default; it may be left out
+---@param dtype? binwise.DtypeName
+---@return binwise.Tensor
+function bw.eye(rows, columns, dtype)
+  if type(columns) == "string" and type(dtype) == "nil" then
+    columns, dtype = nil, columns
+  end
+  rows, columns = check.integer("rows", rows), check.default(columns, rows)
+  local matrix = bw.zeros({ rows, check.integer("columns", columns) }, dtype)
+  matrix:diagonal():fill(1)
+  return matrix
+end
+
+---The values from `start` up to, but without, `stop`. A single argument is `stop`, and they start at 0.
 ---@param start binwise.Number
----@param stop binwise.Number
+---@param stop? binwise.Number
 ---@param step? binwise.Number
 ---@param dtype? binwise.DtypeName int64 by default if all three are whole, otherwise float64
 ---@return binwise.Tensor
@@ -67,6 +107,9 @@ function bw.arange(start, stop, step, dtype)
   local function scalar(name, value)
     check.number(name, value)
     return check.scalar(name, check.is_whole(value) and check.int64(value) or value)
+  end
+  if type(stop) == "nil" then
+    start, stop = 0, start
   end
   local by = scalar("step", check.default(step, 1))
   local values = core.make(C.bw_arange, scalar("start", start), scalar("stop", stop), by)
@@ -157,6 +200,40 @@ function bw.stack(tensors, dim)
   return join(parts, code, d)
 end
 
+local grid_options = check.options("indexing")
+
+---The coordinates of every point of a grid, as one tensor for each vector. As in NumPy, the first
+---vector runs along the second dimension, unless the last argument is `{ indexing = "ij" }`.
+---@param ... binwise.TensorLike|{ indexing: "xy"|"ij" }
+---@return binwise.Tensor ...
+function bw.meshgrid(...)
+  local vectors, count, indexing = { ... }, select("#", ...), "xy"
+  if
+    type(vectors[count]) == "table"
+    and #vectors[count] == 0
+    and keys.count(vectors[count]) > 0
+  then
+    indexing, count = grid_options(vectors[count]).indexing, count - 1
+  end
+  if count < 1 or count > native.MAX_DIMS then
+    errors.fail("it takes 1 to %d vectors, got %d", native.MAX_DIMS, count)
+  end
+  local swaps = check.choice("indexing", indexing, { xy = true, ij = false }) and count > 1
+  local function dim_of(k) return swaps and k <= 2 and 3 - k or k end
+  local device, shape, grids = from_lua.device_in(vectors), {}, {}
+  for k = 1, count do
+    vectors[k] = from_lua.argument("each vector", vectors[k], device):flatten()
+    shape[dim_of(k)] = #vectors[k]
+  end
+  for k = 1, count do
+    for _ = dim_of(k) + 1, count do
+      vectors[k] = vectors[k]:unsqueeze(-1)
+    end
+    grids[k] = vectors[k]:expand(shape):clone()
+  end
+  return unpack(grids)
+end
+
 ---Zeros on this tensor's device.
 ---@param shape binwise.Shape
 ---@param dtype? binwise.DtypeName
@@ -182,7 +259,7 @@ function Tensor:cast(dtype) return core.make(C.bw_cast, self, check.dtype(dtype)
 ---@return binwise.Tensor
 function Tensor:to(device) return core.make(C.bw_to_device, self, check.device(device)) end
 
-errors.refuse_extra_arguments(bw, "tensor zeros ones full arange linspace")
+errors.refuse_extra_arguments(bw, "tensor zeros ones full eye arange linspace")
 errors.refuse_extra_arguments(Tensor, "new_zeros to")
 
 return bw

@@ -14,6 +14,10 @@ local Tensor = core.Tensor
 ---@return binwise.Tensor
 function Tensor:reshape(shape) return core.make(C.bw_reshape, self, check.shape("shape", shape)) end
 
+---All the elements in one dimension. It copies only if it must.
+---@return binwise.Tensor
+function Tensor:flatten() return self:reshape(self:numel()) end
+
 ---The positions `first` to `last` along a dimension, both included.
 ---@param dim integer
 ---@param first integer
@@ -60,11 +64,44 @@ function Tensor:transpose(d1, d2)
       check.position("d2", d2, ndim)
     )
   end
-  local reversed = self:to(self:device()) -- a view, so that releasing it leaves this tensor
-  for d = 1, math.floor(ndim / 2) do
-    reversed = core.make(C.bw_transpose, reversed, d - 1, ndim - d)
+  local reversed = {}
+  for d = 1, ndim do
+    reversed[d] = ndim + 1 - d
   end
-  return reversed
+  return self:permute(reversed)
+end
+
+---Puts the dimensions in another order.
+---@param dims integer[] the one that comes first, the one that comes second, and so on
+---@return binwise.Tensor
+function Tensor:permute(dims)
+  local wanted = check.dims("dims", self, dims)
+  if #wanted ~= self._ndim then
+    fail("dims must name all %d dimensions, got %d", self._ndim, #wanted)
+  end
+  local view = self:to(self:device()) -- a view, so that releasing it leaves this tensor
+  for place, d in ipairs(wanted) do
+    view._shape[place - 1], view._strides[place - 1] = self._shape[d], self._strides[d]
+  end
+  return view
+end
+
+---The elements at (i, i + offset) in two dimensions, as a last dimension that replaces those.
+---@param offset? integer 0 by default
+---@param d1? integer 1 by default
+---@param d2? integer 2 by default
+---@return binwise.Tensor
+function Tensor:diagonal(offset, d1, d2)
+  if self._ndim < 2 then
+    fail("the tensor must have two or more dimensions, got shape %s", self:shape())
+  end
+  return core.make(
+    C.bw_diagonal,
+    self,
+    check.integer("offset", check.default(offset, 0)),
+    check.position("d1", check.default(d1, 1), self._ndim),
+    check.position("d2", check.default(d2, 2), self._ndim)
+  )
 end
 
 ---@param dim integer
@@ -99,5 +136,5 @@ function Tensor:expand(shape) return core.make(C.bw_expand, self, check.shape("s
 
 errors.refuse_extra_arguments(
   Tensor,
-  "reshape slice select transpose flip unsqueeze squeeze expand"
+  "reshape flatten slice select transpose permute diagonal flip unsqueeze squeeze expand"
 )

@@ -3,6 +3,9 @@
 #include "cpu/isa/avx2/avx2.h"
 #include "cpu/isa/avx512/avx512.h"
 #include "cpu/loops/reduce.h"
+#include "cpu/loops/segments.h"
+#include "cpu/loops/short_lines.h"
+#include "cpu/loops/sorting_network.h"
 
 #define FLOATS __m512
 #define DOUBLES __m512d
@@ -27,7 +30,12 @@ void bw_add_avx512_kernels(bw_kernels *kernels) {
   kernels->apply_function = apply_function;
   kernels->extremes = extremes;
   kernels->sum = sum;
-  kernels->add_terms = add_terms;
+  kernels->reduce_lines = reduce_lines;
+  kernels->reduce_across = reduce_across;
+  kernels->add_segments = add_segments;
+  kernels->encode_keys = encode_keys;
+  kernels->decode_keys = decode_keys;
+  kernels->sort_by_network = sort_by_network;
   kernels->count_nans = count_nans;
   kernels->regular_slots = regular_slots;
   kernels->id_slots = id_slots;

@@ -1,0 +1,23 @@
+/* How CBLAS and cuBLAS are told where the elements of a matrix lie. */
+#pragma once
+
+#include "base/inline.h"
+#include "binwise.h"
+
+typedef struct {
+  bool is_transposed; /* its columns are contiguous, and not its rows */
+  int leading;        /* the distance between those, or 0 if BLAS cannot read the matrix */
+} bw_blas_layout;
+
+/* For the last two dimensions of t, whose lengths an int holds. */
+static inline bw_blas_layout bw_layout_for_blas(const bw_tensor *t) {
+  bw_blas_layout layout = {false, 0};
+  for (int turned = 0; turned < 2 && layout.leading == 0; turned++) {
+    int inner = t->ndim - 1 - turned, outer = t->ndim - 2 + turned;
+    int64_t length = t->shape[inner], gap = t->shape[outer] == 1 ? length : t->strides[outer];
+    layout.is_transposed = turned;
+    if ((length == 1 || t->strides[inner] == 1) && gap >= length && gap <= INT32_MAX)
+      layout.leading = (int)gap;
+  }
+  return layout;
+}
