@@ -32,7 +32,8 @@ def both(in_numpy: Callable[[], object], in_torch: Callable[[], object]) -> Peer
 def trees(lua: Lua) -> Iterator[Row]:
     """Each side returns the scores of the training rows, which it holds anyway."""
     x = random.normal(size=(1_000_000, 28)).astype("float32")
-    signal = x[:, 0] * x[:, 1] + np.sin(2 * x[:, 2]) + np.abs(x[:, 3]) - 0.8 + x[:, 4:12].sum(1) / 4
+    signal = (1 + x[:, 0]) * (1 + x[:, 1]) / 2 + np.sin(2 * x[:, 2]) - np.abs(x[:, 3])
+    signal += x[:, 4:12].sum(1) / 4
     y = (signal + random.logistic(size=len(x)) / 2 > 0).astype("float32")
     lua.lend("x", x)
     lua.lend("y", y)
@@ -46,6 +47,7 @@ def trees(lua: Lua) -> Iterator[Row]:
             max_leaf_nodes=None,
             l2_regularization=1,
             early_stopping=False,
+            random_state=1,
         )
         return partial(model.fit(x, y).decision_function, x)
 

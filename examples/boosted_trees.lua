@@ -31,7 +31,7 @@ end
 
 local function train(x, y, tree_count, depth, rate)
   local cuts, by_feature, by_row = bin_features(x)
-  local trees, scores, derivatives = {}, bw.zeros(#x, "float32"), bw.zeros({ #x, 2 }, "float32")
+  local trees, scores, derivatives = {}, bw.zeros(#x), bw.zeros({ #x, 2 }, "float32")
   local function sums_of(rows) return bw.segment_sum(derivatives, by_row, BINS, { rows = rows }) end
 
   local function leaf(rows, total)
@@ -58,7 +58,7 @@ local function train(x, y, tree_count, depth, rate)
     return node
   end
 
-  local all_rows = bw.arange(#x)
+  local all_rows = bw.arange(0, #x, 1, "int32")
   for k = 1, tree_count do
     local p = 1 / (1 + bw.exp(-bw.lazy(scores)))
     derivatives:select(2, 1):copy(p - y)

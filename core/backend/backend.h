@@ -149,9 +149,11 @@ typedef struct {
   bw_status (*count_with_many_weights)(const bw_plan *plan);
   /* Adds the rows of `values` [n, k] to the contiguous float64 `sums` [f, groups, k], by `ids`
    * [n, f]. The values are float32 or float64, and contiguous within a row. `rows` is NULL, or
-   * contiguous int64 that names the rows to add. */
+   * names the rows to add. */
   bw_status (*segment_sum)(const bw_tensor *sums, const bw_tensor *values, const bw_tensor *ids,
                            const bw_tensor *rows);
+  /* Softmax along the middle one of x's three dimensions. Both tensors are contiguous. */
+  bw_status (*softmax_across)(const bw_tensor *out, const bw_tensor *x);
   /* These run a program on all the rows of an outline, and make no columns. They leave
    * `is_done` false if it is too large for them, or if a row has no result, which the caller then
    * finds by running it another way. */

@@ -14,12 +14,10 @@ static bw_status by_lines(bw_tensor *sums, const bw_tensor *values, const bw_ten
 
 static bw_status by_rows(bw_tensor *sums, const bw_tensor *values, const bw_tensor *ids,
                          int64_t groups, const bw_tensor *rows) {
-  BW_LOCAL(offsets);
   BW_LOCAL(table);
-  if (rows) BW_TRY(bw_as_contiguous(&offsets, rows, BW_INT64));
   int64_t shape[] = {ids->shape[1], groups, values->shape[1]};
   BW_TRY(bw_zeros(&table, 3, shape, BW_FLOAT64, ids->device));
-  BW_TRY(bw_backend_of(ids)->segment_sum(&table, values, ids, rows ? &offsets : NULL));
+  BW_TRY(bw_backend_of(ids)->segment_sum(&table, values, ids, rows));
   return bw_as_contiguous(sums, &table, bw_counts_dtype(values));
 }
 

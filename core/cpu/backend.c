@@ -32,4 +32,5 @@ const bw_backend bw_cpu_backend = {
     .evaluate = bw_cpu_evaluate,
     .count_with_many_weights = bw_cpu_count_with_many_weights,
     .segment_sum = bw_cpu_segment_sum,
+    .softmax_across = bw_cpu_softmax_across,
 };

@@ -13,6 +13,8 @@ int64_t bw_grain_for(const bw_tensor *out);
 
 /* The extremes of elements `start` up to `end` of a merged tensor, on this thread. */
 bw_extremes bw_extremes_of_span(const bw_tensor *x, int64_t start, int64_t end);
+/* Copies x to `out` if the two are matrices that lie across each other, and says whether it did. */
+bool bw_copy_if_transposed(const bw_tensor *out, const bw_tensor *x);
 /* One operation on one block. The operands and the result are in their loop types. */
 bw_status bw_map_block(const bw_operation *operation, void *out, const void *a, const void *b,
                        int n, bw_prefetch_queue *queue);
@@ -51,6 +53,7 @@ bw_status bw_cpu_quantiles(const bw_tensor *out, const bw_tensor *x, const bw_qu
 bw_status bw_cpu_medians(const bw_tensor *out, const bw_prepared_axis *axis, const bw_tensor *x,
                          const bw_tensor *values);
 bw_status bw_cpu_softmax(const bw_tensor *out, const bw_tensor *x);
+bw_status bw_cpu_softmax_across(const bw_tensor *out, const bw_tensor *x);
 bw_status bw_cpu_evaluate(bw_batch *batch, const bw_program *program, int64_t start, int64_t end);
 bw_status bw_cpu_count_with_many_weights(const bw_plan *plan);
 bw_status bw_cpu_segment_sum(const bw_tensor *sums, const bw_tensor *values, const bw_tensor *ids,

@@ -29,6 +29,7 @@ static void convert_piece(const void *context, int64_t start, int64_t end, int w
 }
 
 bw_status bw_cpu_convert(const bw_tensor *out, const bw_tensor *x) {
+  if (bw_copy_if_transposed(out, x)) return BW_OK;
   return run(convert_piece, out, &(job){.out = bw_merged(out), .a = bw_merged(x)});
 }
 

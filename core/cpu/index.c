@@ -85,32 +85,46 @@ typedef struct {
   int64_t period; /* 0, or so many runs that each line of the result has the same indexes */
 } gather_job;
 
-BW_INLINE void copy_runs_of(int64_t bytes, char *restrict out, const gather_job *work,
-                            const targets *from, int n) {
-  const char *data = work->starts.data;
-  int64_t size = bw_size_of(work->starts.dtype), stride = from->stride;
+/* `later` is 0, or how many bytes further on the next call's runs are. */
+BW_INLINE void copy_runs_of(int64_t bytes, char *restrict out, const char *data,
+                            const int64_t *offsets, int n, int64_t later) {
   for (int i = 0; i < n; i++) {
-    if (bytes > (int64_t)sizeof(int64_t) && i + RUNS_AHEAD < n) {
-      int64_t later = from->line_starts[i + RUNS_AHEAD] + from->positions[i + RUNS_AHEAD] * stride;
+    if (later)
+      bw_prefetch_byte(data, offsets[i] + later);
+    else if (bytes > (int64_t)sizeof(int64_t) && i + RUNS_AHEAD < n)
       for (int64_t byte = 0; byte < bw_min(bytes, MOST_PREFETCHED_BYTES); byte += BW_CACHE_LINE)
-        bw_prefetch_byte(data, later * size + byte);
-    }
-    memcpy(out + i * bytes, data + (from->line_starts[i] + from->positions[i] * stride) * size,
-           (size_t)bytes);
+        bw_prefetch_byte(data, offsets[i + RUNS_AHEAD] + byte);
+    memcpy(out + i * bytes, data + offsets[i], (size_t)bytes);
   }
 }
 
-static void copy_runs(const gather_job *work, int64_t start, const targets *from, int n) {
+static void copy_runs(const gather_job *work, int64_t start, const char *data,
+                      const int64_t *offsets, int n, int64_t later) {
   char *out = work->out + start * work->run_bytes;
   switch (work->run_bytes) {
-  case 1: copy_runs_of(1, out, work, from, n); break;
-  case 2: copy_runs_of(2, out, work, from, n); break;
-  case 4: copy_runs_of(4, out, work, from, n); break;
-  case 8: copy_runs_of(8, out, work, from, n); break;
-  case 16: copy_runs_of(16, out, work, from, n); break;
-  case 32: copy_runs_of(32, out, work, from, n); break;
-  default: copy_runs_of(work->run_bytes, out, work, from, n);
+  case 1: copy_runs_of(1, out, data, offsets, n, later); break;
+  case 2: copy_runs_of(2, out, data, offsets, n, later); break;
+  case 4: copy_runs_of(4, out, data, offsets, n, later); break;
+  case 8: copy_runs_of(8, out, data, offsets, n, later); break;
+  case 16: copy_runs_of(16, out, data, offsets, n, later); break;
+  case 32: copy_runs_of(32, out, data, offsets, n, later); break;
+  default: copy_runs_of(work->run_bytes, out, data, offsets, n, later);
   }
+}
+
+/* In bytes. */
+static const int64_t *find_runs(targets *found, const gather_job *work, int64_t start, int n) {
+  int64_t size = bw_size_of(work->starts.dtype), stride = work->stride;
+  if (work->starts.ndim == 1 && work->starts.strides[0] == 0) {
+    const int64_t *positions = bw_read(&work->index, start, n, BW_INT64, &found->buffer);
+    if (stride * size == 1) return positions;
+    for (int i = 0; i < n; i++) found->line_starts[i] = positions[i] * (stride * size);
+    return found->line_starts;
+  }
+  find_targets(found, &work->starts, stride, &work->index, start, n);
+  for (int i = 0; i < n; i++)
+    found->line_starts[i] = (found->line_starts[i] + found->positions[i] * stride) * size;
+  return found->line_starts;
 }
 
 static void gather_piece(const void *context, int64_t start, int64_t end, int worker) {
@@ -118,22 +132,22 @@ static void gather_piece(const void *context, int64_t start, int64_t end, int wo
   targets found;
   for (; start < end; start += BW_BLOCK) {
     int n = bw_block_length(start, end);
-    find_targets(&found, &work->starts, work->stride, &work->index, start, n);
-    copy_runs(work, start, &found, n);
+    copy_runs(work, start, work->starts.data, find_runs(&found, work, start, n), n, 0);
   }
 }
 
-/* Taking a few columns of a matrix, every block of whole rows has the same targets. */
+/* In taking columns of a matrix, every block of whole rows has its runs at the same offsets. */
 static void gather_columns(const void *context, int64_t start, int64_t end, int worker) {
-  gather_job work = *(const gather_job *)context;
-  const char *data = work.starts.data;
-  int64_t block = BW_BLOCK / work.period * work.period, size = bw_size_of(work.starts.dtype);
+  const gather_job *work = context;
+  int64_t rows = BW_BLOCK / work->period, block = rows * work->period;
+  int64_t row_gap = work->starts.strides[0];
+  /* The hardware fetches short rows ahead by itself, but cannot follow jumps in long ones. */
+  int64_t later = work->period > RUNS_AHEAD ? rows * row_gap * bw_size_of(work->starts.dtype) : 0;
   targets found;
-  find_targets(&found, &work.starts, work.stride, &work.index, 0, (int)bw_min(block, end - start));
-  for (; start < end; start += block) {
-    work.starts.data = (char *)data + start / work.period * work.starts.strides[0] * size;
-    copy_runs(&work, start, &found, (int)bw_min(block, end - start));
-  }
+  const int64_t *offsets = find_runs(&found, work, 0, (int)bw_min(block, end - start));
+  for (; start < end; start += block)
+    copy_runs(work, start, bw_address(&work->starts, start / work->period * row_gap), offsets,
+              (int)bw_min(block, end - start), later);
 }
 
 bw_status bw_cpu_gather(const bw_tensor *out, const bw_tensor *lines, int64_t stride,

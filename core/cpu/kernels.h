@@ -88,6 +88,7 @@ typedef struct {
   /* In bytes, weights included. Memory bounds wide points, so how they are read matters most. */
   int64_t widest_point_for_popcount, narrowest_point_for_one_stream;
   int64_t shortest_fused_line, longest_fused_line, most_cells_in_fused_lines;
+  int64_t longest_network_line; /* sort/sort.c reads this one */
 } bw_cpu_tuning;
 
 typedef struct {
@@ -131,6 +132,9 @@ typedef struct {
    * and returns the sum of those. The second takes whole lines of `length`. */
   double (*exponentials)(bw_dtype type, void *out, const void *x, int n, double greatest);
   void (*softmax)(bw_dtype type, void *out, const void *x, int n, int length);
+  /* Softmax of each of up to a block of columns, in matrices whose rows are `gap` apart. */
+  void (*softmax_across)(bw_dtype type, void *out, const void *x, int64_t rows, int columns,
+                         int64_t gap);
 
   /* The sort keys of x, each XORed with `flip`. */
   void (*load_keys)(bw_dtype dtype, int64_t *keys, const void *x, int64_t n, int64_t flip);

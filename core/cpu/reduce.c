@@ -6,7 +6,7 @@
 enum { MOST_SLICES = 256, FEWEST_ROWS_IN_A_SLICE = 512, FEW_LINES = 4 };
 /* Shorter lines than these are reduced faster side by side, wherever they lie. */
 enum { SHORTEST_SUM = 8, SHORTEST_EXTREME = 32 };
-enum { SPAN_OF_A_POSITION = 16 * BW_BLOCK };
+enum { SPANS_IN_A_SLICE = 8 }; /* in a search for a position; each has BW_GRAIN elements */
 
 typedef struct job job;
 
@@ -71,9 +71,8 @@ static bw_partial position_in_block(const job *work, const bw_tensor *x, int64_t
 static bw_partial position_in_span(const job *work, const bw_tensor *x, int64_t start,
                                    int64_t end) {
   bw_partial span = bw_empty_partial(work->reduction, work->type);
-  for (; start < end; start += SPAN_OF_A_POSITION) {
-    bw_wide extreme =
-        extreme_of_span(x, work->reduction, start, bw_min(start + SPAN_OF_A_POSITION, end));
+  for (; start < end; start += BW_GRAIN) {
+    bw_wide extreme = extreme_of_span(x, work->reduction, start, bw_min(start + BW_GRAIN, end));
     span = bw_join(work->reduction, work->type, span, (bw_partial){extreme, {start}});
   }
   for (start = span.position;; start += BW_BLOCK) {
@@ -193,6 +192,11 @@ static void choose_reducer(job *work) {
   }
 }
 
+static int64_t shortest_slice(const job *work) {
+  if (work->reduce == reduce_side_by_side) return FEWEST_ROWS_IN_A_SLICE * rows_at_once(work);
+  return (int64_t)BW_GRAIN * (bw_finds_position(work->reduction) ? SPANS_IN_A_SLICE : 1);
+}
+
 bw_status bw_cpu_reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype type,
                         const bw_tensor *x) {
   job work = {out, bw_merged(x), .reduction = reduction, .type = type, .lines = bw_numel(out)};
@@ -204,10 +208,8 @@ bw_status bw_cpu_reduce(const bw_tensor *out, bw_reduction reduction, bw_dtype t
   work.length = bw_numel(&work.line);
   choose_reducer(&work);
   int64_t groups = bw_divide_up(work.lines, work.group);
-  int64_t shortest_slice =
-      work.reduce == reduce_side_by_side ? FEWEST_ROWS_IN_A_SLICE * rows_at_once(&work) : BW_GRAIN;
   work.slice_length =
-      bw_max(bw_divide_up(work.length, bw_max(1, MOST_SLICES / groups)), shortest_slice);
+      bw_max(bw_divide_up(work.length, bw_max(1, MOST_SLICES / groups)), shortest_slice(&work));
   work.slices = bw_divide_up(work.length, work.slice_length);
 
   BW_SCRATCH(partials);

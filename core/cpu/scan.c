@@ -7,35 +7,42 @@ typedef struct {
   int64_t length;
 } job;
 
-BW_INLINE void scan_lines(const job *work, bw_op op, bw_dtype type, int64_t start, int64_t end) {
-  bw_block buffer, results;
-  bw_partial none = {bw_identity(op, type), {0}}, total = none;
-  for (int64_t left = work->length; start < end; start += BW_BLOCK) {
-    int n = bw_block_length(start, end);
-    const bw_wide *values = bw_read(&work->x, start, n, type, &buffer);
-    for (int i = 0; i < n; i++) {
-      if (op == BW_ADD && type == BW_FLOAT64) {
-        total = bw_partial_sum(bw_add_term(bw_sum_in(total), values[i].real));
-        results.values[i].real = bw_round_sum(bw_sum_in(total));
-      } else {
-        results.values[i] = total.value = bw_apply(op, type, total.value, values[i]);
-      }
-      if (--left == 0) {
-        left = work->length;
-        total = none;
-      }
-    }
-    bw_write(&work->out, start, n, type, &results);
-  }
+/* Each of these goes on from `total` through n values of one line. */
+static void add_reals(bw_partial *total, bw_wide *results, const bw_wide *values, int64_t n) {
+  bw_sum sum = bw_sum_in(*total);
+  for (int i = 0; i < n; i++)
+    results[i].real = bw_round_sum(sum = bw_add_term(sum, values[i].real));
+  *total = bw_partial_sum(sum);
+}
+
+BW_INLINE void apply_in_turn(bw_op op, bw_dtype type, bw_partial *total, bw_wide *results,
+                             const bw_wide *values, int64_t n) {
+  bw_wide value = total->value;
+  for (int i = 0; i < n; i++) results[i] = value = bw_apply(op, type, value, values[i]);
+  total->value = value;
 }
 
 static void scan_piece(const void *context, int64_t start, int64_t end, int worker) {
   const job *work = context;
   bw_dtype type = bw_widest(work->x.dtype);
-  if (work->op == BW_ADD)
-    scan_lines(work, BW_ADD, type, start, end);
-  else
-    scan_lines(work, BW_MULTIPLY, type, start, end);
+  bw_block buffer, results;
+  bw_partial none = {bw_identity(work->op, type), {0}}, total = none;
+  for (int64_t left = work->length; start < end; start += BW_BLOCK) {
+    int n = bw_block_length(start, end);
+    const bw_wide *values = bw_read(&work->x, start, n, type, &buffer);
+    for (int64_t i = 0, count; i < n; i += count) {
+      count = bw_min(left, n - i);
+      if (work->op == BW_MULTIPLY)
+        apply_in_turn(BW_MULTIPLY, type, &total, results.values + i, values + i, count);
+      else if (type == BW_INT64)
+        apply_in_turn(BW_ADD, BW_INT64, &total, results.values + i, values + i, count);
+      else
+        add_reals(&total, results.values + i, values + i, count);
+      left -= count;
+      if (left == 0) left = work->length, total = none;
+    }
+    bw_write(&work->out, start, n, type, &results);
+  }
 }
 
 bw_status bw_cpu_scan(const bw_tensor *out, bw_op op, const bw_tensor *x) {

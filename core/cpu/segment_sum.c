@@ -10,8 +10,8 @@
 enum { MOST_SLICES = 64, ROWS_PER_GROUP = 32, LEAST_TERMS = 1 << 17, MOST_ENTRIES = 1 << 23 };
 
 typedef struct {
-  bw_segments whole;   /* with the result as its table, which the first slice uses */
-  const int64_t *rows; /* or NULL for all */
+  bw_segments whole;     /* with the result as its table, which the first slice uses */
+  const bw_tensor *rows; /* or NULL for all */
   int64_t row_count, entries, slices, stripes;
   double *later_tables;
 } job;
@@ -27,12 +27,12 @@ static bw_segments part_of(const job *work, int64_t slice, int64_t stripe) {
 }
 
 /* Leaves out the rows of other stripes, so that their values are never fetched. */
-static int keep_own_rows(int64_t *rows, int n, const bw_segments *part) {
+static int keep_own_rows(int64_t *own, const int64_t *rows, int n, const bw_segments *part) {
   const bw_tensor *ids = part->ids;
   int kept = 0;
   for (int i = 0; i < n; i++) {
     int64_t id = bw_load_integer(ids->dtype, ids->data, rows[i] * ids->strides[0]);
-    rows[kept] = rows[i];
+    own[kept] = rows[i];
     kept += (id >= part->groups.first) & (id < part->groups.end);
   }
   return kept;
@@ -43,11 +43,15 @@ static void add_part(const void *context, int64_t task, int64_t end_task, int wo
   int64_t slice = task / work->stripes, length = bw_divide_up(work->row_count, work->slices);
   bw_segments part = part_of(work, slice, task % work->stripes);
   bool shares_rows = part.ids->shape[1] == 1 && work->stripes > 1;
-  int64_t rows[BW_BLOCK], end = bw_min((slice + 1) * length, work->row_count);
+  int64_t end = bw_min((slice + 1) * length, work->row_count);
+  bw_block buffer;
+  int64_t *listed = &buffer.values->integer;
   for (int64_t start = slice * length; start < end; start += BW_BLOCK) {
     int n = bw_block_length(start, end);
-    for (int i = 0; i < n; i++) rows[i] = work->rows ? work->rows[start + i] : start + i;
-    bw_cpu_kernels()->add_segments(&part, rows, shares_rows ? keep_own_rows(rows, n, &part) : n);
+    for (int i = 0; !work->rows && i < n; i++) listed[i] = start + i;
+    const int64_t *rows = work->rows ? bw_read(work->rows, start, n, BW_INT64, &buffer) : listed;
+    if (shares_rows) n = keep_own_rows(listed, rows, n, &part);
+    bw_cpu_kernels()->add_segments(&part, shares_rows ? listed : rows, n);
   }
 }
 
@@ -64,7 +68,7 @@ bw_status bw_cpu_segment_sum(const bw_tensor *sums, const bw_tensor *values, con
                              const bw_tensor *rows) {
   int64_t groups = sums->shape[1], row_count = (rows ? rows : ids)->shape[0];
   job work = {{sums->data, groups, values, ids, {0, sums->shape[0]}, {0, groups}},
-              rows ? rows->data : NULL,
+              rows,
               row_count,
               bw_numel(sums),
               .slices = 1};

@@ -59,3 +59,31 @@ bw_status bw_cpu_softmax(const bw_tensor *out, const bw_tensor *x) {
               softmax_of_batches, &work);
   return BW_OK;
 }
+
+typedef struct {
+  const bw_tensor *out, *x;
+  int64_t width, bands; /* each matrix is cut into bands of so many columns */
+} columns_job;
+
+static void softmax_of_bands(const void *context, int64_t band, int64_t end, int worker) {
+  const columns_job *work = context;
+  int64_t rows = work->x->shape[1], columns = work->x->shape[2];
+  for (; band < end; band++) {
+    int64_t column = band % work->bands * work->width;
+    int64_t start = band / work->bands * rows * columns + column;
+    bw_cpu_kernels()->softmax_across(work->x->dtype, bw_address(work->out, start),
+                                     bw_address(work->x, start), rows,
+                                     (int)bw_min(work->width, columns - column), columns);
+  }
+}
+
+bw_status bw_cpu_softmax_across(const bw_tensor *out, const bw_tensor *x) {
+  enum { NARROWEST_BAND = 16 };
+  int workers = bw_workers_for(2 * bw_numel(x));
+  int64_t columns = x->shape[2], share = bw_divide_up(columns, bw_divide_up(workers, x->shape[0]));
+  int64_t width = bw_min(bw_divide_up(share, NARROWEST_BAND) * NARROWEST_BAND, BW_BLOCK);
+  columns_job work = {out, x, width, bw_divide_up(columns, width)};
+  bw_parallel(workers, x->shape[0] * work.bands, bw_divide_up(BW_GRAIN, width * x->shape[1]),
+              softmax_of_bands, &work);
+  return BW_OK;
+}

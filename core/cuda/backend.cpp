@@ -10,14 +10,10 @@ static const bw_tuning *tuning() {
   return &numbers;
 }
 
-const bw_backend bw_cuda_backend = {convert,        convert_if_fits, map,
-                                    choose,         space,           extremes,
-                                    reduce,         add_up,          scan,
-                                    matmul,         scatter,         gather,
-                                    compress,       search,          count,
-                                    tuning,         merge_cells,     read_statistic,
-                                    survey,         summarize,       sort,
-                                    topk,           group,           quantiles,
-                                    medians,        softmax,         nullptr,
-                                    nullptr,        nullptr,         store_program,
-                                    reduce_program, count_program,   profile_program};
+const bw_backend bw_cuda_backend = {
+    convert,       convert_if_fits, map,           choose,         space,       extremes,
+    reduce,        add_up,          scan,          matmul,         scatter,     gather,
+    compress,      search,          count,         tuning,         merge_cells, read_statistic,
+    survey,        summarize,       sort,          topk,           group,       quantiles,
+    medians,       softmax,         nullptr,       nullptr,        nullptr,     nullptr,
+    store_program, reduce_program,  count_program, profile_program};

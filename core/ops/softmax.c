@@ -2,36 +2,16 @@
 #include "ops/ops.h"
 
 /* From this many, lines that lie side by side are left there, and not copied to be contiguous. */
-enum { MANY_LINES = 4 };
+enum { MANY_LINES = 8 };
 
-static bw_status of_contiguous_lines(bw_tensor *out, const bw_tensor *t, int dim, bw_dtype type) {
-  BW_LOCAL(lines);
+static bw_status of_lines_side_by_side(bw_tensor *out, const bw_tensor *t, int dim, int64_t lines) {
+  BW_LOCAL(values);
   BW_LOCAL(shares);
-  BW_TRY(bw_lines_along(&lines, t, dim, type));
-  BW_TRY(bw_empty(&shares, lines.ndim, lines.shape, type, t->device));
-  if (bw_numel(t) > 0) BW_TRY(bw_backend_of(t)->softmax(&shares, &lines));
-  return bw_restore_dim(out, &shares, dim, t->dtype);
-}
-
-/* Applies an operation to each element of x and the result for its line. */
-static bw_status map_lines(const bw_tensor *out, bw_op op, const bw_tensor *x,
-                           const bw_tensor *results, int dim) {
-  bw_tensor beside = bw_beside_lines(results, dim);
-  BW_TRY(bw_broadcast_to(&beside, "the results", x->ndim, x->shape));
-  return bw_backend_of(x)->map(out, bw_unchecked(op, out->dtype), x, &beside);
-}
-
-static bw_status of_lines_side_by_side(bw_tensor *out, const bw_tensor *t, int dim, bw_dtype type) {
-  BW_LOCAL(greatest);
-  BW_LOCAL(exponents);
-  BW_LOCAL(shares);
-  BW_LOCAL(sums);
-  BW_TRY(bw_reduce(&greatest, BW_MAX, t, dim));
-  BW_TRY(bw_empty(&exponents, t->ndim, t->shape, type, t->device));
-  BW_TRY(map_lines(&exponents, BW_SUBTRACT, t, &greatest, dim));
-  BW_TRY(bw_unary(&shares, BW_EXP, &exponents));
-  BW_TRY(bw_reduce(&sums, BW_SUM, &shares, dim));
-  BW_TRY(map_lines(&shares, BW_DIVIDE, &shares, &sums, dim));
+  BW_TRY(bw_as_contiguous(&values, t, bw_promote(t->dtype, BW_FLOAT32)));
+  BW_TRY(bw_empty(&shares, t->ndim, t->shape, values.dtype, t->device));
+  int64_t shape[] = {bw_numel(t) / lines / t->shape[dim], t->shape[dim], lines};
+  bw_set_row_major(&values, 3, shape);
+  BW_TRY(bw_backend_of(t)->softmax_across(&shares, &values));
   return bw_as_contiguous(out, &shares, t->dtype);
 }
 
@@ -41,7 +21,13 @@ bw_status bw_softmax(bw_tensor *out, const bw_tensor *t, int dim) {
   if (dim != BW_ALL) BW_TRY(bw_check_dim(t, dim));
   int64_t neighbours = 1;
   for (int d = dim + 1; dim != BW_ALL && d < t->ndim; d++) neighbours *= t->shape[d];
-  bool are_side_by_side = neighbours >= MANY_LINES && bw_numel(t) > 0;
-  return (are_side_by_side ? of_lines_side_by_side
-                           : of_contiguous_lines)(out, t, dim, bw_promote(t->dtype, BW_FLOAT32));
+  if (bw_backend_of(t)->softmax_across && neighbours >= MANY_LINES && bw_numel(t) > 0)
+    return of_lines_side_by_side(out, t, dim, neighbours);
+
+  BW_LOCAL(lines);
+  BW_LOCAL(shares);
+  BW_TRY(bw_lines_along(&lines, t, dim, bw_promote(t->dtype, BW_FLOAT32)));
+  BW_TRY(bw_empty(&shares, lines.ndim, lines.shape, lines.dtype, t->device));
+  if (bw_numel(t) > 0) BW_TRY(bw_backend_of(t)->softmax(&shares, &lines));
+  return bw_restore_dim(out, &shares, dim, t->dtype);
 }

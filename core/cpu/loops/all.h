@@ -36,6 +36,7 @@ static const bw_kernels plain_loops = {
     .survey = survey,
     .exponentials = exponentials,
     .softmax = softmax,
+    .softmax_across = softmax_across,
     .load_keys = load_keys,
     .encode_keys = encode_keys,
     .decode_keys = decode_keys,

@@ -13,6 +13,13 @@ BW_INLINE void prefetch_row(const char *first, int64_t bytes) {
   bw_prefetch_byte(first, bytes - 1);
 }
 
+/* In pairs, which the compiler does not find by itself. */
+BW_INLINE void add_row(double *sums, const double *terms, int width) {
+  typedef double pair __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double))));
+  for (int j = 0; j + 2 <= width; j += 2) *(pair *)(sums + j) += (pair){terms[j], terms[j + 1]};
+  if (width % 2) sums[width - 1] += terms[width - 1];
+}
+
 /* Rows of up to MOST_HELD values, which stay in registers for all the ids of the row. */
 BW_INLINE void add_short_rows(const bw_segments *part, const int64_t *rows, int n, int width,
                               bw_dtype id_type, int64_t id_step) {
@@ -36,7 +43,7 @@ BW_INLINE void add_short_rows(const bw_segments *part, const int64_t *rows, int 
     for (int64_t column = 0; column < columns; column++, table += table_gap) {
       uint64_t group = (uint64_t)bw_load_integer(id_type, row_ids, column * id_step) - first;
       if (__builtin_expect(group >= count, 0)) continue;
-      for (int j = 0; j < width; j++) table[group * width + j] += terms[j];
+      add_row(table + group * width, terms, width);
     }
   }
 }

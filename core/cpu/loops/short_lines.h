@@ -26,10 +26,11 @@
 
 /* In a fixed order, whatever the width of a vector. */
 BW_INLINE bw_partial sum_of_reals(bw_dtype type, const void *x, int n) {
-  enum { LANES = 8 };
+  enum { LANES = 8, BYTES_AHEAD = 4096 };
   double values[LANES] = {0}, errors[LANES] = {0};
   int i = 0;
   for (; i + LANES <= n; i += LANES) {
+    bw_prefetch_byte(x, i * bw_size_of(type) + BYTES_AHEAD);
 #pragma omp simd
     for (int j = 0; j < LANES; j++) add_real(&values[j], &errors[j], type, x, i + j);
   }

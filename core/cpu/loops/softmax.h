@@ -48,3 +48,11 @@ static void softmax(bw_dtype type, void *out, const void *x, int n, int length) 
   else
     softmax_float64(out, x, n, length);
 }
+
+static void softmax_across(bw_dtype type, void *out, const void *x, int64_t rows, int columns,
+                           int64_t gap) {
+  if (type == BW_FLOAT32)
+    softmax_across_float32(out, x, rows, columns, gap);
+  else
+    softmax_across_float64(out, x, rows, columns, gap);
+}

@@ -84,6 +84,28 @@ static void NAME(softmax)(TYPE *out, const TYPE *x, int n, int length) {
   }
 }
 
+static void NAME(softmax_across)(TYPE *restrict out, const TYPE *x, int64_t rows, int columns,
+                                 int64_t gap) {
+  TYPE greatest[BW_BLOCK], factors[BW_BLOCK];
+  double sums[BW_BLOCK];
+  for (int j = 0; j < columns; j++) greatest[j] = x[j], sums[j] = 0;
+  for (int64_t start = 0; start < rows * gap; start += gap) {
+#pragma omp simd
+    for (int j = 0; j < columns; j++)
+      greatest[j] = x[start + j] > greatest[j] ? x[start + j] : greatest[j];
+  }
+  for (int64_t start = 0; start < rows * gap; start += gap) {
+#pragma omp simd
+    for (int j = 0; j < columns; j++)
+      sums[j] += out[start + j] = NAME(scaled_exp)(x[start + j] - greatest[j]);
+  }
+  for (int j = 0; j < columns; j++) factors[j] = (TYPE)(1 / sums[j]);
+  for (int64_t start = 0; start < rows * gap; start += gap) {
+#pragma omp simd
+    for (int j = 0; j < columns; j++) out[start + j] *= factors[j];
+  }
+}
+
 #undef NAME
 #undef TYPE
 #undef BITS

@@ -29,16 +29,18 @@ static void NAME(decode)(TYPE *keys, int64_t n, bool is_float, TYPE flip) {
 static void NAME(sort_by_network)(TYPE *keys, int lines, int length) {
   enum { LANES = BW_NETWORK_BYTES / sizeof(TYPE) };
   _Alignas(BW_NETWORK_BYTES) TYPE places[BW_BLOCK][LANES];
+  int64_t starts[LANES]; /* spare lanes repeat the last line */
+  for (int lane = 0; lane < LANES; lane++) starts[lane] = bw_min(lane, lines - 1) * length;
   for (int i = 0; i < length; i++)
 #pragma GCC unroll 16
-    for (int lane = 0; lane < LANES; lane++)
-      places[i][lane] = keys[(lane < lines ? lane : 0) * length + i];
+    for (int lane = 0; lane < LANES; lane++) places[i][lane] = keys[starts[lane] + i];
 
-  int top = 1;
+  int64_t top = 1;
   while (2 * top < length) top *= 2;
-  for (int p = top; p > 0; p /= 2)
-    for (int q = top, r = 0, d = p; d > 0; d = q - p, q /= 2, r = p)
-      for (int i = r; i + d < length; i = (((i | p) + 1) & ~p) | r) {
+  for (int64_t p = top; p > 0; p /= 2)
+    for (int64_t q = top, r = 0, d = p; d > 0; d = q - p, q /= 2, r = p)
+      /* i is the k'th place whose bit p is r. */
+      for (int64_t k = 0, i = r; i + d < length; k++, i = k + (k & -p) + r) {
         TYPE *low = places[i], *high = places[i + d];
 #pragma omp simd
         for (int lane = 0; lane < LANES; lane++) {

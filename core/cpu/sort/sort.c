@@ -109,7 +109,8 @@ bw_status bw_cpu_sort(const bw_tensor *out, const bw_tensor *x, bool descending,
   if (as_offsets) return bw_for_each_line(x, argsort, &work);
   int64_t count = bw_numel(x), length = x->shape[x->ndim - 1], lines = count / length;
   bool is_wide = bw_size_of(x->dtype) >= (int64_t)sizeof(int32_t);
-  if (is_wide && length <= BW_BLOCK && lines >= FEWEST_LINES_FOR_A_NETWORK) {
+  bool is_short = length <= bw_cpu_kernels()->tuning.longest_network_line;
+  if (is_wide && is_short && lines >= FEWEST_LINES_FOR_A_NETWORK) {
     int64_t grain = bw_divide_up(bw_grain_for(out), length * BW_NETWORK_BYTES) * BW_NETWORK_BYTES;
     bw_parallel(bw_workers_for(4 * count), lines, grain, sort_by_networks, &work);
     return BW_OK;

@@ -59,4 +59,5 @@ void bw_fill_avx2_kernels(bw_kernels *kernels) {
   tuning->shortest_fused_line = 32;
   tuning->longest_fused_line = 8192;
   tuning->most_cells_in_fused_lines = 1024;
+  tuning->longest_network_line = BW_BLOCK;
 }

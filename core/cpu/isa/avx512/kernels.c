@@ -5,6 +5,7 @@
 #include "cpu/loops/reduce.h"
 #include "cpu/loops/segments.h"
 #include "cpu/loops/short_lines.h"
+#include "cpu/loops/softmax.h"
 #include "cpu/loops/sorting_network.h"
 
 #define FLOATS __m512
@@ -33,6 +34,9 @@ void bw_add_avx512_kernels(bw_kernels *kernels) {
   kernels->reduce_lines = reduce_lines;
   kernels->reduce_across = reduce_across;
   kernels->add_segments = add_segments;
+  kernels->exponentials = exponentials;
+  kernels->softmax = softmax;
+  kernels->softmax_across = softmax_across;
   kernels->encode_keys = encode_keys;
   kernels->decode_keys = decode_keys;
   kernels->sort_by_network = sort_by_network;

@@ -12,6 +12,7 @@ const bw_cpu_tuning bw_portable_tuning = {
                .sampled_ids = 1024,
                .ids_per_spilled_id = 64,
                .most_spilled_ids = 1 << 20},
+    .longest_network_line = 128,
     .most_cached_cells = 1 << 17,
     .most_cells_for_subhistograms = 2048,
     .points_per_private_histogram = 256,
