@@ -6,7 +6,8 @@ local EXPECTED = {
   tour = "1000000 counted, 0 outside, 0 missing",
   expert_load = "The kernel and the composed fallback agree on 32768 routings",
   route_tokens = "chosen 1456 times\n2060 of 131072 choices are dropped\nthe balance loss is 1.0255",
-  best_split = "split on feature 3 at 0.49,",
+  boosted_trees = "accuracy on new rows: 0.9[78]",
+  k_means = "these sizes:%s+int64%[5%] {4000, 4000, 4000, 4000, 4000}",
   mean_per_bin = "%[0.75, +1%] +0.77%d+ ± 0.000%d+ .*median in the last bin: 0.76",
   efficiency = "half efficient from 30 GeV, and on the plateau 0.95",
   confusion_matrix = "accuracy 0.8%d",
@@ -35,6 +36,12 @@ describe("the example", function()
     )
   end)
 
+  it("boosted_trees predicts the scores that it has trained", function()
+    local boosting, x = require("examples.boosted_trees"), bw.random(1):normal({ 3000, 3 })
+    local trees, scores = boosting.train(x, x:sum(2):gt(0), 3, 4, 0.5)
+    assert.is_true(boosting.predict(trees, x):allclose(scores, { rtol = 1e-12 }))
+  end)
+
   it("byte_entropy", function()
     local output = h.output_of("luajit examples/byte_entropy.lua " .. h.path("bytes", "aabc"))
     assert.matches("4 bytes, 1.500000 bits of entropy a byte.*0x61 +2\n", output)
@@ -59,6 +66,34 @@ describe("the code in", function()
       end)
     end
   end
+
+  it(
+    "the guide to the array API standard has a working spelling for each function that it counts",
+    function()
+      local page = h.read("docs/porting.md")
+      local methods, table_rows =
+        page:match("### Methods of the same names(.-)### Other spellings(.-)###")
+      local x, count = bw.arange(9):reshape({ 3, 3 }) / 2, 0
+      local variables = {
+        bw = bw,
+        select = select,
+        x = x,
+        y = x + 1,
+        i = x:cast("int64") % 3,
+        mask = x:gt(1),
+        v = x[1],
+      }
+      for name in methods:gmatch("`(.-)`") do
+        assert.is_function(x[name], name)
+        count = count + 1
+      end
+      for spelling in table_rows:gmatch("| `[^\n]-` | `([^\n]-)` |") do
+        assert.is_not_nil(setfenv(assert(loadstring("return " .. spelling)), variables)(), spelling)
+        count = count + 1
+      end
+      assert.equal(tonumber(page:match("a spelling for (%d+) of the 133")), count)
+    end
+  )
 
   it("the reference calls everything that is public", function()
     local shown = {}

@@ -1,6 +1,7 @@
 /* The entries of the CPU's back-end table. backend/backend.h says what each does. */
 #pragma once
 
+#include "base/memory.h"
 #include "base/tasks.h"
 #include "cpu/blocks.h"
 
@@ -9,7 +10,10 @@ enum { BW_GRAIN = 64 * BW_BLOCK };
 
 /* The same for a loop that writes `out`. Pieces of a huge page keep threads from clearing the same
  * fresh page at once. */
-int64_t bw_grain_for(const bw_tensor *out);
+static inline int64_t bw_grain_for(const bw_tensor *out) {
+  int64_t page = BW_HUGE_PAGE / bw_size_of(out->dtype), count = bw_numel(out);
+  return count >= 2 * page * bw_workers_for(count) ? page : BW_GRAIN;
+}
 
 /* The extremes of elements `start` up to `end` of a merged tensor, on this thread. */
 bw_extremes bw_extremes_of_span(const bw_tensor *x, int64_t start, int64_t end);

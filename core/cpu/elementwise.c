@@ -1,16 +1,10 @@
 /* Operations in which each element of the result stands alone. */
-#include "base/memory.h"
 #include "cpu/cpu.h"
 
 typedef struct {
   bw_tensor out, a, b, mask;
   bool *fits;
 } job;
-
-int64_t bw_grain_for(const bw_tensor *out) {
-  int64_t page = BW_HUGE_PAGE / bw_size_of(out->dtype), count = bw_numel(out);
-  return count >= 2 * page * bw_workers_for(count) ? page : BW_GRAIN;
-}
 
 static bw_status run(bw_piece *piece, const bw_tensor *out, const void *context) {
   bw_parallel(bw_workers_for(bw_numel(out)), bw_numel(out), bw_grain_for(out), piece, context);

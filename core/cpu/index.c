@@ -1,5 +1,4 @@
 /* Scatter, gather and compress. */
-#include "base/memory.h"
 #include "cpu/cpu.h"
 
 enum { RUNS_AHEAD = 12, MOST_PREFETCHED_BYTES = 256 };

@@ -1,6 +1,5 @@
 /* Reductions. A line is cut into slices by its shape alone and they are joined in order, so the
  * bits of a sum do not depend on the threads. */
-#include "base/memory.h"
 #include "cpu/cpu.h"
 
 enum { MOST_SLICES = 256, FEWEST_ROWS_IN_A_SLICE = 512, FEW_LINES = 4 };
@@ -77,7 +76,8 @@ static bw_partial position_in_span(const job *work, const bw_tensor *x, int64_t 
   }
   for (start = span.position;; start += BW_BLOCK) {
     bw_partial best = position_in_block(work, x, start, end);
-    if (!bw_beats(work->reduction, work->type, span.value, best.value)) return best;
+    bool is_best = !bw_beats(work->reduction, work->type, span.value, best.value);
+    if (is_best || start + BW_BLOCK >= end) return best;
   }
 }
 

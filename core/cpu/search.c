@@ -1,7 +1,6 @@
 /* Searching sorted values. They serve as the edges of an axis, on which a value's slot is its rank.
  */
 #include "axis/edges.h"
-#include "base/memory.h"
 #include "cpu/cpu.h"
 
 /* With fewer values than this, plus so many for each edge, preparing the axis does not pay. */

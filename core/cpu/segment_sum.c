@@ -3,7 +3,6 @@
  * The rows are cut into slices by the shapes alone. Each slice has a table of its own, and those
  * are added in order, so threads do not change a bit. Where the slices are too few for the threads,
  * each is also cut into stripes, which own different parts of its table. */
-#include "base/memory.h"
 #include "cpu/cpu.h"
 
 /* Changing these changes the last bits of the sums. */

@@ -34,6 +34,36 @@ describe(".safetensors files", function()
     assert.same({ {}, {} }, { load(raw('{"__metadata__":null}')) })
   end)
 
+  it("are read from the index of a sharded model", function()
+    local path = h.path("model.safetensors.index.json")
+    local folder = path:match("^.*/")
+    local function index(map)
+      h.write(path, '{"metadata":{"total_size":24},"weight_map":' .. map .. "}")
+    end
+    h.write(folder .. "1.safetensors", safetensors.of({ a = bw.ones(1), unlisted = bw.ones(1) }))
+    h.write(folder .. "2.safetensors", safetensors.of({ b = bw.full(2, 7) }))
+    index('{"a":"1.safetensors","b":"2.safetensors"}')
+    for _, mmap in ipairs({ false, true }) do
+      local tensors, metadata = bw.load_safetensors(path, { mmap = mmap })
+      assert.same({ { "a", "b" }, { format = "pt" } }, { keys.names(tensors), metadata })
+      same({ 7, 7 }, tensors.b)
+    end
+    refuses('"c"', bw.load_safetensors, path, { names = { "c" } })
+
+    index('{"a":"1.safetensors","b":"absent.safetensors"}')
+    assert.same({ "a" }, keys.names((bw.load_safetensors(path, { names = { "a" } }))))
+    refuses("absent.safetensors", bw.load_safetensors, path)
+    index('{"b":"1.safetensors"}')
+    refuses("1.safetensors: ", bw.load_safetensors, path)
+    for _, file in ipairs({ '"../1.safetensors"', '"/etc/passwd"', '".."', '""', "7" }) do
+      index('{"a":' .. file .. "}")
+      refuses("must be a name in the index's folder", bw.load_safetensors, path)
+    end
+    index("[]")
+    refuses("no object weight_map", bw.load_safetensors, path)
+    refuses("which must end in .json", load, h.read(path))
+  end)
+
   it("are read, so that a later change to the file changes nothing", function()
     local path = h.path("a.safetensors", safetensors.of({ a = bw.ones(2 ^ 17), b = bw.ones(1) }))
     local before = h.settled_bytes()

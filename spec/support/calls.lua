@@ -16,6 +16,17 @@ local function profile()
 end
 local function sketch() return bw.sketch({ relative_error = 0.2 }):fill(floats()) end
 
+local BINARY = "eq ne lt le gt ge logical_and logical_or minimum maximum floor_divide atan2 hypot"
+local BITWISE = "bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift"
+
+local function with_elementwise_functions(calls)
+  local operations = require("binwise.expr.operations")
+  for _, name in ipairs(keys.names(operations.methods)) do
+    calls[name] = { unpack({ matrix(), matrix(), 2 }, 1, operations.operand_counts[name]) }
+  end
+  return calls
+end
+
 -- Good arguments for each public function.
 local function function_calls()
   local buffer, counted = ffi.new("double[4]"), { bins = 3, range = { 0, 2 }, decimal_edges = true }
@@ -40,8 +51,12 @@ local function function_calls()
     na = { "?" },
     time_format = "%Y",
   }
-  return {
+  return with_elementwise_functions({
     tensor = { { 1, 2 }, "int8" },
+    eye = { 2, 3, "int8" },
+    meshgrid = { { 1, 2 }, floats(), { indexing = "ij" } },
+    interp = { floats(), { 0, 1 }, { 2, 5 }, { left = 0, right = 9 } },
+    segment_sum = { floats(), matrix(), 2, { rows = { 1, 0, 1 } } },
     is_tensor = { 1 },
     zeros = { { 2, 3 }, "int8" },
     ones = { 3, "bool" },
@@ -82,9 +97,9 @@ local function function_calls()
     bincount = { matrix(), { weights = floats(), minlength = 2, dim = 2 } },
     int_bincount = { matrix(), -1, 2, { dtype = "int32", dim = 1 } },
     math_int_bincount = { matrix(), -1, 2, "int32" },
-    searchsorted = { { 0, 1 }, floats(), { side = "right" } },
+    searchsorted = { { 0, 1 }, floats(), { side = "right", dtype = "uint8" } },
     group = { matrix(), 2 },
-    unique = { floats() },
+    unique = { floats(), { inverse = true } },
     accumulator = { along(), along() },
     profile = { kinds(), along() },
     sketch = { { relative_error = 0.1, name = "a", label = "b" } },
@@ -168,7 +183,7 @@ local function function_calls()
       { bins = { 1, 2, 3 }, range = { 0, 1, 0, 1, 0, 1 }, weight = { 1, 2 } },
     },
     ["caffe2.histogram"] = { { floats(), floats() }, { 0, 1 } },
-  }
+  })
 end
 
 -- The same for methods, less their first argument. Those not listed take none.
@@ -194,6 +209,14 @@ local function method_calls(kind)
     scatter_add = { matrix(), matrix(), 2 },
     take_along_axis = { matrix(), 2 },
     take = { matrix(), 2 },
+    matmul = { floats():transpose() },
+    dot = { { 1, 2, 3 }, receiver = function() return floats()[1] end },
+    permute = { { 2, 1 } },
+    diagonal = { 1, 2, 1 },
+    roll = { 1, 2 },
+    tile = { { 2, 1, 2 } },
+    repeat_interleave = { { 1, 0, 2 }, 2 },
+    allclose = { floats(), { rtol = 0.5, atol = 1, equal_nan = true } },
     sort = { 1, { descending = true } },
     argsort = { { descending = false } },
     topk = { 2, 2, { largest = false } },
@@ -221,10 +244,9 @@ local function method_calls(kind)
     integers = { 3, 0, 9, "uint8" },
   }
   for _, group in ipairs({
-    {
-      "eq ne lt le gt ge logical_and logical_or minimum maximum floor_divide atan2 hypot",
-      floats(),
-    },
+    { BINARY .. " isin", floats() },
+    { BITWISE, matrix() },
+    { "prod cumprod diff logsumexp permutation", 2 },
     { "flip unsqueeze sum mean min max argmax all cumsum edges project centers widths", 1 },
     { "counts variances total", { flow = true } },
     { "sums means mins maxs", { flow = true }, receiver = profile },
@@ -371,6 +393,13 @@ local function add_other_receivers(list)
     { "binned_statistic", bw.binned_statistic, function() return { floats(), lazily(), { where = chosen() } } end },
     { "fill", methods.fill, function() return { profile(), "c", lazily(), { sample = 1, where = chosen() } } end },
     { "std", lazily().std, function() return { lazily(), { where = chosen(), keepdim = true } } end },
+    { "a weighted std", floats().std, function() return { floats(), { 1, 2 }, { weights = matrix(), skip_nan = true, ddof = 1 } } end },
+    { "a weighted mean", floats().mean, function() return { floats(), { weights = lazily(), where = chosen(), keepdim = true } } end },
+    { "a weighted quantile", floats().quantile, function() return { floats(), { 0, 0.5 }, { dim = 2, weights = { 1, 0, 2 }, method = "inverted_cdf" } } end },
+    { "argmax without NaN", floats().argmax, function() return { floats(), { dim = 1, skip_nan = true } } end },
+    { "a stack by bw.tensor", bw.tensor, function() return { { floats(), lazily() }, "float32" } end },
+    { "t[mask]", function(t, mask) return (bw.is_tensor(t) and t or floats())[mask] end, function() return { floats(), chosen() } end },
+    { "t[mask] = v", function(t, mask, v) (bw.is_tensor(t) and t or floats())[mask] = v end, function() return { floats(), { true, false }, { 1, 2, 3 } } end },
     { "clamp", lazily().clamp, function() return { lazily(), 0, floats() } end },
     { "a frame's where", frames.where, function() return { frame(), "x > n", { n = 1 } } end },
     { "a frame's with", frames.with, function() return { frame(), "y", "x + n", { n = 1 } } end },

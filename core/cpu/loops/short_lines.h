@@ -24,27 +24,48 @@
 #define DTYPE BW_FLOAT64
 #include "cpu/loops/extreme_of.h"
 
-/* In a fixed order, whatever the width of a vector. */
-BW_INLINE bw_partial sum_of_reals(bw_dtype type, const void *x, int n) {
-  enum { LANES = 8, BYTES_AHEAD = 4096 };
-  double values[LANES] = {0}, errors[LANES] = {0};
-  int i = 0;
-  for (; i + LANES <= n; i += LANES) {
-    bw_prefetch_byte(x, i * bw_size_of(type) + BYTES_AHEAD);
-#pragma omp simd
-    for (int j = 0; j < LANES; j++) add_real(&values[j], &errors[j], type, x, i + j);
-  }
-#pragma GCC unroll 3
-  for (int half = LANES / 2; half > 0; half /= 2)
-    for (int j = 0; j < half; j++) {
-      if (type == BW_FLOAT32) {
-        values[j] += values[half + j];
-      } else {
-        errors[j] += errors[half + j];
-        add_term(&values[j], &errors[j], values[half + j]);
-      }
+/* Four bw_sum. The compiler would not keep plain arrays in registers from one loop to the next. */
+typedef double four_reals __attribute__((vector_size(4 * sizeof(double))));
+typedef struct {
+  four_reals value, error;
+} compensated_lanes;
+
+/* As add_real. */
+BW_INLINE void add_four(compensated_lanes *sums, bw_dtype type, const four_reals *terms) {
+  four_reals value = sums->value + *terms, as_added = value - sums->value;
+  if (type == BW_FLOAT64) sums->error += (sums->value - (value - as_added)) + (*terms - as_added);
+  sums->value = value;
+}
+
+BW_INLINE void add_elements(compensated_lanes *sums, bw_dtype type, const void *x, int64_t i) {
+  four_reals terms = {bw_load_real(type, x, i), bw_load_real(type, x, i + 1),
+                      bw_load_real(type, x, i + 2), bw_load_real(type, x, i + 3)};
+  add_four(sums, type, &terms);
+}
+
+/* A long line starts in several vectors, so that additions need not wait for one another. */
+BW_INLINE bw_partial sum_of_reals(bw_dtype type, const void *x, int64_t n) {
+  enum { VECTORS = 4, STEP = 4 * VECTORS, BYTES_AHEAD = 4096 };
+  compensated_lanes all = {0};
+  int64_t i = 0;
+  if (n >= 2 * (int64_t)STEP) {
+    compensated_lanes parts[VECTORS] = {0};
+    for (; i + STEP <= n; i += STEP) {
+      bw_prefetch_byte(x, i * bw_size_of(type) + BYTES_AHEAD);
+#pragma GCC unroll 4
+      for (int64_t k = 0; k < VECTORS; k++) add_elements(&parts[k], type, x, i + 4 * k);
     }
-  bw_sum total = {values[0], errors[0]};
+#pragma GCC unroll 4
+    for (int k = 0; k < VECTORS; k++) {
+      add_four(&all, type, &parts[k].value);
+      if (type == BW_FLOAT64) all.error += parts[k].error;
+    }
+  }
+  for (; i + 4 <= n; i += 4) add_elements(&all, type, x, i);
+  bw_sum total = {all.value[0], (all.error[0] + all.error[1]) + (all.error[2] + all.error[3])};
+  for (int lane = 1; lane < 4; lane++)
+    total = type == BW_FLOAT64 ? bw_add_term(total, all.value[lane])
+                               : (bw_sum){total.value + all.value[lane], 0};
   for (; i < n; i++) add_real(&total.value, &total.error, type, x, i);
   return bw_partial_sum(total);
 }

@@ -1,12 +1,12 @@
 -- A column that a binary file has in one type, as the type that is wanted of it.
-local sort = require("binwise.tensor.sort")
 local calendar = require("binwise.calendar")
 local cells = require("binwise.sources.cells")
 local check = require("binwise.check")
 local elementwise = require("binwise.tensor.elementwise")
 local errors = require("binwise.errors")
-local index = require("binwise.tensor.index")
 local make = require("binwise.tensor.make")
+local search = require("binwise.tensor.search")
+local sort = require("binwise.tensor.sort")
 
 local fail, show, where = errors.fail, errors.show, elementwise.where
 local convert = {}
@@ -127,7 +127,7 @@ function convert.codes(wanted, values, missing, type)
     end
   end
   codes[#codes + 1] = -1
-  local offsets = index.searchsorted(distinct, values)
+  local offsets = search.searchsorted(distinct, values)
   return make
     .tensor(codes, "int32")
     :take(missing and where(missing, #codes - 1, offsets) or offsets)
