@@ -174,6 +174,10 @@ if(PROTOBUF_C_INCLUDE_DIR AND PROTOBUF_C_LIBRARY AND PROTOC_C AND CMAKE_CXX_COMP
   target_include_directories(binwise_metrics SYSTEM PRIVATE ${generated} ${PROTOBUF_C_INCLUDE_DIR})
   target_link_libraries(binwise_metrics PRIVATE binwise ${PROTOBUF_C_LIBRARY} Threads::Threads m)
   target_compile_options(binwise_metrics PRIVATE -fno-semantic-interposition)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    # A gauge is changed by a compare-and-swap of 16 bytes.
+    target_compile_options(binwise_metrics PRIVATE -mcx16)
+  endif()
   target_link_options(binwise_metrics PRIVATE LINKER:-Bsymbolic-functions)
   set_target_properties(binwise_metrics PROPERTIES ${cxx_module_properties})
 else()

@@ -1,8 +1,14 @@
 /* The directory in the file. It is in parts, each a record of the log, and grows only in the last.
  * Whoever has the lock writes an entry and then publishes it, so readers need no lock, and what a
  * killed process had half written is written over. */
+#include "metrics/directory.h"
+
 #include "io/io_error.h"
 #include "metrics/entries.h"
+#include "metrics/format1.h"
+#include "metrics/lookup.h"
+#include "metrics/shards.h"
+#include "metrics/slots.h"
 
 enum { LEAST_PART_BYTES = 1 << 14 };
 
@@ -60,22 +66,48 @@ static bw_status read_entries(bw_metrics *metrics) {
   return BW_OK;
 }
 
+static bw_status note_record(bw_metrics *metrics, bw_record record) {
+  if (record.writer == BW_DIRECTORY_PART) {
+    metrics->part = metrics->log.end;
+    metrics->part_bytes = bw_record_bytes(record) - sizeof(part_head);
+    metrics->part_read = 0;
+    return BW_OK;
+  }
+  BW_TRY(bw_check_record(metrics, record));
+  bool is_slot = bw_kind_of_record(metrics, record) == BW_SLOT_RECORD;
+  return is_slot ? bw_note_slot(metrics, record) : bw_note_shard(metrics, record);
+}
+
+/* In this order, whatever a change or a record refers to has been read before it is. */
 bw_status bw_catch_up(bw_metrics *metrics) {
-  for (bw_log *log = &metrics->log;;) {
+  bw_log *log = &metrics->log;
+  uint64_t changes = __atomic_load_n(&bw_header_of(log)->changes, __ATOMIC_ACQUIRE);
+  for (;;) {
     bw_record record;
     BW_TRY(bw_peek_record(&record, log));
-    /* In this order, the entries include all that were published before the record was appended. */
     BW_TRY(read_entries(metrics));
-    if (!record.word) return BW_OK;
-    if (record.writer == BW_DIRECTORY_PART) {
-      metrics->part = log->end;
-      metrics->part_bytes = bw_record_bytes(record) - sizeof(part_head);
-      metrics->part_read = 0;
-    } else {
-      BW_TRY(bw_note_cells(metrics, record));
-    }
+    if (!record.word) return bw_follow_journal(metrics, changes);
+    BW_TRY(note_record(metrics, record));
     log->end += bw_record_bytes(record);
   }
+}
+
+/* ---- Locking ---- */
+
+bw_status bw_lock(bw_metrics **locked, bw_metrics *metrics) {
+  const bw_log *log = &metrics->log;
+  BW_REQUIRE(!log->read_only, "%s was opened with read_only", log->name);
+  if (metrics->lock_depth == 0 && log->file && !bw_lock_directory(log->file))
+    return bw_io_error("lock", log->name);
+  metrics->lock_depth++;
+  *locked = metrics;
+  return bw_catch_up(metrics);
+}
+
+void bw_unlock(bw_metrics **locked) {
+  bw_metrics *metrics = *locked;
+  if (metrics && --metrics->lock_depth == 0 && metrics->log.file)
+    bw_unlock_directory(metrics->log.file);
 }
 
 /* ---- Adding ---- */
@@ -97,22 +129,12 @@ static bw_status append_entry(bw_metrics *metrics, const bw_entry *entry) {
   return bw_catch_up(metrics);
 }
 
-static bw_status add_if_allowed(bw_metrics *metrics, const bw_entry *wanted, bw_entry_limit *allows,
-                                int64_t most) {
-  BW_TRY(bw_catch_up(metrics));
-  if (bw_find_entry(metrics, wanted) || !allows(metrics, wanted, most)) return BW_OK;
-  return append_entry(metrics, wanted);
-}
-
-bw_status bw_find_or_add_entry(bw_entry **out, bw_metrics *metrics, const bw_entry *wanted,
-                               bw_entry_limit *allows, int64_t most) {
-  BW_TRY(bw_catch_up(metrics));
-  *out = bw_find_entry(metrics, wanted);
-  if (*out || !allows(metrics, wanted, most)) return BW_OK;
-  bw_shared_file *file = metrics->log.file;
-  if (file && !bw_lock_directory(file)) return bw_io_error("lock", metrics->log.name);
-  bw_status status = add_if_allowed(metrics, wanted, allows, most);
-  if (file) bw_unlock_directory(file);
-  *out = bw_find_entry(metrics, wanted);
-  return status;
+bw_status bw_find_or_add_entry(bw_entry **out, bw_metrics *metrics, const bw_entry *wanted) {
+  *out = bw_look_up(&metrics->lookup, wanted);
+  if (*out) return BW_OK;
+  BW_LOCK_UNTIL_RETURN(metrics);
+  if (!bw_look_up(&metrics->lookup, wanted)) BW_TRY(append_entry(metrics, wanted));
+  *out = bw_look_up(&metrics->lookup, wanted);
+  BW_REQUIRE_SOUND(&metrics->log, *out);
+  return BW_OK;
 }

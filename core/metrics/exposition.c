@@ -1,26 +1,5 @@
 #include "metrics/exposition.h"
 
-#include <stdlib.h>
-
-enum { MOST_COARSE_BUCKETS = 20 };
-
-/* ---- Buckets ---- */
-
-/* Bucket 1 ends at 2^(index / 2^scale), and the others follow it. */
-int32_t bw_native_index(const bw_layout *layout, int k) {
-  return (int32_t)lround(ldexp(log2(layout->edges[2]), layout->scale)) + k - 1;
-}
-
-/* The coarse bounds are the edges of a lower scale, so each holds whole buckets. */
-bool bw_is_exposed_bound(const bw_layout *layout, int k) {
-  if (!layout->is_exponential || k == 0 || k == layout->buckets - 1) return true;
-  int stride = 1;
-  while (layout->buckets > stride * MOST_COARSE_BUCKETS) stride *= 2;
-  return bw_native_index(layout, k) % stride == 0;
-}
-
-/* ---- The body of a response ---- */
-
 bw_status bw_make_room(bw_body *body, size_t bytes) {
   if (bytes <= body->room - body->used) return BW_OK;
   size_t room = 2 * body->room + bytes;
@@ -32,10 +11,10 @@ bw_status bw_make_room(bw_body *body, size_t bytes) {
 }
 
 static bw_status write_all(bw_body *body, bw_metrics *metrics, const bw_exposition_format *format) {
-  BW_TRY(bw_metrics_refresh(metrics));
+  BW_TRY(bw_list_series(metrics));
   for (bw_family *family = metrics->first_family; family; family = family->next) {
     const bw_entry *help = bw_newest_help(metrics, family);
-    if (help) BW_TRY(format->write_histogram(body, bw_metric_of(help), help->key));
+    if (help) BW_TRY(format->write_metric(body, bw_metric_of(help), help->key));
   }
   return metrics->first_family ? format->write_dropped(body, metrics) : BW_OK;
 }

@@ -109,8 +109,9 @@ static bw_status check_header(const bw_log *log) {
   if (bytes < 0) return bw_io_error("read", log->name);
   BW_REQUIRE(memcmp(header.magic, new_header.magic, sizeof header.magic) == 0,
              "%s is not a file of binwise metrics", log->name);
-  BW_REQUIRE(bytes < (ssize_t)sizeof header || header.format == BW_METRICS_FORMAT,
-             "%s has format version %zu, and this binwise reads version %d", log->name,
+  BW_REQUIRE(bytes < (ssize_t)sizeof header ||
+                 (header.format >= 1 && header.format <= BW_METRICS_FORMAT),
+             "%s has format version %zu, and this binwise reads versions 1 to %d", log->name,
              (size_t)header.format, BW_METRICS_FORMAT);
   return check_holds(log, BW_HEADER_BYTES);
 }

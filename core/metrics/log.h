@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "metrics/shared_file.h"
 
-enum { BW_METRICS_FORMAT = 1, BW_HEADER_BYTES = 4096 };
+enum { BW_METRICS_FORMAT = 2, BW_HEADER_BYTES = 4096, BW_JOURNAL_LENGTH = 256 };
 /* Records are whole cache lines, so that no two writers share one. */
 enum { BW_LINE_BYTES = 64 };
 
@@ -17,12 +17,16 @@ typedef struct {
   uint64_t appended;                /* the log reaches at least this far */
   uint64_t claims;                  /* how many have been made */
   uint64_t tokens[BW_MOST_WRITERS]; /* of each writer's latest claim */
+  /* How many times a slot has been changed, and the numbers of the slots that were changed last.
+   * Format 1 has zeros here. */
+  _Alignas(BW_LINE_BYTES) uint64_t changes;
+  uint32_t journal[BW_JOURNAL_LENGTH];
 } bw_header_page;
 
-/* A record's first word. It holds one writer's cells for one series, or a part of the directory. */
+/* A record's first word. The record is a part of the directory, a slot or a shard. */
 typedef union {
   struct {
-    uint32_t series; /* the number of its entry in the directory */
+    uint32_t type;   /* the number of an entry in the directory; see format1.h */
     uint16_t writer; /* or BW_DIRECTORY_PART */
     uint16_t lines;
   };
@@ -52,6 +56,17 @@ static inline uint16_t bw_lines_for(size_t bytes) {
 static inline size_t bw_record_bytes(bw_record record) {
   return (size_t)record.lines * BW_LINE_BYTES;
 }
+
+/* A reader that takes no lock checks a slot's id after its loads, and a writer has changed that id
+ * before its stores. ThreadSanitizer has no fences, and sees no race between two mappings anyway.
+ */
+#ifdef __SANITIZE_THREAD__
+static inline void bw_order_loads(void) { __atomic_signal_fence(__ATOMIC_ACQUIRE); }
+static inline void bw_order_stores(void) { __atomic_signal_fence(__ATOMIC_RELEASE); }
+#else
+static inline void bw_order_loads(void) { __atomic_thread_fence(__ATOMIC_ACQUIRE); }
+static inline void bw_order_stores(void) { __atomic_thread_fence(__ATOMIC_RELEASE); }
+#endif
 
 /* Any process that can write the file can spoil it, so nothing in it is taken on trust. */
 #define BW_REQUIRE_SOUND(log, condition) BW_REQUIRE(condition, "%s is damaged", (log)->name)

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "io/io_error.h"
+#include "metrics/directory.h"
 #include "metrics/entries.h"
+#include "metrics/format1.h"
 
 #define NO_USER ((uid_t)-1)
 
@@ -39,7 +41,8 @@ static bw_status open_into(bw_metrics *metrics, const char *path, bool read_only
   if (owner) BW_TRY(find_user(&user, owner));
   BW_TRY(bw_open_log(&metrics->log, path, read_only));
   BW_TRY(bw_catch_up(metrics)); /* which checks all of it, before anything about it is changed */
-  return path ? grant(&metrics->log, mode, user) : BW_OK;
+  if (path) BW_TRY(grant(&metrics->log, mode, user));
+  return read_only ? BW_OK : bw_upgrade_file(metrics);
 }
 
 bw_status bw_metrics_open(bw_metrics **out, const char *path, bool read_only, int mode,
@@ -58,6 +61,10 @@ bw_status bw_metrics_open(bw_metrics **out, const char *path, bool read_only, in
 void bw_metrics_close(bw_metrics *metrics) {
   if (metrics->log.file) bw_give_up_writer(metrics->log.file, &metrics->claim);
   bw_free_entries(metrics);
+  for (uint32_t i = 0; i < metrics->slot_count; i++) free(metrics->slots[i]);
+  free(metrics->slots);
+  free(metrics->shards);
+  free(metrics->lookup.places);
   bw_close_log(&metrics->log);
   free(metrics);
 }

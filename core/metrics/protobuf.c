@@ -60,31 +60,27 @@ static bw_status delimit(bw_body *body, size_t start) {
 
 /* ---- Histograms ---- */
 
-/* What one series' message points to. Each array has an element for every cell. */
+/* What one series' message points to. Each array has an element for every count. */
 typedef struct {
-  int64_t *counts, *deltas;
+  int64_t *deltas;
   Prometheus__Bucket *buckets, **bucket_pointers;
   Prometheus__Span *spans, **span_pointers;
-  bool *is_bound;
 } arrays;
 
-static bw_status make_arrays(arrays *made, void **memory, const bw_layout *layout) {
-  size_t cells = (size_t)layout->buckets + 1;
+static bw_status make_arrays(arrays *made, void **memory, const bw_metric_buckets *buckets) {
+  size_t length = (size_t)buckets->count + 1;
   BW_TRY(bw_allocate(memory,
-                     cells * (2 * sizeof(int64_t) + sizeof(Prometheus__Bucket) +
-                              sizeof(Prometheus__Span) + 2 * sizeof(void *) + sizeof(bool)),
+                     length * (sizeof(int64_t) + sizeof(Prometheus__Bucket) +
+                               sizeof(Prometheus__Span) + 2 * sizeof(void *)),
                      false));
-  made->counts = *memory;
-  made->deltas = made->counts + cells;
-  made->buckets = (Prometheus__Bucket *)(made->deltas + cells);
-  made->bucket_pointers = (Prometheus__Bucket **)(made->buckets + cells);
-  made->spans = (Prometheus__Span *)(made->bucket_pointers + cells);
-  made->span_pointers = (Prometheus__Span **)(made->spans + cells);
-  made->is_bound = (bool *)(made->span_pointers + cells);
-  for (int k = 0; k <= layout->buckets; k++) {
+  made->deltas = *memory;
+  made->buckets = (Prometheus__Bucket *)(made->deltas + length);
+  made->bucket_pointers = (Prometheus__Bucket **)(made->buckets + length);
+  made->spans = (Prometheus__Span *)(made->bucket_pointers + length);
+  made->span_pointers = (Prometheus__Span **)(made->spans + length);
+  for (size_t k = 0; k < length; k++) {
     prometheus__bucket__init(made->bucket_pointers[k] = &made->buckets[k]);
     prometheus__span__init(made->span_pointers[k] = &made->spans[k]);
-    made->is_bound[k] = k < layout->buckets && bw_is_exposed_bound(layout, k);
   }
   return BW_OK;
 }
@@ -92,72 +88,90 @@ static bw_status make_arrays(arrays *made, void **memory, const bw_layout *layou
 /* A native histogram has these too, for a scraper that takes protobuf and ignores native buckets.
  */
 static void add_classic_buckets(Prometheus__Histogram *histogram, const arrays *room,
-                                const bw_layout *layout) {
+                                const bw_metric_buckets *buckets, const int64_t *counts) {
   histogram->buckets = room->bucket_pointers;
-  for (int k = 0; k <= layout->buckets; k++) {
-    histogram->count += (uint64_t)room->counts[k];
-    if (!room->is_bound[k]) continue;
+  for (int k = 0; k <= buckets->count; k++) {
+    histogram->count += (uint64_t)counts[k];
+    if (!buckets->is_bound[k]) continue;
     Prometheus__Bucket *bucket = histogram->buckets[histogram->n_buckets++];
     bucket->cumulative_count = histogram->count;
-    bucket->upper_bound = layout->edges[k + 1];
+    bucket->upper_bound = buckets->edges[k + 1];
   }
 }
 
-/* Empty buckets are left out. The values above the range go in the bucket after its last. */
+/* Empty buckets are left out, and those that a classic bound has split are joined. */
 static void add_native_buckets(Prometheus__Histogram *histogram, const arrays *room,
-                               const bw_layout *layout) {
+                               const bw_metric_buckets *buckets, const int64_t *counts) {
   histogram->has_schema = histogram->has_zero_threshold = histogram->has_zero_count = true;
-  histogram->schema = layout->scale;
-  histogram->zero_threshold = layout->edges[1];
-  histogram->zero_count = (uint64_t)room->counts[0];
+  histogram->schema = buckets->scale;
+  histogram->zero_threshold = buckets->zero_threshold;
   histogram->spans = room->span_pointers;
   histogram->deltas = room->deltas;
   Prometheus__Span *span = NULL;
-  for (int k = 1, last = 0; k <= layout->buckets; k++) {
-    if (room->counts[k] == 0) continue;
-    if (!span || k > last + 1) {
+  int32_t last_index = 0;
+  uint64_t last_count = 0;
+  for (int k = 0; k <= buckets->count;) {
+    int32_t index = buckets->native_indices[k];
+    uint64_t count = 0;
+    while (k <= buckets->count && buckets->native_indices[k] == index)
+      count += (uint64_t)counts[k++];
+    if (index == BW_ZERO_BUCKET) histogram->zero_count = count;
+    if (index == BW_ZERO_BUCKET || count == 0) continue;
+    if (!span || index > last_index + 1) {
+      int32_t offset = span ? index - last_index - 1 : index;
       span = histogram->spans[histogram->n_spans++];
-      span->offset = last ? k - last - 1 : bw_native_index(layout, k);
+      span->offset = offset;
       span->length = 0;
     }
     span->length++;
-    uint64_t before = last ? (uint64_t)room->counts[last] : 0;
-    histogram->deltas[histogram->n_deltas++] = (int64_t)((uint64_t)room->counts[k] - before);
-    last = k;
+    histogram->deltas[histogram->n_deltas++] = (int64_t)(count - last_count);
+    last_index = index;
+    last_count = count;
   }
 }
 
-static bw_status write_series(bw_body *body, const bw_series *series, const arrays *room) {
-  const bw_metric *metric = bw_metric_of(&series->entry);
-  const bw_layout *layout = metric->layout;
+/* ---- Metrics ---- */
+
+static bw_status write_series(bw_body *body, const bw_metric *metric, const bw_sample *sample,
+                              const arrays *room) {
+  Prometheus__Series message = PROMETHEUS__SERIES__INIT;
   Prometheus__Histogram histogram = PROMETHEUS__HISTOGRAM__INIT;
-  memset(room->counts, 0, ((size_t)layout->buckets + 1) * sizeof *room->counts);
-  histogram.sum = bw_add_counts(room->counts, series);
-  add_classic_buckets(&histogram, room, layout);
-  if (layout->is_exponential) add_native_buckets(&histogram, room, layout);
+  Prometheus__Number number = PROMETHEUS__NUMBER__INIT;
+  histogram.sum = number.value = sample->value;
+  if (bw_is_histogram(metric->kind)) {
+    const bw_metric_buckets *buckets = &metric->buckets;
+    add_classic_buckets(&histogram, room, buckets, sample->counts);
+    if (buckets->is_native) add_native_buckets(&histogram, room, buckets, sample->counts);
+    message.histogram = &histogram;
+  } else {
+    *(metric->kind == BW_GAUGE ? &message.gauge : &message.counter) = &number;
+  }
 
   Prometheus__Label labels[BW_MOST_LABELS];
-  const char *names = metric->label_names, *values = series->entry.key, *name, *value;
+  const char *names = metric->label_names, *values = sample->key, *name, *value;
   for (int i = 0; i < metric->label_count; i++) {
     size_t name_bytes = bw_take_label(&name, &names), value_bytes = bw_take_label(&value, &values);
     labels[i] = label_of(as_bytes(name, name_bytes), as_bytes(value, value_bytes));
   }
-  Prometheus__Series message = PROMETHEUS__SERIES__INIT;
   message.n_labels = (size_t)metric->label_count;
-  message.histogram = &histogram;
   return pack_series(body, &message, labels);
 }
 
-static bw_status write_histogram(bw_body *body, const bw_metric *metric, const char *help) {
-  if (!metric->first_series) return BW_OK; /* some readers refuse a family of none */
+static Prometheus__Family__Type type_of(bw_metric_kind kind) {
+  if (bw_is_histogram(kind)) return PROMETHEUS__FAMILY__TYPE__HISTOGRAM;
+  return kind == BW_GAUGE ? PROMETHEUS__FAMILY__TYPE__GAUGE : PROMETHEUS__FAMILY__TYPE__COUNTER;
+}
+
+static bw_status write_metric(bw_body *body, const bw_metric *metric, const char *help) {
+  bw_sample sample = {0};
+  if (!bw_next_sample(&sample, metric)) return BW_OK; /* some readers refuse a family of none */
   BW_SCRATCH(memory);
   arrays room;
-  BW_TRY(make_arrays(&room, &memory, metric->layout));
+  BW_TRY(make_arrays(&room, &memory, &metric->buckets));
   size_t start = body->used;
-  BW_TRY(pack_heading(body, bw_family_of(metric)->entry.key, help,
-                      PROMETHEUS__FAMILY__TYPE__HISTOGRAM));
-  for (const bw_series *series = metric->first_series; series; series = series->next)
-    BW_TRY(write_series(body, series, &room));
+  BW_TRY(pack_heading(body, bw_family_of(metric)->entry.key, help, type_of(metric->kind)));
+  do BW_TRY(write_series(body, metric, &sample, &room));
+  while (bw_next_sample(&sample, metric));
   return delimit(body, start);
 }
 
@@ -170,7 +184,7 @@ static bw_status write_dropped(bw_body *body, const bw_metrics *metrics) {
     for (int reason = 0; reason < BW_DROP_REASONS; reason++) {
       Prometheus__Label labels[] = {label_of(text_of("metric"), text_of(family->entry.key)),
                                     label_of(text_of("reason"), text_of(bw_reason_name(reason)))};
-      Prometheus__Counter counter = PROMETHEUS__COUNTER__INIT;
+      Prometheus__Number counter = PROMETHEUS__NUMBER__INIT;
       counter.value = (double)bw_dropped(metrics, family, reason);
       Prometheus__Series message = PROMETHEUS__SERIES__INIT;
       message.n_labels = 2;
@@ -182,5 +196,5 @@ static bw_status write_dropped(bw_body *body, const bw_metrics *metrics) {
 }
 
 bw_status bw_expose_protobuf(bw_tensor *out, bw_metrics *metrics) {
-  return bw_expose(out, metrics, &(bw_exposition_format){write_histogram, write_dropped});
+  return bw_expose(out, metrics, &(bw_exposition_format){write_metric, write_dropped});
 }

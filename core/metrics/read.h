@@ -1,7 +1,7 @@
 /* What a family has now, which other processes may change at any moment. */
 #pragma once
 
-#include "metrics/directory.h"
+#include "metrics/state.h"
 
 /* The help of the family's latest declaration, whose parent is the metric to expose. NULL if a
  * process has begun the first and not finished it. */

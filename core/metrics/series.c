@@ -1,110 +1,74 @@
-/* From the values of labels to their series, which is added if it is new and within the limit. */
-#include <iconv.h>
-#include <wchar.h>
+#include "metrics/series.h"
 
-#include "metrics/digits.h"
-#include "metrics/entries.h"
+#include "metrics/directory.h"
+#include "metrics/format1.h"
+#include "metrics/labels.h"
+#include "metrics/lookup.h"
 #include "metrics/read.h"
-#include "tensor/scalar.h"
+#include "metrics/slots.h"
 
-enum { MOST_KEY_BYTES = BW_MOST_LABELS * (BW_MOST_LABEL_BYTES + 1) };
+/* ---- Adding ---- */
 
-/* ---- Keys ---- */
-
-/* A number gets the text that people would write, so 200 and "200" are one value. */
-static char *put_number(char *at, const bw_scalar *number) {
-  double real = bw_nearest_real(number);
-  if (!isfinite(real)) return NULL;
-  if (number->is_integer) return bw_put_integer(at, number->integer);
-  if (fabs(real) <= 0x1p53 && real == (double)(int64_t)real)
-    return bw_put_integer(at, (int64_t)real);
-  bw_format_real(at, real);
-  return at + strlen(at);
-}
-
-static char *put_label(char *at, const bw_value *label) {
-  if (!label->text) return put_number(at, &label->number);
-  return label->length <= BW_MOST_LABEL_BYTES ? mempcpy(at, label->text, label->length) : NULL;
-}
-
-/* Returns the end of the key, or NULL if a label cannot be in one. */
-static char *put_key(char *at, const bw_value *labels, int count) {
-  for (int i = 0; i < count; i++) {
-    at = put_label(at, &labels[i]);
-    if (!at) return NULL;
-    *at++ = (char)BW_LABEL_END;
+/* The limit is on the series that would be exposed with this one, so those of a declaration that
+ * has been replaced take no room from its successor. */
+static bool has_room(const bw_recorder *recorder) {
+  const bw_metric *own = recorder->metric;
+  int64_t count = own->slot_count;
+  for (bw_family *family = own->metrics->first_family; family; family = family->next) {
+    const bw_entry *help =
+        family == bw_family_of(own) ? NULL : bw_newest_help(own->metrics, family);
+    if (help) count += bw_metric_of(help)->slot_count;
   }
-  return at;
+  return count < recorder->max_series && !own->metrics->log.read_only;
 }
 
-/* ---- New series ---- */
-
-/* Prometheus refuses a whole scrape for one label that is not UTF-8. */
-static bw_status check_utf8(const char *text, size_t bytes) {
-  iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
-  if ((intptr_t)decoder == -1) return BW_OUT_OF_MEMORY;
-  wchar_t decoded[BW_MOST_LABEL_BYTES];
-  char *end = (char *)decoded;
-  iconv(decoder, (char **)&text, &bytes, &end, &(size_t){sizeof decoded});
-  iconv_close(decoder);
-  for (const wchar_t *character = decoded; (const char *)character < end; character++)
-    if (*character > 0x10ffff) return BW_INVALID; /* where Unicode ends, and glibc does not */
-  return bytes == 0 ? BW_OK : BW_INVALID;
+static bool may_add(const bw_recorder *recorder, const char *key, size_t key_bytes) {
+  return !bw_look_up_series(recorder->metric, BW_SLOT, key, key_bytes) && has_room(recorder);
 }
 
-/* The limit is on the series that would be exposed with this one, so those of buckets that have
- * been replaced take no room from their successors. */
-static bool allows_series(const bw_metrics *metrics, const bw_entry *wanted, int64_t most) {
-  const bw_metric *own = bw_metric_of(wanted);
-  int64_t count = own->series_count;
-  for (bw_family *family = metrics->first_family; family; family = family->next) {
-    const bw_entry *help = family == bw_family_of(own) ? NULL : bw_newest_help(metrics, family);
-    if (help) count += bw_metric_of(help)->series_count;
-  }
-  return count < most;
+static bw_status add_if_allowed(const bw_recorder *recorder, const char *key, size_t key_bytes,
+                                double value) {
+  bw_metric *metric = recorder->metric;
+  BW_TRY(bw_catch_up(metric->metrics));
+  if (!may_add(recorder, key, key_bytes)) return BW_OK;
+  BW_LOCK_UNTIL_RETURN(metric->metrics);
+  return may_add(recorder, key, key_bytes) ? bw_fill_slot(metric, key, key_bytes, value) : BW_OK;
 }
 
-__attribute__((cold)) static bw_series *add_series(bw_drop_reason *reason, const bw_entry *wanted,
-                                                   const bw_value *labels, int64_t max_series) {
-  const bw_metric *metric = bw_metric_of(wanted);
-  bw_status status = BW_OK;
-  for (int i = 0; i < metric->label_count && status == BW_OK; i++)
-    if (labels[i].text) status = check_utf8(labels[i].text, labels[i].length);
-  if (status == BW_INVALID) return NULL;
-  if (metric->metrics->log.read_only) max_series = 0;
-  bw_entry *added = NULL;
-  if (status == BW_OK)
-    status = bw_find_or_add_entry(&added, metric->metrics, wanted, allows_series, max_series);
+bw_series *bw_find_or_add_series(bw_drop_reason *reason, const bw_recorder *recorder,
+                                 const char *key, size_t key_bytes, double value) {
+  bw_status status = add_if_allowed(recorder, key, key_bytes, value);
   *reason = status == BW_OK ? BW_TOO_MANY_SERIES : BW_NO_SPACE;
-  return (bw_series *)added;
+  return status == BW_OK ? bw_look_up_series(recorder->metric, BW_SLOT, key, key_bytes) : NULL;
 }
 
-/* ---- Finding ---- */
+/* ---- Removing ---- */
 
-static bw_series *find_series(bw_drop_reason *reason, bw_metric *metric, const bw_value *labels,
-                              int label_count, int64_t max_series) {
-  *reason = BW_BAD_LABELS;
-  char key[MOST_KEY_BYTES];
-  const char *end = label_count == metric->label_count ? put_key(key, labels, label_count) : NULL;
-  if (!end) return NULL;
-  bw_entry wanted = {
-      .kind = BW_SERIES, .parent = &metric->entry, .key = key, .key_bytes = (size_t)(end - key)};
-  bw_entry *known = bw_find_entry(metric->metrics, &wanted);
-  return known ? (bw_series *)known : add_series(reason, &wanted, labels, max_series);
+bw_status bw_remove_by_labels(const bw_recorder *recorder, const bw_value *labels,
+                              int label_count) {
+  bw_metric *metric = recorder->metric;
+  char key[BW_MOST_KEY_BYTES];
+  int key_bytes = label_count == metric->label_count
+                      ? bw_write_key(key, labels, label_count, recorder->cleans_labels)
+                      : -1;
+  BW_REQUIRE(key_bytes >= 0,
+             "%s takes %d label(s), each a finite number or up to %d bytes of UTF-8",
+             bw_family_of(metric)->entry.key, metric->label_count, BW_MOST_LABEL_BYTES);
+  BW_LOCK_UNTIL_RETURN(metric->metrics);
+  bw_series *listed = bw_look_up_series(metric, BW_LISTED_SERIES, key, (size_t)key_bytes);
+  if (listed) BW_TRY(bw_remove_format1_series(listed));
+  const bw_series *slot = bw_look_up_series(metric, BW_SLOT, key, (size_t)key_bytes);
+  return slot ? bw_empty_slot(metric->metrics, slot) : BW_OK;
 }
 
-bw_series *bw_find_series(bw_metric *metric, const bw_value *labels, int label_count,
-                          int64_t max_series) {
-  return find_series(&(bw_drop_reason){0}, metric, labels, label_count, max_series);
-}
-
-void bw_observe_by_labels(bw_metric *metric, double value, const bw_value *labels, int label_count,
-                          int64_t max_series) {
-  bw_drop_reason reason = BW_BAD_VALUE;
-  bw_series *series =
-      value >= 0 ? find_series(&reason, metric, labels, label_count, max_series) : NULL;
-  if (series)
-    bw_observe(series, value);
-  else
-    bw_drop(metric, reason);
+bw_status bw_remove_all_series(bw_metric *metric) {
+  bw_metrics *metrics = metric->metrics;
+  BW_LOCK_UNTIL_RETURN(metrics);
+  for (bw_series *listed = metric->format1_series; listed; listed = listed->next)
+    BW_TRY(bw_remove_format1_series(listed));
+  for (uint32_t i = 0; i < metrics->slot_count && metric->slot_count > 0; i++) {
+    const bw_series *slot = metrics->slots[i];
+    if (slot->id && slot->entry.parent == &metric->entry) BW_TRY(bw_empty_slot(metrics, slot));
+  }
+  return BW_OK;
 }

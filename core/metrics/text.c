@@ -24,14 +24,16 @@ static char *put_escaped(char *at, const char *text, size_t bytes, bool is_quote
   return at;
 }
 
-static char *put_sum(char *at, double sum) {
-  return isfinite(sum) ? bw_put_shortest(at, sum) : stpcpy(at, isnan(sum) ? "NaN" : "+Inf");
+/* A whole number is written out, as people do, and not as 1e+06. */
+static char *put_value(char *at, double value) {
+  if (!isfinite(value)) return stpcpy(at, isnan(value) ? "NaN" : value > 0 ? "+Inf" : "-Inf");
+  bool is_whole = fabs(value) <= 0x1p53 && value == (double)(int64_t)value;
+  return is_whole ? bw_put_integer(at, (int64_t)value) : bw_put_shortest(at, value);
 }
 
 /* Each is followed by a comma. */
-static char *put_labels(char *at, const bw_series *series) {
-  const bw_metric *metric = bw_metric_of(&series->entry);
-  const char *names = metric->label_names, *values = series->entry.key, *label;
+static char *put_labels(char *at, const bw_metric *metric, const bw_sample *sample) {
+  const char *names = metric->label_names, *values = sample->key, *label;
   for (int i = 0; i < metric->label_count; i++) {
     size_t bytes = bw_take_label(&label, &names);
     at = stpcpy(mempcpy(at, label, bytes), "=\"");
@@ -69,20 +71,20 @@ static bound bound_at(double edge, int last_bucket) {
   return made;
 }
 
-/* The start of the line of the sum or the count. */
-static char *put_total(char *at, const char *name, const char *suffix, const char *labels,
-                       const char *labels_end) {
+/* The start of any line but a bucket's. */
+static char *put_line_start(char *at, const char *name, const char *suffix, const char *labels,
+                            const char *labels_end) {
   at = stpcpy(stpcpy(at, name), suffix);
   if (labels_end == labels) return stpcpy(at, " ");
   return stpcpy(mempcpy(stpcpy(at, "{"), labels, (size_t)(labels_end - labels - 1)), "} ");
 }
 
 /* The count is the last of the running totals, so the two agree whatever writers do meanwhile. */
-static bw_status write_series(bw_body *body, const bw_series *series, const int64_t *counts,
-                              double sum, const bound *bounds, int bound_count) {
-  const char *name = bw_family_of(bw_metric_of(&series->entry))->entry.key;
+static bw_status write_series(bw_body *body, const bw_metric *metric, const bw_sample *sample,
+                              const bound *bounds, int bound_count) {
+  const char *name = bw_family_of(metric)->entry.key;
   char prefix[MOST_PREFIX_BYTES], *labels = stpcpy(stpcpy(prefix, name), "_bucket{");
-  char *labels_end = put_labels(labels, series);
+  char *labels_end = put_labels(labels, metric, sample);
   size_t prefix_bytes = (size_t)(labels_end - prefix);
   BW_TRY(bw_make_room(body, ((size_t)bound_count + 2) * (prefix_bytes + MOST_REST_BYTES)));
 
@@ -90,37 +92,49 @@ static bw_status write_series(bw_body *body, const bw_series *series, const int6
   uint64_t total = 0;
   int k = 0;
   for (const bound *le = bounds; le < bounds + bound_count; le++) {
-    while (k <= le->last_bucket) total += (uint64_t)counts[k++];
+    while (k <= le->last_bucket) total += (uint64_t)sample->counts[k++];
     at = mempcpy(at, prefix, prefix_bytes);
     at = bw_put_integer(mempcpy(at, le->text, (size_t)le->bytes), (int64_t)total);
     *at++ = '\n';
   }
-  at = stpcpy(put_sum(put_total(at, name, "_sum", labels, labels_end), sum), "\n");
-  at = stpcpy(bw_put_integer(put_total(at, name, "_count", labels, labels_end), (int64_t)total),
-              "\n");
+  at = stpcpy(put_value(put_line_start(at, name, "_sum", labels, labels_end), sample->value), "\n");
+  at = stpcpy(
+      bw_put_integer(put_line_start(at, name, "_count", labels, labels_end), (int64_t)total), "\n");
   body->used = (size_t)(at - body->start);
   return BW_OK;
 }
 
-static bw_status write_histogram(bw_body *body, const bw_metric *metric, const char *help) {
-  const bw_layout *layout = metric->layout;
-  size_t cells = (size_t)layout->buckets + 1;
-  BW_SCRATCH(counts);
+static bw_status write_histogram(bw_body *body, const bw_metric *metric) {
+  const bw_metric_buckets *buckets = &metric->buckets;
   BW_SCRATCH(bound_memory);
-  BW_TRY(bw_allocate(&counts, cells * sizeof(int64_t), false));
-  BW_TRY(bw_allocate(&bound_memory, cells * sizeof(bound), false));
+  BW_TRY(bw_allocate(&bound_memory, ((size_t)buckets->count + 1) * sizeof(bound), false));
   bound *bounds = bound_memory;
   int bound_count = 0;
-  for (int k = 0; k < layout->buckets; k++)
-    if (bw_is_exposed_bound(layout, k)) bounds[bound_count++] = bound_at(layout->edges[k + 1], k);
-  bounds[bound_count++] = bound_at(INFINITY, layout->buckets);
+  for (int k = 0; k < buckets->count; k++)
+    if (buckets->is_bound[k]) bounds[bound_count++] = bound_at(buckets->edges[k + 1], k);
+  bounds[bound_count++] = bound_at(INFINITY, buckets->count);
 
-  BW_TRY(write_heading(body, bw_family_of(metric)->entry.key, help, "histogram"));
-  for (const bw_series *series = metric->first_series; series; series = series->next) {
-    double sum = bw_add_counts(memset(counts, 0, cells * sizeof(int64_t)), series);
-    BW_TRY(write_series(body, series, counts, sum, bounds, bound_count));
+  for (bw_sample sample = {0}; bw_next_sample(&sample, metric);)
+    BW_TRY(write_series(body, metric, &sample, bounds, bound_count));
+  return BW_OK;
+}
+
+static bw_status write_values(bw_body *body, const bw_metric *metric) {
+  const char *name = bw_family_of(metric)->entry.key;
+  for (bw_sample sample = {0}; bw_next_sample(&sample, metric);) {
+    char labels[MOST_PREFIX_BYTES], *labels_end = put_labels(labels, metric, &sample);
+    BW_TRY(bw_make_room(body, MOST_PREFIX_BYTES + MOST_REST_BYTES));
+    char *at = put_line_start(bw_end_of(body), name, "", labels, labels_end);
+    body->used = (size_t)(stpcpy(put_value(at, sample.value), "\n") - body->start);
   }
   return BW_OK;
+}
+
+static bw_status write_metric(bw_body *body, const bw_metric *metric, const char *help) {
+  bool is_histogram = bw_is_histogram(metric->kind);
+  const char *type = is_histogram ? "histogram" : metric->kind == BW_GAUGE ? "gauge" : "counter";
+  BW_TRY(write_heading(body, bw_family_of(metric)->entry.key, help, type));
+  return is_histogram ? write_histogram(body, metric) : write_values(body, metric);
 }
 
 static bw_status write_dropped(bw_body *body, const bw_metrics *metrics) {
@@ -137,5 +151,5 @@ static bw_status write_dropped(bw_body *body, const bw_metrics *metrics) {
 }
 
 bw_status bw_expose_text(bw_tensor *out, bw_metrics *metrics) {
-  return bw_expose(out, metrics, &(bw_exposition_format){write_histogram, write_dropped});
+  return bw_expose(out, metrics, &(bw_exposition_format){write_metric, write_dropped});
 }

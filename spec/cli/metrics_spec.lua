@@ -48,6 +48,35 @@ describe("binwise metrics #process", function()
     assert.matches("=&lt;b&gt;", h.output_of(line .. " --by route -f svg"))
   end)
 
+  it("lists counters and gauges", function()
+    local hits =
+      open(path):counter("hits_total", { help = "Hits\27.", labels = { "route", "status" } })
+    hits:inc(12345678901, "/b", 200)
+    hits:inc(2, "/a\27", 500)
+    hits:inc(3, "/b", 500)
+    open(path):gauge("depth"):set(-0.5)
+    local output = h.output_of(line)
+    assert.matches(
+      "\n\nHits[^\n\27]*\nhits_total, a counter\nroute +status +value\n/a[^\n\27]* 2\n/b +200 +12,?345,?678,?901\n",
+      output
+    )
+    assert.matches("\n\ndepth, a gauge\nvalue\n *%-0.5\n$", output)
+    assert.equal(
+      "status,value\n200,12345678901\n500,5\n",
+      h.output_of(line .. " --name hits_total --by status -f csv")
+    )
+    assert.same(
+      { { route = "/b", status = "200", value = 12345678901 } },
+      (
+        require("dkjson").decode(
+          h.output_of(line .. " --name hits_total --where status=200 -f json")
+        )
+      )
+    )
+    assert.matches("hits_total", h.output_of(line .. " --where route=none"))
+    command.fails("only a histogram has a picture", line .. " --name depth -f svg")
+  end)
+
   it("saves what merges with another server's", function()
     local saved = h.path("a.json")
     h.output_of(line .. " --by route -q -o " .. saved)
@@ -65,7 +94,7 @@ describe("binwise metrics #process", function()
     command.fails("not a file of binwise metrics", command.on("a\n1\n", "metrics"))
     local empty = h.path("a.json")
     open(empty)
-    command.fails("no histogram has been declared", "binwise metrics " .. empty)
+    command.fails("no metric has been declared", "binwise metrics " .. empty)
     command.fails("is also the input", ("binwise metrics %s -o %s"):format(empty, empty))
   end)
 end)

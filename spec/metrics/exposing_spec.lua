@@ -40,7 +40,7 @@ plain_sum 0
 plain_count 0
 # HELP unused unused
 # TYPE unused histogram
-# HELP binwise_dropped_observations_total Observations that are in no histogram.
+# HELP binwise_dropped_observations_total Observations that are in no metric.
 # TYPE binwise_dropped_observations_total counter
 binwise_dropped_observations_total{metric="t",reason="value"} 1
 ]],
@@ -69,7 +69,7 @@ binwise_dropped_observations_total{metric="t",reason="value"} 1
       { range = { 0.001, 10 } },
       { range = { 1, 1.01 } },
     }) do
-      local metrics, values, bounds = open(), { 0, math.huge }, 0
+      local metrics, values, bounds = open(), { 0, 1e308, 1e308 }, 0
       for i = -200, 200 do
         values[#values + 1] = 2 ^ (i / 7)
       end
@@ -89,6 +89,57 @@ binwise_dropped_observations_total{metric="t",reason="value"} 1
 end)
 
 describe("the protobuf format", function()
+  it("has counters and gauges", function()
+    local metrics = open()
+    metrics:counter("c", { labels = { "x" } }):inc(2.5, "a")
+    metrics:gauge("g"):set(-3)
+    assert.same({
+      'name: "c" help: "c" type: COUNTER series { labels { name: "x" value: "a" } counter { value: 2.5 } } ',
+      'name: "g" help: "g" type: GAUGE series { gauge { value: -3 } } ',
+    }, { unpack(families(metrics), 1, 2) })
+  end)
+
+  it("has native buckets beside classic ones, and both count each value exactly", function()
+    local pick = h.picker(1)
+    for _, bounds in ipairs({ { 0.005, 0.1, 0.5, 1, 1.1, 1.15, 10 }, { 0, 3 }, { 0 }, { 2 ^ 0.5 } }) do
+      local metrics, values = open(), { 0, 1e9, unpack(bounds) }
+      for _ = 1, 300 do
+        values[#values + 1] = 2 ^ (pick(-130, 90) / 10)
+      end
+      local both = observed(metrics:histogram("t", { buckets = bounds, native = true }), values)
+      local other = open()
+      local classic = observed(other:histogram("t", { buckets = bounds }), values)
+      assert.equal(other:expose(), (metrics:expose()))
+      assert.equal(classic:snapshot():serialize(), both:snapshot():serialize())
+
+      local family, found, index = families(metrics)[1], {}, nil
+      assert.equal(
+        families(other)[1]:match("count: .*upper_bound: %S+ }"),
+        family:match("count: .*upper_bound: %S+ }")
+      )
+      local threshold, zeros = family:match("schema: 2 zero_threshold: (%S+) zero_count: (%d+)")
+      local next_delta, count = family:gmatch("deltas: (%S+)"), 0
+      for offset, length in family:gmatch("offset: (%S+) length: (%d+)") do
+        index = (index or 0) + offset
+        for _ = 1, length do
+          count = count + next_delta()
+          found[index], index = count, index + 1
+        end
+      end
+      local expected, expected_zeros = {}, 0
+      for _, value in ipairs(values) do
+        local own = math.min(math.ceil(4 * math.log(value, 2) - 1e-9), index - 1)
+        if value <= tonumber(threshold) then
+          expected_zeros = expected_zeros + 1
+        else
+          expected[own] = (expected[own] or 0) + 1
+        end
+      end
+      assert.same({ expected_zeros, expected }, { tonumber(zeros), found })
+      assert.is_true(2 ^ ((index - 2) / 4) >= 8 * bounds[#bounds])
+    end
+  end)
+
   it("has classic buckets, and what was dropped", function()
     local metrics = open()
     metrics:histogram("unused", { labels = { "x" } })

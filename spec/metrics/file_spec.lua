@@ -5,9 +5,10 @@ local open = require("binwise.metrics").open
 
 local IS_ROOT = h.output_of("id -u") == "0\n"
 
--- Written by two processes, with a name declared twice.
-local function released_file()
-  return h.path("metrics", h.output_of("gzip -dc spec/fixtures/format1.metrics.gz"))
+-- Format 1's was written by two processes, with a name declared twice. Two more made format 2's of it.
+local function released_file(format)
+  local unpack_it = ("gzip -dc spec/fixtures/format%d.metrics.gz"):format(format or 1)
+  return h.path("metrics", h.output_of(unpack_it))
 end
 
 local function with_bytes(content, offset, bytes)
@@ -26,7 +27,44 @@ describe("the metrics file", function()
     local seconds = metrics:histogram("seconds", { labels = { "route", "status" } })
     seconds:observe(1, "/a", 200)
     assert.equal(4, seconds:snapshot():total())
-    h.same({ 2 }, metrics:histogram("bytes", { buckets = { 1000 } }):snapshot():counts())
+    h.same({ 0 }, metrics:histogram("bytes", { buckets = { 1000 } }):snapshot():counts())
+  end)
+
+  it("of format 1 reads the same before and after a writer has upgraded it", function()
+    local path = released_file()
+    local before = open(path, { read_only = true }):expose()
+    assert.equal("\1", h.read(path):sub(17, 17))
+    assert.same(exposition.samples(before), exposition.samples(open(path):expose()))
+    assert.equal("\2", h.read(path):sub(17, 17))
+  end)
+
+  it("of format 1 has series that count towards max_series, and can be removed", function()
+    local path = released_file()
+    local seconds = open(path, { max_series = 2 }):histograms()[1]
+    seconds:observe(1, "/a", 200)
+    seconds:observe(1, "/new", 200)
+    assert.same({ 4, 1 }, { seconds:snapshot():total(), seconds:dropped().series })
+    seconds:remove("/a", 200)
+    assert.is_nil(open(path, { read_only = true }):expose():find("/a"))
+    open(path):histograms()[1]:observe(1, "/a", 200)
+    assert.equal(1, open(path, { read_only = true }):histograms()[1]:snapshot():total())
+  end)
+
+  it("of format 2 opens, and goes on from its values", function()
+    local metrics = open(released_file(2))
+    local samples = exposition.samples(metrics:expose())
+    assert.equal(3, samples['seconds_count{route="/a",status="200"}'])
+    assert.equal(2, samples['seconds_bucket{route="/a",status="200",le="0.25"}'])
+    assert.same({ 7.5, -2 }, { samples['hits_total{host="a"}'], samples['depth{queue="mail"}'] })
+    assert.same({ 1, 2 }, { samples['wait_bucket{le="0.3"}'], samples['wait_bucket{le="1"}'] })
+    assert.is_nil(samples['hits_total{host="removed"}'] or samples.bytes_count)
+    assert.matches(
+      "offset: %-8 length: 1 } spans { offset: 5 ",
+      table.concat(exposition.families((metrics:expose(exposition.ACCEPT_PROTOBUF))))
+    )
+    local hits = metrics:counter("hits_total", { labels = { "host" } })
+    hits:inc(1, "a")
+    assert.equal(8.5, hits:total())
   end)
 
   it("is private unless a mode is given, whatever the umask", function()
@@ -99,7 +137,7 @@ describe("the metrics file", function()
       { "is not a file of binwise metrics", "a,b\n1,2\n" },
       { "is not a file of binwise metrics", ("\0"):rep(#whole) },
       { "is not a file of binwise metrics", whole:sub(1, 5) },
-      { "has format version 2", with_bytes(whole, 16, "\2") },
+      { "has format version 3", with_bytes(whole, 16, "\3") },
       { "is truncated", whole:sub(1, 20) },
       { "is truncated", whole:sub(1, 4096) },
       { "is truncated", whole:sub(1, -2) },
@@ -147,33 +185,43 @@ describe("the metrics file", function()
     end
   end)
 
-  it("with any bytes spoilt works, or gives a clear error", function()
-    local whole, pick, used, refusals = h.read(released_file()), h.picker(1), {}, 0
-    for offset in whole:gmatch("()%Z") do
-      -- Most of it is the edges of the exponential buckets.
-      if pick(1, 20) == 1 or whole:sub(offset, offset + 7):find("%z") then
-        used[#used + 1] = offset
-      end
+  local function use_all(path, pick)
+    local metrics = open(path)
+    for _, metric in ipairs(metrics:list()) do
+      local update = metric.observe or metric.inc
+      update(metric, 0.5, unpack({ "/a", pick(200, 201) }, 1, #metric.labels))
+      metric:snapshot()
+      if pick(1, 4) == 1 then metric:reset() end
     end
-    local path = h.path("metrics")
-    for _ = 1, 600 do
-      os.remove(path)
-      local spoilt = pick({ "\0", "\1", "\2", "\127", "\255", ("\255"):rep(8), ("\0"):rep(8) })
-      h.write(path, with_bytes(whole, pick(used) - pick(1, 4) % 3, spoilt))
-      local succeeded, problem = pcall(function()
-        local metrics = open(path)
-        for _, histogram in ipairs(metrics:histograms()) do
-          histogram:observe(0.5, unpack({ "/a", pick(200, 201) }, 1, #histogram.labels))
-          histogram:snapshot()
+    metrics:expose()
+    metrics:expose(exposition.ACCEPT_PROTOBUF)
+  end
+
+  for format = 1, 2 do
+    it(
+      ("of format %d with any bytes spoilt works, or gives a clear error"):format(format),
+      function()
+        local whole, pick, used, refusals = h.read(released_file(format)), h.picker(1), {}, 0
+        for offset in whole:gmatch("()%Z") do
+          -- Most of it is edges, whose last byte is one of these.
+          local word = (offset - 1) - (offset - 1) % 8
+          if pick(1, 20) == 1 or not whole:sub(word + 8, word + 8):find("[\62-\64]") then
+            used[#used + 1] = offset
+          end
         end
-        metrics:expose()
-        metrics:expose(exposition.ACCEPT_PROTOBUF)
-      end)
-      assert.is_true(succeeded or h.is_clear_error(problem), problem)
-      refusals = refusals + (succeeded and 0 or 1)
-    end
-    assert.is_true(refusals > 100 and refusals < 550)
-  end)
+        local path = h.path("metrics")
+        for _ = 1, 600 do
+          os.remove(path)
+          local spoilt = pick({ "\0", "\1", "\2", "\127", "\255", ("\255"):rep(8), ("\0"):rep(8) })
+          h.write(path, with_bytes(whole, pick(used) - pick(1, 4) % 3, spoilt))
+          local succeeded, problem = pcall(use_all, path, pick)
+          assert.is_true(succeeded or h.is_clear_error(problem), problem)
+          refusals = refusals + (succeeded and 0 or 1)
+        end
+        assert.is_true(refusals > 100 and refusals < 550, tostring(refusals))
+      end
+    )
+  end
 end)
 
 describe("a full disk #process", function()

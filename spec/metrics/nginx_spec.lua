@@ -44,89 +44,112 @@ local function fetch(words)
   return status == 0 and body
 end
 
+local folder, errors, url, master, prometheus, api
+
+local function workers()
+  local pids = {}
+  for pid in h.shell("pgrep -P " .. master):gmatch("%d+") do
+    pids[#pids + 1] = pid
+  end
+  return pids
+end
+
+local function wait_for_new_workers(old)
+  wait_for("new workers", function()
+    for _, pid in ipairs(old) do
+      if not has_ended(pid) then return false end
+    end
+    return #workers() == 4
+  end)
+end
+
+local function scraped_count()
+  return exposition.total(assert(fetch(url .. "/metrics")), "http_request_seconds_count")
+end
+
+local function served() return tonumber((h.output_of(("wc -l <%saccess.log"):format(folder)))) end
+
+-- Runs `body` under load, and then waits until the requests that were under way have been logged.
+local function under_load(body)
+  local loads = {}
+  for i, route in ipairs({ "/hello", "/work" }) do
+    loads[i] = start(("wrk -t1 -c%d -d300s %s%s"):format(8 * i * i, url, route), h.path("wrk"))
+  end
+  local succeeded, problem = pcall(body)
+  h.output_of("kill " .. table.concat(loads, " "))
+  assert(succeeded, problem)
+  wait_for("a quiet log", function()
+    local before = served()
+    os.execute("sleep 0.6") -- longer than any request
+    return served() == before
+  end)
+end
+
+local function wait_for_requests()
+  local count = scraped_count()
+  wait_for("requests", function() return scraped_count() > count + 2000 end)
+end
+
+local function query(expression)
+  local answer = fetch(("%s --data-urlencode %s"):format(api, h.quote("query=" .. expression)))
+  local first = answer and json.decode(answer).data.result[1]
+  return first and tonumber(first.value[2])
+end
+
+local function scraped_requests()
+  return exposition.total(assert(fetch(url .. "/metrics")), "http_requests_total")
+end
+
+local function reload()
+  local old = workers()
+  h.output_of("kill -HUP " .. master)
+  wait_for_new_workers(old)
+end
+
+local function kill_workers()
+  local old = workers()
+  h.output_of("kill -9 " .. table.concat(old, " "))
+  wait_for_new_workers(old)
+end
+
+local function wait_for_prometheus(expression, value)
+  wait_for(expression, function() return query(expression) == value end)
+end
+
+local function start_servers(configuration)
+  local port = free_port()
+  folder, errors, url = h.path(""), h.path("errors"), "http://127.0.0.1:" .. port
+  master = start(("examples/nginx/run %d %s %s"):format(port, folder, configuration), errors)
+  wait_for("nginx", function()
+    assert.is_false(has_ended(master), h.read(errors))
+    return h.read(errors):find("Serving") and #workers() == 4 and fetch(url .. "/metrics")
+  end)
+
+  local address = "127.0.0.1:" .. free_port()
+  local config = ("scrape_configs: [{ job_name: nginx, scrape_interval: 1s, static_configs: [{ targets: ['127.0.0.1:%d'] }] }]"):format(
+    port
+  )
+  api = ("http://%s/api/v1/query"):format(address)
+  prometheus = start(
+    ("prometheus --enable-feature=native-histograms --web.listen-address=%s --config.file=%s --storage.tsdb.path=%s"):format(
+      address,
+      h.path("prometheus.yml", config),
+      h.path("data")
+    ),
+    h.path("log")
+  )
+end
+
+local function stop_servers()
+  for _, pid in ipairs({ master, prometheus }) do
+    h.shell("kill " .. pid)
+    wait_for("an exit", function() return has_ended(pid) end)
+  end
+end
+
 describe("nginx #nginx", function()
-  local folder, errors, url, master, prometheus, api
-
-  local function workers()
-    local pids = {}
-    for pid in h.shell("pgrep -P " .. master):gmatch("%d+") do
-      pids[#pids + 1] = pid
-    end
-    return pids
-  end
-
-  local function wait_for_new_workers(old)
-    wait_for("new workers", function()
-      for _, pid in ipairs(old) do
-        if not has_ended(pid) then return false end
-      end
-      return #workers() == 4
-    end)
-  end
-
-  local function scraped_count()
-    return exposition.total(assert(fetch(url .. "/metrics")), "http_request_seconds_count")
-  end
-
-  local function served() return tonumber((h.output_of(("wc -l <%saccess.log"):format(folder)))) end
-
-  -- Runs `body` under load, and then waits until the requests that were under way have been logged.
-  local function under_load(body)
-    local loads = {}
-    for i, route in ipairs({ "/hello", "/work" }) do
-      loads[i] = start(("wrk -t1 -c%d -d300s %s%s"):format(8 * i * i, url, route), h.path("wrk"))
-    end
-    local succeeded, problem = pcall(body)
-    h.output_of("kill " .. table.concat(loads, " "))
-    assert(succeeded, problem)
-    wait_for("a quiet log", function()
-      local before = served()
-      os.execute("sleep 0.6") -- longer than any request
-      return served() == before
-    end)
-  end
-
-  local function wait_for_requests()
-    local count = scraped_count()
-    wait_for("requests", function() return scraped_count() > count + 2000 end)
-  end
-
-  local function query(expression)
-    local answer = fetch(("%s --data-urlencode %s"):format(api, h.quote("query=" .. expression)))
-    local first = answer and json.decode(answer).data.result[1]
-    return first and tonumber(first.value[2])
-  end
-
-  setup(function()
-    local port = free_port()
-    folder, errors, url = h.path(""), h.path("errors"), "http://127.0.0.1:" .. port
-    master = start(("examples/nginx/run %d %s"):format(port, folder), errors)
-    wait_for("nginx", function()
-      assert.is_false(has_ended(master), h.read(errors))
-      return h.read(errors):find("Serving") and #workers() == 4 and fetch(url .. "/metrics")
-    end)
-
-    local address = "127.0.0.1:" .. free_port()
-    local config = ("scrape_configs: [{ job_name: nginx, scrape_interval: 1s, static_configs: [{ targets: ['127.0.0.1:%d'] }] }]"):format(
-      port
-    )
-    api = ("http://%s/api/v1/query"):format(address)
-    prometheus = start(
-      ("prometheus --enable-feature=native-histograms --web.listen-address=%s --config.file=%s --storage.tsdb.path=%s"):format(
-        address,
-        h.path("prometheus.yml", config),
-        h.path("data")
-      ),
-      h.path("log")
-    )
-  end)
-
-  teardown(function()
-    for _, pid in ipairs({ master, prometheus }) do
-      h.shell("kill " .. pid)
-      wait_for("an exit", function() return has_ended(pid) end)
-    end
-  end)
+  setup(function() start_servers("nginx.conf") end)
+  teardown(stop_servers)
 
   it("has four workers, which are unprivileged if it is root", function()
     local own = h.output_of("id -u")
@@ -139,18 +162,16 @@ describe("nginx #nginx", function()
   it("counts each request through five reloads under load", function()
     local counts = { 0 }
     under_load(function()
-      for reload = 1, 5 do
+      for round = 1, 5 do
         wait_for_requests()
-        local old = workers()
         counts[#counts + 1] = scraped_count()
-        h.output_of("kill -HUP " .. master)
-        wait_for_new_workers(old)
+        reload()
         counts[#counts + 1] = scraped_count()
-        assert.is_true(counts[2 * reload + 1] >= counts[2 * reload])
+        assert.is_true(counts[2 * round + 1] >= counts[2 * round])
       end
       wait_for_requests()
     end)
-    assert.equal(served(), scraped_count())
+    assert.same({ served(), served() }, { scraped_count(), scraped_requests() })
     assert.equal("", (h.shell("grep -F '[' " .. errors)))
   end)
 
@@ -160,6 +181,8 @@ describe("nginx #nginx", function()
       function() return query("histogram_count(sum(http_request_seconds))") == served() end
     )
     assert.equal(served(), query('http_response_bytes_bucket{le="+Inf"}'))
+    assert.equal(served(), query("sum(http_requests_total)"))
+    assert.equal(1, query('http_connections{state="writing"}'))
     assert.equal(0, query("sum(binwise_dropped_observations_total)"))
     local times, sum = {}, 0
     for time in h.output_of(("grep '^work 200 ' %saccess.log"):format(folder)):gmatch("(%S+)\n") do
@@ -193,33 +216,95 @@ describe("nginx #nginx", function()
     )
     assert.matches(
       "HISTOGRAM metric { label .* sample_count: .* schema: 3 zero_threshold: 0.0005 .* positive_span .* positive_delta",
-      families[1]
+      families[3]
     )
-    assert.matches("bucket { cumulative_count: %d+ upper_bound: 100 }", families[2])
-    assert.matches("COUNTER .* counter { value: 0 }", families[3])
+    assert.matches("bucket { cumulative_count: %d+ upper_bound: 100 }", families[4])
+    assert.matches("COUNTER .* counter { value: [1-9]", families[1])
+    assert.matches("GAUGE .* gauge { value: 1 }", families[2])
+    assert.matches("COUNTER .* counter { value: 0 }", families[5])
     assert.is_nil(table.concat(families):match(" %d+[: ]+[{%d]") --[[ a field of no name ]])
   end)
 
   it("loses nothing recorded when its workers are killed", function()
-    local function kill_workers()
-      local old = workers()
-      h.output_of("kill -9 " .. table.concat(old, " "))
-      wait_for_new_workers(old)
+    local function without_gauges()
+      return (fetch(url .. "/metrics"):gsub("\nhttp_connections[^\n]*", ""))
     end
-    local before = fetch(url .. "/metrics")
+    local before = without_gauges()
     kill_workers()
-    assert.equal(before, fetch(url .. "/metrics"))
+    assert.equal(before, without_gauges())
     under_load(function()
       wait_for_requests()
       kill_workers()
       wait_for_requests()
     end)
     -- A worker records a request, and then logs it.
-    local unlogged = scraped_count() - served()
-    assert.is_true(unlogged >= 0 and unlogged <= 4, tostring(unlogged))
+    for _, count in ipairs({ scraped_count(), scraped_requests() }) do
+      assert.is_true(count - served() >= 0 and count - served() <= 4, tostring(count - served()))
+    end
+    wait_for_prometheus("sum(http_requests_total)", scraped_requests())
     assert.matches(
       ("\n%d counted, 0 outside"):format(scraped_count()),
       h.output_of(("binwise metrics %snginx.metrics --name http_request_seconds"):format(folder))
     )
   end)
+end)
+
+describe("nginx, with a declaration that is changed and changed back #nginx", function()
+  setup(function() start_servers("nginx.conf") end)
+  teardown(stop_servers)
+
+  it("shows Prometheus no increase that did not happen", function()
+    local original = h.read(folder .. "nginx.conf")
+    local changed = original
+      :gsub("buckets = { 100,", "buckets = { 200,")
+      :gsub('(answered%.",%s*labels = { "route"), "status"', '%1, "code"')
+    local function serve_with(configuration, requests)
+      h.write(folder .. "nginx.conf", configuration)
+      reload()
+      for _ = 1, requests do
+        assert(fetch(url .. "/hello"))
+      end
+      wait_for_prometheus("sum(http_requests_total)", requests)
+      wait_for_prometheus("http_response_bytes_count", requests)
+    end
+    under_load(wait_for_requests)
+    wait_for_prometheus("sum(http_requests_total)", served())
+    local before = query("vector(time())")
+    os.execute("sleep 2.5") -- so that the window has samples from before the change
+    serve_with(changed, 20)
+    serve_with(original, 10)
+    local window = ("[%dms]"):format((query("vector(time())") - before) * 1000)
+    for _, name in ipairs({ "http_requests_total", "http_response_bytes_count" }) do
+      local increase = query(("sum(increase(%s%s))"):format(name, window))
+      -- Prometheus stretches an increase to the ends of its window.
+      assert.is_true(increase >= 10 and increase <= 2 * 30, name .. " " .. increase)
+    end
+    assert.is_true(served() > 2000)
+  end)
+end)
+
+describe("nginx, switched from nginx-lua-prometheus #nginx", function()
+  setup(function() start_servers("switched.conf") end)
+  teardown(stop_servers)
+
+  it(
+    "counts each request through reloads and kills, and gives Prometheus native buckets",
+    function()
+      for _ = 1, 2 do
+        under_load(function()
+          wait_for_requests()
+          reload()
+          wait_for_requests()
+        end)
+        kill_workers()
+      end
+      wait_for_prometheus("sum(http_requests_total)", served())
+      wait_for_prometheus("histogram_count(sum(http_request_seconds))", served())
+      assert.equal(0, query("nginx_metric_errors_total"))
+      assert.equal(1, query('http_connections{state="writing"}'))
+      local text = assert(fetch(url .. "/metrics"))
+      assert.matches('\nhttp_request_seconds_bucket{route="work",le="0.075"} ', text)
+      h.output_of("promtool check metrics <" .. h.path("text", text))
+    end
+  )
 end)

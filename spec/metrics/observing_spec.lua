@@ -33,7 +33,7 @@ describe("observing", function()
       local t, expected =
         open():histogram("t", { buckets = bounds }), bw.zeros(#bounds + 2):totable()
       for _ = 1, 200 do
-        local value = pick(bounds) * pick({ 1, 1, 1 + 2 ^ -52, 1 - 2 ^ -53, 0, 0.7, 3, 1e290 })
+        local value = pick(bounds) * pick({ 1, 1, 1 + 2 ^ -52, 1 - 2 ^ -53, 0, 0.7, 3, 1e250 })
         local k = 1
         while bounds[k] and bounds[k] < value do
           k = k + 1
@@ -59,7 +59,7 @@ describe("observing", function()
       h.same(expected:counts():totable(), t:snapshot():counts():slice(1, 2, -1))
     end
     local t = open():histogram("t", { scale = 0, range = { 0.3, 3 } })
-    for _, value in ipairs({ 0, -0.0, 0.29, 0.3, 0.31, 4, 4.1, inf }) do
+    for _, value in ipairs({ 0, -0.0, 0.29, 0.3, 0.31, 4, 4.1, 1e308 }) do
       t:observe(value)
     end
     h.same({ 0, 0.3, 0.5, 1, 2, 4 }, t:snapshot():edges())
@@ -107,7 +107,7 @@ describe("observing", function()
   it("counts a value that it cannot place, and adds no series for it", function()
     local t, metrics = latency()
     local known, bad =
-      t:series("/", 200), { nan, -1, -5e-324, -inf, "1", true, {}, ffi.new("void *") }
+      t:series("/", 200), { nan, -1, -5e-324, inf, -inf, "1", true, {}, ffi.new("void *") }
     for i = 1, #bad + 1 do
       t:observe(bad[i], "/new", 200)
       known:observe(bad[i])
@@ -124,15 +124,63 @@ describe("observing", function()
       nan, inf, true, false, {}, print, coroutine.create(print), io.stdout, ffi.new("void *"), ("x"):rep(257),
       "\255", "caf\233", "\195", "\192\128", "\237\160\128", "\244\144\128\128", "\248\136\128\128\128",
     }
-    for i = 1, #bad + 1 do
+    for i = 1, #bad do
       t:observe(1, bad[i], 200)
       t:observe(1, "/", bad[i])
       t:series(bad[i], 200):observe(1)
     end
     t:series("/", 200):observe(1, "/")
-    assert.same(dropped({ labels = 3 * (#bad + 1) + 1 }), t:dropped())
+    assert.same(dropped({ labels = 3 * #bad + 1 }), t:dropped())
     t:observe(1, "\244\143\191\191\239\191\191", 200)
     assert.equal(1, counts_of(t):sum())
+  end)
+
+  it("takes a label that is nil, or left out, for the empty string", function()
+    local t, metrics = latency()
+    t:observe(1, nil, 200)
+    t:observe(1, "", 200)
+    t:series(nil, 200):observe(1)
+    t:observe(1, "/")
+    t:observe(1)
+    local samples = exposition.samples(metrics:expose())
+    assert.equal(3, samples['t_count{route="",status="200"}'])
+    assert.equal(1, samples['t_count{route="/",status=""}'])
+    assert.equal(1, samples['t_count{route="",status=""}'])
+    assert.same(dropped({}), t:dropped())
+  end)
+
+  it("mends labels if clean_labels asks it to", function()
+    local t = latency({ clean_labels = true })
+    for _, route in ipairs({
+      "/a",
+      "/\0a\n",
+      "/a\255",
+      "\237\160\128/\194\133a",
+      ("é"):rep(200),
+      true,
+    }) do
+      t:observe(1, route, 200)
+      t:series(route, 200):observe(1)
+    end
+    local by_route = t:snapshot(nil, { by = "route" })
+    assert.same({ "/a", "true", ("é"):rep(128) }, by_route:categories(1))
+    h.same({ 8, 2, 2 }, by_route:project("route"):counts())
+    t:remove("/a\127", 200)
+    t:observe(1, {}, 200)
+    assert.same({ 4, dropped({ labels = 1 }) }, { t:snapshot():total(), t:dropped() })
+  end)
+
+  it("tells on_drop of what it drops", function()
+    local told = {}
+    local t = latency({
+      max_series = 1,
+      on_drop = function(metric, reason, value) told[#told + 1] = { metric.name, reason, value } end,
+    })
+    t:observe(1, "/", 200)
+    t:observe("slow", "/", 200)
+    t:observe(2, "/new", 200)
+    t:series("/", 200):observe(3, "extra")
+    assert.same({ { "t", "value", "slow" }, { "t", "series", 2 }, { "t", "labels", 3 } }, told)
   end)
 
   it("stops at max_series, over all histograms, and memory then stops growing", function()
@@ -240,6 +288,9 @@ describe("declaring", function()
       ["flat array"] = { buckets = 3 },
       ["more than 16384 buckets"] = { buckets = bw.arange(0, 16385) },
       ["do not go with buckets"] = { buckets = { 1 }, scale = 1 },
+      ["needs buckets"] = { native = false },
+      ["between 1e-300 and 1e300"] = { buckets = { 1, 1e301 }, native = true },
+      ["with the native ones"] = { buckets = bw.arange(0, 16384), native = true },
       ["from -4 to 8"] = { scale = 9 },
       ["range must increase"] = { range = { 0, 1 } },
       ["{ lo, hi }"] = { range = { 1 } },
@@ -255,7 +306,7 @@ describe("declaring", function()
     h.refuses("is taken", metrics.histogram, metrics, "binwise_dropped_observations_total")
   end)
 
-  it("again goes on from the counts, and other buckets or labels have their own", function()
+  it("again goes on from the counts, but starts from zero after other buckets or labels", function()
     local path = h.path("metrics")
     local function declare(options)
       local t = open(path, { max_series = 1 }):histogram("t", options)
@@ -275,8 +326,9 @@ describe("declaring", function()
     _, text = declare({ buckets = { 1, 3 }, labels = { "a" } })
     assert.equal(1, exposition.total(text, "t_count"))
     _, text = declare({ buckets = { 1, 2 } })
-    assert.matches('^# HELP t t\n.*le="2"} 4\n', text)
-    assert.equal(4, first:snapshot():total())
+    assert.matches('^# HELP t t\n.*le="2"} 1\n', text)
+    first:observe(1)
+    assert.equal(2, first:snapshot():total())
   end)
 
   it("stops at 4,096 different declarations", function()
@@ -287,6 +339,9 @@ describe("declaring", function()
     h.refuses("4096 different declarations", metrics.histogram, metrics, "u")
     assert.equal("v7", metrics:histogram("t", { help = "v7", buckets = { 1 } }).help)
     assert.equal("v7", metrics:histograms()[1].help)
+    local t = metrics:histograms()[1]
+    t:observe(1)
+    assert.equal(1, t:snapshot():total())
   end)
 end)
 
@@ -309,11 +364,16 @@ describe("hostile arguments to the metrics", function()
       function(v) t:snapshot({ route = v }) end,
       function(v) t:snapshot(nil, { by = v }) end,
       function(v) t.dropped(v) end,
+      function(v) t.reset(v) end,
+      function(v) t:remove("absent", v) end,
+      function(v) metrics:counter(v, v) end,
+      function(v) metrics:gauge("g", { labels = { "a" } }):snapshot(v, { by = v }) end,
+      function(v) metrics:gauge("g"):total(v) end,
     }
-    for option in ("max_series mode owner read_only"):gmatch("%S+") do
+    for option in ("max_series mode owner read_only clean_labels on_drop"):gmatch("%S+") do
       calls[#calls + 1] = function(v) open(h.path("metrics"), { [option] = v }) end
     end
-    for option in ("help labels buckets scale range"):gmatch("%S+") do
+    for option in ("help labels buckets native scale range"):gmatch("%S+") do
       calls[#calls + 1] = function(v) metrics:histogram("u", { [option] = v }) end
     end
     for _, value in ipairs(hostile) do

@@ -47,6 +47,86 @@ describe("processes that share metrics #process", function()
     assert.equal("done\n", output)
   end)
 
+  it("add to one counter and one gauge exactly", function()
+    local output = output_of([[
+      local metrics, children = open(path), {}
+      local hits, depth = metrics:counter("hits", { labels = { "id" } }), metrics:gauge("depth")
+      depth:set(100)
+      for i = 1, 4 do
+        children[i] = processes.start(function()
+          for k = 1, 2e5 do hits:inc(i, k % 300) depth:inc(3) depth:inc(-2) end
+        end)
+      end
+      for i = 1, 4 do processes.finish(children[i]) end
+      print(hits:total(), hits:snapshot():count(), depth:total())
+      processes.run(function() depth:set(-1.5) end)
+      print(depth:total())]])
+    assert.equal("2000000\t300\t800100\n-1.5\n", output)
+  end)
+
+  it("start a declaration that comes back from zero once, however many declare it", function()
+    local output = output_of([[
+      for _ = 1, 30 do
+        local children = {}
+        open(path):gauge("t"):set(5)
+        for i = 1, 4 do
+          children[i] = processes.start(function()
+            local t = declare()
+            for id = 1, 100 do t:observe(1, id) end
+          end)
+        end
+        for i = 1, 4 do processes.finish(children[i]) end
+        assert(declare():snapshot():total() == 400)
+      end
+      print("done")]])
+    assert.equal("done\n", output)
+  end)
+
+  -- Series number n only ever gets the amount n, so a value that is no multiple of n is another's.
+  it("never mix series up, while some remove them and others are killed", function()
+    local output = output_of(
+      [[
+      local metrics, children, samples, done = open(path), {}, 0, processes.shared_numbers(4)
+      local hits, level = metrics:counter("hits", { labels = { "id" } }), metrics:gauge("level", { labels = { "id" } })
+      local kept, handles = metrics:counter("kept"), {}
+      local function label(n) return ("x"):rep(n % 3 * 40) .. n end
+      for n = 1001, 1040 do handles[n] = hits:series(label(n)) end
+      local function start(i)
+        local seed = math.random(1e6)
+        children[i] = processes.start(function()
+          math.randomseed(seed)
+          while true do
+            local n, choice = math.random(1001, 1040), math.random(400)
+            hits:inc(n, label(n)) handles[n]:inc(n) level:inc(n, label(n)) kept:inc()
+            done[i] = done[i] + 1
+            if choice <= 80 then hits:remove(label(n)) level:remove(label(n)) end
+            if choice == 400 then hits:reset() end
+          end
+        end)
+      end
+      for i = 1, 3 do start(i) end
+      local KILLS = 200
+      for _ = 1, KILLS do
+        for _ = 1, 20 do
+          local seen = {}
+          for series, n, value in metrics:expose():gmatch('\n(%a+{id="x*(%d+)"}) (%S+)') do
+            assert(value % n == 0 and not seen[series], series .. value)
+            seen[series], samples = true, samples + 1
+          end
+          processes.sleep(math.random(50))
+        end
+        local i = math.random(3)
+        processes.kill(children[i])
+        start(i)
+      end
+      for i = 1, 3 do processes.kill(children[i]) end
+      local unsaid = kept:total() - tonumber(done[1] + done[2] + done[3])
+      local dropped = select(2, metrics:expose():gsub('reason="%a+"} [1-9]', ""))
+      print(samples > 10000, unsaid >= 0 and unsaid <= KILLS + 3, dropped, processes.size_of(path) <= 2 * 65536)]]
+    )
+    assert.equal("true\ttrue\t0\ttrue\n", output)
+  end)
+
   it("do not share those that have no file", function()
     local output = output_of([[
       local t = open():histogram("t")
@@ -134,7 +214,7 @@ describe("processes that share metrics #process", function()
         sizes[reload] = processes.size_of(path)
       end
       print(sizes[60] == sizes[6], open(path):histograms()[1]:snapshot():total())]])
-    assert.equal("true\t6000\n", output)
+    assert.equal("true\t200\n", output)
   end)
 
   it("are dropped past 256 writers, until one has gone", function()
@@ -203,6 +283,26 @@ describe("observing in a host #process", function()
     end
   )
 
+  it(
+    "allocates nothing for counters and gauges, natively or through the compatible module",
+    function()
+      local output = output_of([[
+      local metrics, prometheus = open(path), require("binwise.compat.prometheus").init(path)
+      local hits, depth = metrics:counter("hits", { labels = { "a", "b" } }), metrics:gauge("depth", { labels = { "a" } })
+      local requests, labels, aborts = prometheus:counter("requests", nil, { "a" }), { "x" }, 0
+      local function serve()
+        for i = 1, 3000 do hits:inc(1, i % 7, nil) depth:set(i, "x") depth:inc(-1, "x") requests:inc(1, labels) end
+      end
+      jit.flush() jit.attach(function(event) aborts = aborts + (event == "abort" and 1 or 0) end, "trace")
+      serve() serve()
+      collectgarbage("stop")
+      local before = collectgarbage("count")
+      serve()
+      print(aborts, collectgarbage("count") - before)]])
+      assert.equal("0\t0\n", output)
+    end
+  )
+
   it("works from a finalizer while the Lua state closes, and after loading again", function()
     local output = output_of([[
       local t = declare()
@@ -228,6 +328,7 @@ describe("observing in a host #process", function()
         t:observe(1, "a")
         observed = observed + 1
         t:snapshot()
+        open(path):gauge("g"):reset()
         open(path):expose()
         open(path, { read_only = true }):expose(require("binwise.metrics.negotiation").PROTOBUF)
       end

@@ -5,6 +5,7 @@ local errors = require("binwise.errors")
 local keys = require("binwise.keys")
 local metrics = require("binwise.metrics")
 local output = require("binwise.cli.output")
+local text = require("binwise.text")
 
 local fail, show = errors.fail, errors.show
 local command = {}
@@ -13,10 +14,10 @@ local MOST_ROWS, MOST_BARS = 40, 160
 
 -- Choosing
 
-local function names_of(histograms)
+local function names_of(listed)
   local names = {}
-  for i, histogram in ipairs(histograms) do
-    names[i] = histogram.name
+  for i, metric in ipairs(listed) do
+    names[i] = metric.name
   end
   return table.concat(names, ", ")
 end
@@ -30,9 +31,9 @@ local function match_of(given)
   return match
 end
 
-local function has_labels(histogram, match, by)
+local function has_labels(metric, match, by)
   local has = {}
-  for _, label in ipairs(histogram.labels) do
+  for _, label in ipairs(metric.labels) do
     has[label] = true
   end
   for _, label in ipairs(keys.names(match)) do
@@ -43,20 +44,18 @@ end
 
 -- Without a name, those that have the labels asked for. If none has, the first will say what it lacks.
 local function choose(all, match, given)
-  if #all == 0 then fail("no histogram has been declared in %s", given.file) end
+  if #all == 0 then fail("no metric has been declared in %s", given.file) end
   local chosen = {}
-  for _, histogram in ipairs(all) do
-    if
-      histogram.name == given.name or not given.name and has_labels(histogram, match, given.by)
-    then
-      chosen[#chosen + 1] = histogram
+  for _, metric in ipairs(all) do
+    if metric.name == given.name or not given.name and has_labels(metric, match, given.by) then
+      chosen[#chosen + 1] = metric
     end
   end
   if #chosen == 0 and given.name then
-    fail("no histogram is named %s; there are %s", show(given.name), names_of(all))
+    fail("no metric is named %s; there are %s", show(given.name), names_of(all))
   end
   if #chosen > 1 and (given.output or given.format ~= "text") then
-    fail("only text shows several histograms; give --name one of %s", names_of(chosen))
+    fail("only text shows several metrics; give --name one of %s", names_of(chosen))
   end
   return #chosen > 0 and chosen or { all[1] }
 end
@@ -97,7 +96,7 @@ local function quantiles_of(h)
 end
 
 local function draw(plot, result, given, width, most)
-  local histogram, h = result.histogram, result.snapshot
+  local histogram, h = result.metric, result.snapshot
   return plot(histogram.scale and trimmed(h, most) or h, {
     title = given.title or histogram.help ~= histogram.name and histogram.help or nil,
     note = quantiles_of(h),
@@ -107,30 +106,51 @@ local function draw(plot, result, given, width, most)
   })
 end
 
+local function is_histogram(result) return result.metric.kind == "histogram" end
+
+local function as_text(result, given)
+  if is_histogram(result) then
+    return draw(bw.plot.text, result, given, console.width(), MOST_ROWS)
+  end
+  local metric = result.metric
+  local title = given.title or metric.help ~= metric.name and metric.help
+  local heading = ("%s, a %s\n"):format(metric.name, metric.kind)
+  return (title and text.printable(title) .. "\n" or "")
+    .. heading
+    .. bw.plot.table(result.snapshot, { digits = 15 })
+end
+
 local function formats_for(results, given)
-  local function draw_text()
+  local first = results[1]
+  local formats = {}
+  function formats.text()
     local drawn = {}
     for i, result in ipairs(results) do
-      drawn[i] = draw(bw.plot.text, result, given, console.width(), MOST_ROWS)
+      drawn[i] = as_text(result, given)
     end
     return table.concat(drawn, "\n\n") .. "\n"
   end
-  return {
-    text = draw_text,
-    svg = function() return draw(bw.plot.svg, results[1], given, nil, MOST_BARS) end,
-    csv = function() return bw.frame(results[1].snapshot) end,
-    json = function() return results[1].snapshot:serialize() .. "\n" end,
-  }
+  function formats.svg()
+    if is_histogram(first) then return draw(bw.plot.svg, first, given, nil, MOST_BARS) end
+    fail("%s is a %s, and only a histogram has a picture", first.metric.name, first.metric.kind)
+  end
+  function formats.csv() return is_histogram(first) and bw.frame(first.snapshot) or first.snapshot end
+  function formats.json()
+    return is_histogram(first) and first.snapshot:serialize() .. "\n" or first.snapshot
+  end
+  return formats
 end
 
 local function add_remarks(remarks, result, given)
-  local dropped, summary, has_left_out =
-    result.histogram:dropped(), bw.plot.summary(result.snapshot)
-  remarks[#remarks + 1] = given.format == "csv" and has_left_out and summary or nil -- the table has no row for them
+  if given.format == "csv" and is_histogram(result) then
+    local summary, has_left_out = bw.plot.summary(result.snapshot)
+    remarks[#remarks + 1] = has_left_out and summary or nil -- the table has no row for them
+  end
+  local dropped = result.metric:dropped()
   for _, reason in ipairs(keys.names(dropped)) do
     remarks[#remarks + 1] = dropped[reason] > 0
         and ('%s has dropped %s observation(s) for the reason "%s"'):format(
-          result.histogram.name,
+          result.metric.name,
           errors.plain(dropped[reason]),
           reason
         )
@@ -141,10 +161,11 @@ end
 ---@param given table the command's arguments
 function command.metrics(given)
   local match, results, remarks = match_of(given), {}, {}
-  local all = metrics.open(given.file, { read_only = true }):histograms()
-  for i, histogram in ipairs(choose(all, match, given)) do
-    local h = histogram:snapshot(match, { by = given.by })
-    results[i] = { histogram = histogram, snapshot = given.by and in_groups(h) or h }
+  local all = metrics.open(given.file, { read_only = true }):list()
+  for i, metric in ipairs(choose(all, match, given)) do
+    local snapshot = metric:snapshot(match, { by = given.by })
+    if given.by and metric.kind == "histogram" then snapshot = in_groups(snapshot) end
+    results[i] = { metric = metric, snapshot = snapshot }
     add_remarks(remarks, results[i], given)
   end
   output.deliver(formats_for(results, given), given, function() return remarks end)

@@ -273,7 +273,7 @@ end
 
 local function describe_metrics(metrics)
   metrics:argument("file", "The file that the server gave to binwise.metrics."):argname("FILE")
-  once(metrics, "--name", "NAME", "Which histogram. Text shows all by default.")
+  once(metrics, "--name", "NAME", "Which metric. Text shows all by default.")
   once(metrics, "--by", "LABEL", "One result for each value of this label.")
   repeated(metrics, "--where", "LABEL=VALUE", "Only the series that have this value."):convert(
     label_and_value

@@ -1,4 +1,4 @@
--- What a histogram is declared with: its names, its help and its buckets.
+-- What a metric is declared with: its names, its help and a histogram's buckets.
 local ffi = require("ffi")
 local bw = require("binwise")
 local check = require("binwise.check")
@@ -13,18 +13,39 @@ local LABEL_END, LEAST_FLOAT = string.char(C.BW_LABEL_END), 2 ^ -1074
 ---@class binwise.MetricOptions
 ---@field help? string the name by default
 ---@field labels? string[] their names
+
+---@class binwise.HistogramMetricOptions: binwise.MetricOptions
 ---@field buckets? binwise.TensorLike Prometheus's `le` bounds; without them it is exponential
+---@field native? boolean whether native buckets go with those too
 ---@field scale? integer there are 2^scale exponential buckets to an octave; 3 by default
 ---@field range? number[] which the exponential buckets cover; { 1e-6, 1e4 } by default
 
 ---@class binwise.Declaration
+---@field kind "counter"|"gauge"|"histogram"
 ---@field name string
 ---@field help string
 ---@field labels string[]
----@field edges number[]
+---@field edges? number[] a histogram's
 ---@field scale? integer if it is exponential
+---@field adds_native? boolean if it has native buckets beside its classic ones
 
 local declaration = {}
+
+-- Kinds
+
+local function kind_from_c(declared)
+  return declared.kind == C.BW_COUNTER and "counter"
+    or declared.kind == C.BW_GAUGE and "gauge"
+    or "histogram"
+end
+
+local function kind_to_c(wanted)
+  if wanted.kind ~= "histogram" then
+    return wanted.kind == "counter" and C.BW_COUNTER or C.BW_GAUGE
+  end
+  if wanted.scale then return C.BW_EXPONENTIAL_HISTOGRAM end
+  return wanted.adds_native and C.BW_CLASSIC_AND_NATIVE_HISTOGRAM or C.BW_CLASSIC_HISTOGRAM
+end
 
 -- Names and help
 
@@ -50,14 +71,16 @@ local function check_metric_name(name)
   return name
 end
 
-local function check_labels(labels)
+local function check_labels(labels, kind)
   if #check.array("labels", labels) > C.BW_MOST_LABELS then
     fail("labels must be at most %d, got %d", C.BW_MOST_LABELS, #labels)
   end
   local is_listed = {}
   for _, label in ipairs(labels) do
     check_name("a label", label, "^[A-Za-z_][A-Za-z0-9_]*$", "letters, digits and _")
-    if label == "le" then fail('a label must not be "le", which the buckets use') end
+    if label == "le" and kind == "histogram" then
+      fail('a label must not be "le", which the buckets use')
+    end
     if is_listed[label] then fail("labels must differ, got %s twice", show(label)) end
     is_listed[label] = true
   end
@@ -71,15 +94,28 @@ local function check_help(help)
   return help
 end
 
----Checks that the lines of neither name could be taken for the other's.
----@param name string
----@param other string
-function declaration.check_apart(name, other)
+local function check_not_a_line_of(histogram, other, wanted)
+  if histogram.kind ~= "histogram" then return end
   for _, suffix in ipairs({ "_bucket", "_sum", "_count" }) do
-    if name == other .. suffix or other == name .. suffix then
-      fail("the name %s clashes with %s, as a histogram adds %s", show(name), show(other), suffix)
+    if other.name == histogram.name .. suffix then
+      local taken = wanted == other and histogram or other
+      fail(
+        "the name %s clashes with %s, as a histogram adds %s",
+        show(wanted.name),
+        show(taken.name),
+        suffix
+      )
     end
   end
+end
+
+---Checks that the lines of neither metric could be taken for the other's.
+---@param wanted binwise.Declaration
+---@param declared any a bw_declaration
+function declaration.check_apart(wanted, declared)
+  local other = { name = ffi.string(declared.name), kind = kind_from_c(declared) }
+  check_not_a_line_of(wanted, other, wanted)
+  check_not_a_line_of(other, wanted, wanted)
 end
 
 -- Buckets
@@ -132,25 +168,36 @@ local function exponential_edges(scale, range)
   return edges:totable()
 end
 
-local known_options = check.options("help", "labels", "buckets", "scale", "range")
-
----@param name any
----@param options any
----@return binwise.Declaration
-function declaration.check(name, options)
-  check_metric_name(name)
-  options = known_options(options)
-  local help = check_help(check.default(options.help, ""))
-  local labels = check_labels(check.default(options.labels, {}))
-  local wanted = { name = name, help = help:find("%S") and help or name, labels = labels }
+local function add_buckets(wanted, options)
+  local is_native = check.boolean("native", options.native, type(options.buckets) == "nil")
   if type(options.buckets) == "nil" then
+    if not is_native then fail("native = false needs buckets") end
     wanted.scale = check_scale(check.default(options.scale, 3))
     wanted.edges = exponential_edges(wanted.scale, check.default(options.range, { 1e-6, 1e4 }))
   elseif type(options.scale) ~= "nil" or type(options.range) ~= "nil" then
     fail("scale and range are for an exponential histogram, and do not go with buckets")
   else
-    wanted.edges = edges_of_bounds(options.buckets)
+    wanted.edges, wanted.adds_native = edges_of_bounds(options.buckets), is_native
   end
+end
+
+-- The whole
+
+local histogram_options = check.options("help", "labels", "buckets", "native", "scale", "range")
+local other_options = check.options("help", "labels")
+
+---@param kind "counter"|"gauge"|"histogram"
+---@param name any
+---@param options any
+---@return binwise.Declaration
+function declaration.check(kind, name, options)
+  check_metric_name(name)
+  options = (kind == "histogram" and histogram_options or other_options)(options)
+  local help = check_help(check.default(options.help, ""))
+  local labels = check_labels(check.default(options.labels, {}), kind)
+  local wanted =
+    { kind = kind, name = name, help = help:find("%S") and help or name, labels = labels }
+  if kind == "histogram" then add_buckets(wanted, options) end
   return wanted
 end
 
@@ -170,33 +217,42 @@ end
 ---@param use fun(declared: any) gets a bw_declaration, which is valid only during the call
 function declaration.with_c_struct(wanted, use)
   local names = table.concat(wanted.labels, LABEL_END) .. (#wanted.labels > 0 and LABEL_END or "")
-  local edges, name_bytes = bw.tensor(wanted.edges, "float64"), bw.from_bytes(names .. "\0", "int8")
+  local edges, name_bytes =
+    bw.tensor(wanted.edges or {}, "float64"), bw.from_bytes(names .. "\0", "int8")
   use(ffi.new("bw_declaration", {
     name = wanted.name,
     help = wanted.help,
     label_names = name_bytes:data(),
     edges = edges:data(),
     buckets = #edges - 1,
-    is_exponential = wanted.scale ~= nil,
+    kind = kind_to_c(wanted),
     scale = wanted.scale or 0,
   }))
   memory.keep_until_here(edges)
   memory.keep_until_here(name_bytes)
 end
 
+---@param edges any a pointer to buckets + 1 of them
+---@param buckets integer
+---@return number[]
+function declaration.edges_from_c(edges, buckets)
+  local listed = {}
+  for i = 0, buckets do
+    listed[i + 1] = edges[i]
+  end
+  return listed
+end
+
 ---@param declared any a bw_declaration
 ---@return binwise.Declaration
 function declaration.from_c(declared)
-  local edges = {}
-  for i = 0, declared.buckets do
-    edges[i + 1] = declared.edges[i]
-  end
   return {
+    kind = kind_from_c(declared),
     name = ffi.string(declared.name),
     help = ffi.string(declared.help),
     labels = declaration.split_labels(ffi.string(declared.label_names)),
-    edges = edges,
-    scale = declared.is_exponential and declared.scale or nil,
+    edges = declaration.edges_from_c(declared.edges, declared.buckets),
+    scale = declared.kind == C.BW_EXPONENTIAL_HISTOGRAM and declared.scale or nil,
   }
 end
 

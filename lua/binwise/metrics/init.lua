@@ -1,12 +1,12 @@
--- binwise.metrics: histograms that a server's workers share, and that Prometheus scrapes.
+-- binwise.metrics: counters, gauges and histograms that a server's workers share, for Prometheus.
 local ffi = require("ffi")
 local check = require("binwise.check")
 local core = require("binwise.tensor.core")
 local declaration = require("binwise.metrics.declaration")
 local errors = require("binwise.errors")
 local handle = require("binwise.handle")
-local histogram = require("binwise.metrics.histogram")
 local memory = require("binwise.memory")
+local metric = require("binwise.metrics.metric")
 local native = require("binwise.native")
 local negotiation = require("binwise.metrics.negotiation")
 
@@ -16,6 +16,8 @@ local MetricsResult, MetricResult = ffi.typeof("bw_metrics *[1]"), ffi.typeof("b
 ---@class binwise.Metrics
 ---@field _file binwise.Handle a bw_metrics
 ---@field _max_series integer
+---@field _cleans_labels boolean
+---@field _on_drop binwise.OnDrop|false
 local Metrics = {}
 local metatable = { __index = Metrics }
 
@@ -23,42 +25,61 @@ local metatable = { __index = Metrics }
 local function each_metric(self, visit)
   local pointer, declared = self._file._pointer, ffi.new("bw_declaration")
   memory.call(C.bw_metrics_refresh, pointer)
-  local metric = C.bw_next_metric(declared, pointer, nil)
-  while metric ~= nil do
-    visit(metric, declared)
-    metric = C.bw_next_metric(declared, pointer, metric)
+  local found = C.bw_next_metric(declared, pointer, nil)
+  while found ~= nil do
+    visit(found, declared)
+    found = C.bw_next_metric(declared, pointer, found)
   end
   handle.keep(self._file)
 end
 
----Declares a histogram. One that the file already has goes on from its counts.
----@param name string
----@param options? binwise.MetricOptions
----@return binwise.Metric
-function Metrics:histogram(name, options)
-  local wanted, metric = declaration.check(name, options), MetricResult()
-  each_metric(self, function(_, other) declaration.check_apart(name, ffi.string(other.name)) end)
+-- A metric that the file already exposes goes on from its values.
+local function declare(self, kind, name, options)
+  local wanted, result = declaration.check(kind, name, options), MetricResult()
+  each_metric(self, function(_, other) declaration.check_apart(wanted, other) end)
   declaration.with_c_struct(
     wanted,
-    function(declared) memory.call(C.bw_declare, metric, self._file._pointer, declared) end
+    function(declared) memory.call(C.bw_declare, result, self._file._pointer, declared) end
   )
-  local made = histogram.new(self, metric[0], wanted)
+  local made = metric.new(self, result[0], wanted)
   if #wanted.labels == 0 then made:series() end -- so that its zeros are exposed from the start
   return made
 end
 
----The newest histogram of each name, whichever process declared it.
----@return binwise.Metric[]
-function Metrics:histograms()
+---Declares a number that only goes up.
+---@param name string
+---@param options? binwise.MetricOptions
+---@return binwise.CounterMetric
+function Metrics:counter(name, options) return declare(self, "counter", name, options) end
+
+---Declares a number that goes up and down, and that all processes share.
+---@param name string
+---@param options? binwise.MetricOptions
+---@return binwise.GaugeMetric
+function Metrics:gauge(name, options) return declare(self, "gauge", name, options) end
+
+---Declares counts of values in buckets.
+---@param name string
+---@param options? binwise.HistogramMetricOptions
+---@return binwise.HistogramMetric
+function Metrics:histogram(name, options) return declare(self, "histogram", name, options) end
+
+local function list(self, kind)
   local all = {}
-  each_metric(
-    self,
-    function(metric, declared)
-      all[#all + 1] = histogram.new(self, metric, declaration.from_c(declared))
-    end
-  )
+  each_metric(self, function(pointer, declared)
+    local found = metric.new(self, pointer, declaration.from_c(declared))
+    if not kind or found.kind == kind then all[#all + 1] = found end
+  end)
   return all
 end
+
+---The newest metric of each name, whichever process declared it.
+---@return binwise.Metric[]
+function Metrics:list() return list(self) end
+
+---The histograms among those that `list` gives.
+---@return binwise.HistogramMetric[]
+function Metrics:histograms() return list(self, "histogram") end
 
 ---All that every process has recorded, in the format that the scraper prefers.
 ---@param accept? string|string[] the request's Accept header; without one, the format is text
@@ -114,13 +135,18 @@ local function open_file(path, read_only, mode, owner)
   return known or file
 end
 
+---@alias binwise.OnDrop fun(metric: binwise.Metric, reason: string, value: any)
+
 ---@class binwise.OpenMetricsOptions
----@field max_series? integer of all histograms together; 10,000 by default
+---@field max_series? integer of all metrics together; 10,000 by default
 ---@field mode? string|integer the file's permissions, such as "640"; a new file's are "600" by default
 ---@field owner? string|integer the user to give the file to
----@field read_only? boolean then the file must exist, and nothing can be declared or observed
+---@field read_only? boolean then the file must exist, and nothing can be declared or recorded
+---@field clean_labels? boolean whether a label that would be dropped is mended instead
+---@field on_drop? binwise.OnDrop called for each update that is dropped
 
-local open_options = check.options("max_series", "mode", "owner", "read_only")
+local open_options =
+  check.options("max_series", "mode", "owner", "read_only", "clean_labels", "on_drop")
 
 ---@class binwise.metrics
 local metrics = {}
@@ -139,12 +165,20 @@ function metrics.open(path, options)
     fail("max_series must be from 1 to 16777216, got %s", show(most))
   end
   local read_only = check.boolean("read_only", options.read_only)
+  local cleans_labels = check.boolean("clean_labels", options.clean_labels)
+  local on_drop = check.default(options.on_drop, false)
+  if type(options.on_drop) ~= "nil" and type(on_drop) ~= "function" then
+    fail("on_drop must be a function, got %s", show(on_drop))
+  end
   local mode, owner = check_mode(options.mode), check_owner(options.owner)
   if (mode >= 0 or owner) and (read_only or not path) or read_only and not path then
     fail("mode, owner and read_only need a path, and read_only excludes the other two")
   end
   local file = open_file(path, read_only, mode, owner)
-  return setmetatable({ _file = file, _max_series = most }, metatable)
+  return setmetatable(
+    { _file = file, _max_series = most, _cleans_labels = cleans_labels, _on_drop = on_drop },
+    metatable
+  )
 end
 
 return errors.publish(metrics, "metrics.", metrics)

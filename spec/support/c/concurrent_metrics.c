@@ -1,5 +1,6 @@
-/* Threads that each open one metrics file, add the same series and observe, under ThreadSanitizer.
- * A process's file locks do not keep its threads apart, so this shows that binwise does. */
+/* Threads that each open one metrics file, add the same series, observe and remove, under
+ * ThreadSanitizer. A process's file locks do not keep its threads apart, so this shows that binwise
+ * does. */
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -33,10 +34,14 @@ static bw_metric *declare(bw_metrics **metrics) {
 static void *work(void *unused) {
   for (int round = 0; round < ROUNDS; round++) {
     bw_metrics *metrics = NULL;
-    bw_metric *metric = declare(&metrics);
+    bw_recorder recorder = {.metric = declare(&metrics), .max_series = INT64_MAX};
+    bw_value passing = {.text = "passing", .length = 7};
     for (int i = 0; i < SERIES * REPEATS; i++) {
       bw_value id = {.number = {.real = round * SERIES + i % SERIES}};
-      bw_observe_by_labels(metric, 1, &id, 1, INT64_MAX);
+      bw_update_by_labels(&recorder, 1, false, &id, 1);
+      if (i % SERIES > 0) continue;
+      bw_update_by_labels(&recorder, 1, false, &passing, 1);
+      must(bw_remove_by_labels(&recorder, &passing, 1));
     }
     bw_tensor text;
     must(bw_expose_text(&text, metrics));
@@ -57,11 +62,9 @@ int main(void) {
   const bw_metric *metric = declare(&metrics);
   unlink(path);
   int found = 0;
-  for (const bw_series *series = NULL; (series = bw_next_series(metric, series)); found++) {
-    int64_t counts[2] = {0};
-    bw_add_counts(counts, series);
-    require(counts[0] == (int64_t)THREADS * REPEATS, "a count is wrong");
-  }
+  must(bw_list_series(metrics));
+  for (bw_sample sample = {0}; bw_next_sample(&sample, metric); found++)
+    require(sample.counts[0] == (int64_t)THREADS * REPEATS, "a count is wrong");
   require(found == ROUNDS * SERIES, "the number of series is wrong");
   bw_metrics_close(metrics);
   printf("%d series from %d threads were right\n", found, THREADS);
