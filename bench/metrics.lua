@@ -1,4 +1,5 @@
--- Metrics: observing beside h:add, exposing beside a Lua loop, and the size of the file.
+-- Metrics: observing beside h:add, the other updates beside observing, exposing beside a Lua loop, and
+-- the size of the file.
 local buffer = require("string.buffer")
 local ffi = require("ffi")
 local bw = require("binwise")
@@ -12,7 +13,7 @@ local seconds = bw.random(1):normal(COUNT, -3.5, 1.5):exp()
 
 local function in_a_new_file(body)
   local path = os.tmpname()
-  body(open(path), path)
+  body(open(path, { max_series = 1e5 }), path)
   os.remove(path)
 end
 
@@ -110,6 +111,83 @@ print(
 print("| --- |" .. (" --: |"):rep(9))
 for _, case in ipairs({ { "20", BOUNDS, 10 }, { "exponential", false, 10 }, { "20", BOUNDS, 2400 } }) do
   in_a_new_file(function(metrics) time_observing(metrics, case[1], case[2] or nil, case[3]) end)
+end
+
+-- Counters, gauges and the compatible calls
+
+-- Each call gets a loop of its own, compiled from this text, as it would in a program.
+local LOOP = [[
+  local metric, values, routes, picked, STATUSES, COUNT = ...
+  return function()
+    for i = 0, COUNT - 1 do
+      local route, status = routes[bit.rshift(picked[i], 2) + 1], STATUSES[bit.band(picked[i], 3) + 1]
+      metric:%s(values[i], %s)
+    end
+  end]]
+
+local function time_updates(metrics, path, route_count)
+  local prometheus, labels, routes =
+    require("binwise.compat.prometheus").init(path), { "route", "status" }, {}
+  for i = 1, route_count do
+    routes[i] = "/api/v1/resource/" .. i
+  end
+  local picks, loops = bw.random(2):integers(COUNT, 0, 4 * route_count, "int32"), {}
+  local calls =
+    { { "histogram", "observe" }, { "counter", "inc" }, { "gauge", "set" }, { "gauge", "inc" } }
+  local function add_loop(metric, call, given)
+    local make = assert(load(LOOP:format(call, given)))
+    loops[#loops + 1] = make(metric, seconds:data(), routes, picks:data(), STATUSES, COUNT)
+  end
+  for i, case in ipairs(calls) do
+    local kind, call = unpack(case)
+    local buckets = kind == "histogram" and BOUNDS or nil
+    add_loop(
+      metrics[kind](metrics, "native" .. i, { labels = labels, buckets = buckets }),
+      call,
+      "route, status"
+    )
+    add_loop(
+      prometheus[kind](prometheus, "compatible" .. i, nil, labels, buckets),
+      call,
+      "{ route, status }"
+    )
+  end
+  local times = { best_times(unpack(loops)) }
+
+  local last, values, picked = {}, seconds:data(), picks:data()
+  for i = 0, COUNT - 1 do
+    last[picked[i] + 1] = values[i]
+  end
+  local expected =
+    { TURNS * COUNT, TURNS * seconds:sum(), bw.tensor(last):sum(), TURNS * seconds:sum() }
+  for _, metric in ipairs({ unpack(metrics:list(), 2) }) do -- all but the count of errors
+    local total = metric.total and metric:total() or metric:snapshot():total({ flow = true })
+    assert(
+      math.abs(total / expected[tonumber(metric.name:sub(-1))] - 1) < 1e-9,
+      metric.name .. " is wrong"
+    )
+  end
+  picks:release() -- which has kept its data alive
+  for i, case in ipairs(calls) do
+    local native, compatible = times[2 * i - 1], times[2 * i]
+    print(
+      ("| a %s's `%s` | %d | %.1f ns | %.2f | %.1f ns | %.2f |"):format(
+        case[1],
+        case[2],
+        4 * route_count,
+        native / COUNT * 1e9,
+        native / times[1],
+        compatible / COUNT * 1e9,
+        compatible / native
+      )
+    )
+  end
+end
+
+print("\n| call | series | native | of observe | compatible | of native |")
+print("| --- |" .. (" --: |"):rep(5))
+for _, route_count in ipairs({ 10, 2400 }) do
+  in_a_new_file(function(metrics, path) time_updates(metrics, path, route_count) end)
 end
 
 -- Exposing

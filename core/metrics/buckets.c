@@ -1,6 +1,8 @@
 #include "metrics/buckets.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 

@@ -1,7 +1,6 @@
 /* A histogram's buckets, and what each is in Prometheus's classic and native forms. */
 #pragma once
 
-#include "axis/prepared.h"
 #include "metrics/metrics.h"
 
 /* The start of a metric's key in the file. Its list of label names follows the edges. A counter or
@@ -28,8 +27,7 @@ typedef struct {
   int32_t count;
   double *edges;
   const bw_axis *axis;
-  const bw_prepared_axis *prepared; /* once a value has been observed */
-  int64_t *counts;                  /* room to read one series into */
+  int64_t *counts; /* room to read one series into */
 
   bool *is_bound; /* whether the bucket's right edge is an `le` bound */
 

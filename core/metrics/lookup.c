@@ -9,16 +9,23 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
   return (uint64_t)(product >> 64) ^ (uint64_t)product;
 }
 
+static uint64_t word_at(const char *bytes) {
+  uint64_t word;
+  memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
 /* It starts from an address, so that those who choose label values cannot choose collisions. */
 static uint64_t hash_of(const bw_entry *entry) {
   uint64_t hash = mix((uintptr_t)entry->parent, entry->key_bytes), word = 0;
-  size_t i = 0;
-  for (; i + sizeof word <= entry->key_bytes; i += sizeof word) {
-    memcpy(&word, entry->key + i, sizeof word);
-    hash = mix(hash, word);
+  if (entry->key_bytes < sizeof word) {
+    for (size_t i = 0; i < entry->key_bytes; i++) word = word << 8 | (uint8_t)entry->key[i];
+    return mix(hash, word);
   }
-  for (; i < entry->key_bytes; i++) word = word << 8 | (uint8_t)entry->key[i];
-  return mix(hash, word);
+  /* The last word overlaps the one before it, since a loop over the odd bytes is mispredicted. */
+  const char *last = entry->key + entry->key_bytes - sizeof word;
+  for (const char *at = entry->key; at < last; at += sizeof word) hash = mix(hash, word_at(at));
+  return mix(hash, word_at(last));
 }
 
 static bool are_same(const bw_entry *a, const bw_entry *b) {

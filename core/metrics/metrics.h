@@ -93,11 +93,21 @@ int bw_update_by_labels(const bw_recorder *recorder, double value, bool replaces
                         const bw_value *labels, int label_count);
 int bw_drop(bw_metric *metric, bw_drop_reason reason);
 
+/* Where a process updates a series. It holds for as long as the slot has this id, and a shard's
+ * part also for only as long as the claim with this token does. */
+typedef struct {
+  bw_metrics *metrics;
+  uint64_t id;
+  size_t slot_offset;
+  uint64_t token; /* or 0 */
+  size_t totals_offset;
+  const void *axis; /* a histogram's bw_prepared_axis */
+} bw_series_place;
+
 /* Remembers where a series is, and finds it again by its key if it has been removed since. */
 typedef struct {
+  bw_series_place place; /* whose id is 0 until the first update */
   bw_recorder recorder;
-  bw_series *series; /* or NULL */
-  uint64_t id;
   int32_t key_bytes; /* or -1 if the labels were bad */
   const char *key;
 } bw_series_handle;

@@ -1,6 +1,8 @@
 /* Reading while others write. No lock is taken, so a writer that is killed cannot hold this up. */
 #include "metrics/read.h"
 
+#include <math.h>
+
 #include "metrics/directory.h"
 #include "metrics/lookup.h"
 #include "metrics/shards.h"
@@ -80,8 +82,8 @@ bw_status bw_list_series(bw_metrics *metrics) {
   }
   for (uint32_t i = metrics->slot_count; i-- > 0;) {
     bw_series *slot = metrics->slots[i];
-    slot->listed_id = slot->id;
-    if (slot->id) list_first(slot);
+    slot->listed_id = slot->place.id;
+    if (slot->place.id) list_first(slot);
   }
   for (uint32_t number = metrics->shard_count; number > 0; number--) list_shard(metrics, number);
   return BW_OK;
@@ -97,7 +99,8 @@ static double add_up_shards(const bw_metric *metric, const bw_series *series) {
   double total = 0;
   for (uint32_t number = series->first_shard; number;) {
     const bw_shard *shard = &metrics->shards[number - 1];
-    const bw_shard_totals *totals = bw_totals_of(metrics, shard);
+    const bw_shard_totals *totals =
+        (const bw_shard_totals *)(metrics->log.start + shard->totals_offset);
     const int64_t *own = bw_counts_after(totals);
     for (int k = 0; k < length; k++)
       __builtin_add_overflow(counts[k], __atomic_load_n(&own[k], __ATOMIC_RELAXED), &counts[k]);
@@ -111,16 +114,15 @@ static double add_up_shards(const bw_metric *metric, const bw_series *series) {
 
 /* False if the series has been removed since it was listed, as its room may be another's by now. */
 static bool read_series(double *value, const bw_metric *metric, const bw_series *series) {
-  const bw_metrics *metrics = metric->metrics;
   if (series->entry.parent != &metric->entry) return false;
   if (metric->kind == BW_GAUGE)
-    __atomic_load(&bw_state_of_slot(metrics, series)->value, value, __ATOMIC_RELAXED);
+    __atomic_load(&bw_state_of_slot(&series->place)->value, value, __ATOMIC_RELAXED);
   else
     *value = add_up_shards(metric, series);
   if (isnan(*value)) *value = NAN; /* LuaJIT takes the other NaNs of a damaged file for pointers */
   bw_order_loads();
   return series->entry.kind == BW_LISTED_SERIES ||
-         (series->listed_id && bw_current_id(metrics, series) == series->listed_id);
+         (series->listed_id && bw_current_id(&series->place) == series->listed_id);
 }
 
 bool bw_next_sample(bw_sample *sample, const bw_metric *metric) {

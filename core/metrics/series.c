@@ -68,7 +68,8 @@ bw_status bw_remove_all_series(bw_metric *metric) {
     BW_TRY(bw_remove_format1_series(listed));
   for (uint32_t i = 0; i < metrics->slot_count && metric->slot_count > 0; i++) {
     const bw_series *slot = metrics->slots[i];
-    if (slot->id && slot->entry.parent == &metric->entry) BW_TRY(bw_empty_slot(metrics, slot));
+    if (slot->place.id && slot->entry.parent == &metric->entry)
+      BW_TRY(bw_empty_slot(metrics, slot));
   }
   return BW_OK;
 }

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "hist/hist.h"
 #include "metrics/directory.h"
 #include "metrics/format1.h"
 #include "metrics/slots.h"
@@ -15,27 +16,24 @@ static uint16_t lines_of_shard(const bw_metric *metric) {
 }
 
 static bw_shard_record *record_of(const bw_metrics *metrics, const bw_shard *shard) {
-  return (bw_shard_record *)(metrics->log.start + shard->offset);
+  return (bw_shard_record *)(metrics->log.start + shard->totals_offset) - 1;
 }
 
 static bw_series *type_of(const bw_metrics *metrics, const bw_shard *shard) {
   return (bw_series *)metrics->entries[shard->record.type - 1];
 }
 
-bw_series *bw_series_of_shard(const bw_metrics *metrics, const bw_shard *shard) {
-  bw_series *type = type_of(metrics, shard);
+bw_series *bw_series_of_shard(const bw_metrics *metrics, bw_shard *shard) {
+  /* A shard keeps its series for as long as that exists, which spares most reads of the file. */
+  bw_series *series = bw_series_with_id(metrics, shard->series_id), *type = type_of(metrics, shard);
+  if (series) return series;
   if (type->record_kind == BW_FORMAT1_SHARD) return type;
   uint64_t id = __atomic_load_n(&record_of(metrics, shard)->series_id, __ATOMIC_ACQUIRE);
-  bw_series *series = bw_series_with_id(metrics, id);
+  series = bw_series_with_id(metrics, id);
   /* Only in a damaged file can the sizes differ. */
-  return series && lines_of_shard(bw_metric_of(&series->entry)) == shard->record.lines ? series
-                                                                                       : NULL;
-}
-
-const bw_shard_totals *bw_totals_of(const bw_metrics *metrics, const bw_shard *shard) {
-  bool is_format1 = type_of(metrics, shard)->record_kind == BW_FORMAT1_SHARD;
-  size_t head_bytes = is_format1 ? sizeof(bw_record) : sizeof(bw_shard_record);
-  return (const bw_shard_totals *)(metrics->log.start + shard->offset + head_bytes);
+  if (!series || lines_of_shard(bw_metric_of(&series->entry)) != shard->record.lines) return NULL;
+  shard->series_id = id;
+  return series;
 }
 
 /* ---- This writer's shards ---- */
@@ -51,14 +49,10 @@ static void list_as_free(bw_metrics *metrics, uint32_t number) {
   type_of(metrics, shard)->first_free_shard = number;
 }
 
-static void attach(const bw_metrics *metrics, bw_series *series, uint32_t number) {
-  series->own_shard = number;
-  series->own_totals = metrics->shards[number - 1].offset + sizeof(bw_shard_record);
-}
-
 void bw_free_own_shard(bw_metrics *metrics, bw_series *series) {
   if (series->own_shard) list_as_free(metrics, series->own_shard);
-  series->own_shard = series->own_totals = 0;
+  series->own_shard = 0;
+  series->place.token = 0;
 }
 
 bw_status bw_note_shard(bw_metrics *metrics, bw_record record) {
@@ -66,7 +60,9 @@ bw_status bw_note_shard(bw_metrics *metrics, bw_record record) {
   if (!all) return bw_out_of_memory();
   metrics->shards = all;
   bw_shard *shard = &all[metrics->shard_count++];
-  *shard = (bw_shard){.record = record, .offset = metrics->log.end};
+  *shard = (bw_shard){.record = record};
+  bool is_format1 = type_of(metrics, shard)->record_kind == BW_FORMAT1_SHARD;
+  shard->totals_offset = metrics->log.end + (is_format1 ? sizeof record : sizeof(bw_shard_record));
   /* If it is an earlier holder's, take_over_shards is about to put that right. */
   if (is_own(metrics, shard)) list_as_free(metrics, metrics->shard_count);
   return BW_OK;
@@ -78,10 +74,10 @@ bw_status bw_find_shard_type(bw_metric *metric) {
                                     lines_of_shard(metric));
 }
 
-bw_status bw_find_own_shard(bw_series *series) {
+static bw_status take_free_shard(bw_series *series) {
   bw_metric *metric = bw_metric_of(&series->entry);
   bw_metrics *metrics = metric->metrics;
-  uint64_t id = series->id;
+  uint64_t id = series->place.id;
   BW_TRY(bw_find_shard_type(metric));
   bw_series *type = metric->shard_type;
   bw_record own = {{type->entry.number, metrics->claim.writer, lines_of_shard(metric)}};
@@ -89,15 +85,27 @@ bw_status bw_find_own_shard(bw_series *series) {
     BW_TRY(bw_offer_record(&metrics->log, own));
     BW_TRY(bw_catch_up(metrics));
   }
-  if (series->id != id) return BW_OK;
+  if (series->place.id != id) return BW_OK;
 
   const bw_shard *shard = &metrics->shards[type->first_free_shard - 1];
-  attach(metrics, series, type->first_free_shard);
+  series->own_shard = type->first_free_shard;
   type->first_free_shard = shard->next_free;
   bw_shard_record *stored = record_of(metrics, shard);
   bw_order_stores();
   memset(stored + 1, 0, bw_record_bytes(own) - sizeof *stored);
   __atomic_store_n(&stored->series_id, id, __ATOMIC_RELEASE);
+  return BW_OK;
+}
+
+bw_status bw_find_own_shard(bw_series *series) {
+  const bw_metric *metric = bw_metric_of(&series->entry);
+  bw_series_place *place = &series->place;
+  place->axis = bw_is_histogram(metric->kind) ? bw_prepared_for_points(metric->buckets.axis) : NULL;
+  if (bw_is_histogram(metric->kind) && !place->axis) return BW_OUT_OF_MEMORY;
+  if (!series->own_shard) BW_TRY(take_free_shard(series));
+  if (!series->own_shard) return BW_OK;
+  place->totals_offset = place->metrics->shards[series->own_shard - 1].totals_offset;
+  place->token = place->metrics->claim.token;
   return BW_OK;
 }
 
@@ -114,7 +122,7 @@ static bw_status take_over_shards(bw_metrics *metrics) {
     if (!is_own(metrics, &metrics->shards[number - 1])) continue;
     bw_series *series = bw_series_of_shard(metrics, &metrics->shards[number - 1]);
     if (series)
-      attach(metrics, series, number);
+      series->own_shard = number;
     else
       list_as_free(metrics, number);
   }

@@ -36,11 +36,11 @@ bool bw_keep_or_make_claim(bw_drop_reason *reason, bw_metrics *metrics);
 /* Notes that a shard starts at the log's `end`. */
 bw_status bw_note_shard(bw_metrics *metrics, bw_record record);
 /* The series whose totals the shard holds, as far as has been read, or NULL. */
-bw_series *bw_series_of_shard(const bw_metrics *metrics, const bw_shard *shard);
-const bw_shard_totals *bw_totals_of(const bw_metrics *metrics, const bw_shard *shard);
+bw_series *bw_series_of_shard(const bw_metrics *metrics, bw_shard *shard);
 
 /* Sets the metric's `shard_type`. */
 bw_status bw_find_shard_type(bw_metric *metric);
-/* Gives this writer a shard for the series, unless that turns out to have been removed. */
+/* Completes the series' place with this writer's shard, unless the series turns out to have been
+ * removed. */
 bw_status bw_find_own_shard(bw_series *series);
 void bw_free_own_shard(bw_metrics *metrics, bw_series *series);

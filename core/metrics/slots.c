@@ -9,7 +9,7 @@
 static bool is_filled(uint64_t id) { return id & BW_ONE_CHANGE; }
 
 static bw_slot_record *record_of(const bw_metrics *metrics, const bw_series *slot) {
-  return (bw_slot_record *)(metrics->log.start + slot->slot_offset);
+  return (bw_slot_record *)(metrics->log.start + slot->place.slot_offset);
 }
 
 /* A slot of size s has 2^s lines. */
@@ -20,7 +20,7 @@ static size_t room_for_key(int size) {
 bw_series *bw_series_with_id(const bw_metrics *metrics, uint64_t id) {
   uint64_t number = id % BW_ONE_CHANGE;
   if (!is_filled(id) || number >= metrics->slot_count) return NULL;
-  return metrics->slots[number]->id == id ? metrics->slots[number] : NULL;
+  return metrics->slots[number]->place.id == id ? metrics->slots[number] : NULL;
 }
 
 /* ---- This process's copies ---- */
@@ -34,11 +34,11 @@ static void list_as_free(bw_metrics *metrics, bw_series *slot) {
 }
 
 static void forget_series(bw_metrics *metrics, bw_series *slot) {
-  if (!slot->id) return;
+  if (!slot->place.id) return;
   bw_delete_entry(&metrics->lookup, &slot->entry);
   bw_metric_of(&slot->entry)->slot_count--;
   bw_free_own_shard(metrics, slot);
-  slot->id = 0;
+  slot->place.id = 0;
   list_as_free(metrics, slot);
 }
 
@@ -53,7 +53,7 @@ bw_status bw_note_slot(bw_metrics *metrics, bw_record record) {
   if (!slot) return bw_out_of_memory();
   slot->entry =
       (bw_entry){.kind = BW_SLOT, .number = metrics->slot_count, .key = (char *)(slot + 1)};
-  slot->slot_offset = metrics->log.end;
+  slot->place = (bw_series_place){.metrics = metrics, .slot_offset = metrics->log.end};
   slot->size = (uint8_t)size;
   slots[metrics->slot_count++] = slot;
   list_as_free(metrics, slot);
@@ -67,15 +67,15 @@ static bw_status remember_series(bw_metrics *metrics, bw_series *slot, uint64_t 
   if (earlier) forget_series(metrics, earlier);
   bw_insert_entry(&metrics->lookup, &slot->entry);
   bw_metric_of(&slot->entry)->slot_count++;
-  slot->id = id;
+  slot->place.id = id;
   return BW_OK;
 }
 
 /* A slot that changes meanwhile, or names a metric that has not been read, counts as empty. Such a
  * change is later than the part of the journal that is being followed, so it will be read again. */
 static bw_status read_slot(bw_metrics *metrics, bw_series *slot) {
-  uint64_t id = bw_current_id(metrics, slot);
-  if (id == slot->id) return BW_OK;
+  uint64_t id = bw_current_id(&slot->place);
+  if (id == slot->place.id) return BW_OK;
   forget_series(metrics, slot);
   if (!is_filled(id)) return BW_OK;
 
@@ -86,7 +86,7 @@ static bw_status read_slot(bw_metrics *metrics, bw_series *slot) {
   copy->key_bytes = __atomic_load_n(&stored->key_bytes, __ATOMIC_RELAXED);
   memcpy(slot + 1, stored->key, copy->key_bytes < room ? copy->key_bytes : room);
   bw_order_loads();
-  if (bw_current_id(metrics, slot) != id || !copy->parent) return BW_OK;
+  if (bw_current_id(&slot->place) != id || !copy->parent) return BW_OK;
 
   BW_REQUIRE_SOUND(&metrics->log, id % BW_ONE_CHANGE == copy->number &&
                                       copy->parent->kind == BW_METRIC && copy->key_bytes <= room);
@@ -132,7 +132,7 @@ static void announce_change(const bw_metrics *metrics, const bw_series *slot) {
 
 static bw_series *take_free_slot(bw_metrics *metrics, int size) {
   bw_series **first = &metrics->free_slots[size];
-  for (; *first && (*first)->id; *first = (*first)->next) (*first)->is_in_free_list = false;
+  for (; *first && (*first)->place.id; *first = (*first)->next) (*first)->is_in_free_list = false;
   return *first;
 }
 
@@ -157,7 +157,7 @@ bw_status bw_fill_slot(bw_metric *metric, const char *key, size_t key_bytes, dou
 
   announce_change(metrics, slot);
   bw_slot_record *stored = record_of(metrics, slot);
-  uint64_t changes = bw_current_id(metrics, slot) / BW_ONE_CHANGE;
+  uint64_t changes = bw_current_id(&slot->place) / BW_ONE_CHANGE;
   BW_REQUIRE_SOUND(&metrics->log, changes % 2 == 0);
   bw_order_stores();
   stored->metric = metric->entry.number;
@@ -171,7 +171,7 @@ bw_status bw_fill_slot(bw_metric *metric, const char *key, size_t key_bytes, dou
 
 bw_status bw_empty_slot(bw_metrics *metrics, const bw_series *slot) {
   announce_change(metrics, slot);
-  __atomic_store_n(&bw_state_of_slot(metrics, slot)->id, slot->id + BW_ONE_CHANGE,
+  __atomic_store_n(&bw_state_of_slot(&slot->place)->id, slot->place.id + BW_ONE_CHANGE,
                    __ATOMIC_RELEASE);
   return bw_catch_up(metrics);
 }

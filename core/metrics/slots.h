@@ -29,13 +29,13 @@ typedef struct {
   char key[];
 } bw_slot_record;
 
-static inline bw_slot_state *bw_state_of_slot(const bw_metrics *metrics, const bw_series *slot) {
-  return &((bw_slot_record *)(metrics->log.start + slot->slot_offset))->state;
+static inline bw_slot_state *bw_state_of_slot(const bw_series_place *place) {
+  return &((bw_slot_record *)(place->metrics->log.start + place->slot_offset))->state;
 }
 
 /* The slot's id as the file has it now. */
-static inline uint64_t bw_current_id(const bw_metrics *metrics, const bw_series *slot) {
-  return __atomic_load_n(&bw_state_of_slot(metrics, slot)->id, __ATOMIC_ACQUIRE);
+static inline uint64_t bw_current_id(const bw_series_place *place) {
+  return __atomic_load_n(&bw_state_of_slot(place)->id, __ATOMIC_ACQUIRE);
 }
 
 /* The series that has this id, as far as has been read, or NULL. */

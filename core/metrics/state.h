@@ -3,7 +3,9 @@
 #pragma once
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/inline.h"
 #include "metrics/buckets.h"
 #include "metrics/log.h"
 
@@ -57,10 +59,8 @@ typedef enum { BW_FORMAT1_SHARD, BW_SLOT_RECORD, BW_SHARD_RECORD } bw_record_kin
 struct bw_series {
   bw_entry entry;
   union {
-    struct {       /* a slot's */
-      uint64_t id; /* or 0 while it is empty */
-      size_t slot_offset;
-      size_t own_totals; /* the offset of this writer's, or 0 */
+    struct {                 /* a slot's */
+      bw_series_place place; /* whose id is 0 while the slot is empty */
       uint32_t own_shard;
       uint8_t size;
       bool is_in_free_list;
@@ -85,7 +85,8 @@ struct bw_series {
 /* A record of one writer's totals for one series. */
 typedef struct {
   bw_record record;
-  size_t offset;
+  size_t totals_offset;
+  uint64_t series_id;      /* as it was last read */
   uint32_t next_free;      /* of this writer, and of the same size */
   uint32_t next_of_series; /* bw_list_series sets it */
 } bw_shard;

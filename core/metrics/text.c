@@ -1,6 +1,7 @@
 /* Prometheus's text format, version 0.0.4. Functions that take `at` write there, and return where
  * they have ended. Their callers have made room. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "base/memory.h"

@@ -57,7 +57,7 @@ describe("the interface of nginx-lua-prometheus", function()
     for _, kind in ipairs({ "counter", "gauge", "histogram" }) do
       local metric = prometheus[kind](prometheus, kind, nil, { "id" })
       for id = 1, 3 do
-        (metric.inc or metric.observe)(metric, 1, { id })
+        metric[kind == "histogram" and "observe" or "inc"](metric, 1, { id })
       end
       local function total()
         return exposition.total(
@@ -80,7 +80,8 @@ describe("the interface of nginx-lua-prometheus", function()
     requests:inc(1, "a")
     requests:del({ "a", "b" })
     requests:del(1)
-    assert.same({ 6, 6 }, { samples_of(prometheus).nginx_metric_errors_total, #logged })
+    requests:set(1, { "a" })
+    assert.same({ 7, 7 }, { samples_of(prometheus).nginx_metric_errors_total, #logged })
     assert.equal('binwise: requests_total dropped -1 for the reason "value"', logged[1])
     assert.equal('binwise: the labels of requests_total must be a table, got "a"', logged[4])
   end)

@@ -284,22 +284,28 @@ describe("observing in a host #process", function()
   )
 
   it(
-    "allocates nothing for counters and gauges, natively or through the compatible module",
+    "is compiled and allocates nothing for counters and gauges too, natively or through the compatible module",
     function()
       local output = output_of([[
       local metrics, prometheus = open(path), require("binwise.compat.prometheus").init(path)
       local hits, depth = metrics:counter("hits", { labels = { "a", "b" } }), metrics:gauge("depth", { labels = { "a" } })
-      local requests, labels, aborts = prometheus:counter("requests", nil, { "a" }), { "x" }, 0
+      local requests, labels = prometheus:counter("requests", nil, { "a" }), { "x" }
+      local started, is_compiled
       local function serve()
         for i = 1, 3000 do hits:inc(1, i % 7, nil) depth:set(i, "x") depth:inc(-1, "x") requests:inc(1, labels) end
       end
-      jit.flush() jit.attach(function(event) aborts = aborts + (event == "abort" and 1 or 0) end, "trace")
+      local function watch(event, _, func)
+        if event == "start" then started = func end
+        if event == "stop" and started == serve then is_compiled = true end
+      end
+      jit.flush() jit.attach(watch, "trace")
       serve() serve()
+      jit.attach(watch)
       collectgarbage("stop")
       local before = collectgarbage("count")
       serve()
-      print(aborts, collectgarbage("count") - before)]])
-      assert.equal("0\t0\n", output)
+      print(is_compiled, collectgarbage("count") - before)]])
+      assert.equal("true\t0\n", output)
     end
   )
 

@@ -11,16 +11,17 @@ local DEFAULT_BUCKETS = {
 }
 local NO_LABELS = {}
 
+---@return any
 local function nginx() return rawget(_G, "ngx") end
 
 -- Metrics
 
 ---@class binwise.PrometheusMetric
 ---@field name string
----@field metric binwise.Metric
+---@field metric any a counter, a gauge or a histogram of binwise.metrics
 ---@field error_count binwise.CounterMetric
-local Counter, Gauge, Histogram = {}, {}, {}
-Counter.__index, Gauge.__index, Histogram.__index = Counter, Gauge, Histogram
+local Metric = {}
+local metric_metatable = { __index = Metric }
 
 -- A handler of a request must not raise an error, so a mistake is logged and counted.
 local function report(error_count, problem)
@@ -31,7 +32,14 @@ end
 
 -- Calls one of the metric's updates. LuaJIT does not compile `unpack`, so the labels are listed.
 -- nginx's variables are strings, and so a value may be one.
-local function record(self, update, value, labels)
+local function record(self, call, value, labels)
+  local update = self.metric[call]
+  if not update then
+    return report(
+      self.error_count,
+      ("%s is a %s, which has no %s"):format(self.name, self.metric.kind, call)
+    )
+  end
   local l, number = labels or NO_LABELS, type(value) == "string" and tonumber(value) or value
   if type(l) ~= "table" then
     return report(
@@ -46,18 +54,20 @@ local function record(self, update, value, labels)
   )
 end
 
+---For a counter or a gauge.
 ---@param value? number|string 1 by default
 ---@param labels? any[]
-function Counter:inc(value, labels) record(self, self.metric.inc, value, labels) end
-Gauge.inc = Counter.inc
+function Metric:inc(value, labels) record(self, "inc", value, labels) end
 
+---For a gauge.
 ---@param value number|string
 ---@param labels? any[]
-function Gauge:set(value, labels) record(self, self.metric.set, value, labels) end
+function Metric:set(value, labels) record(self, "set", value, labels) end
 
+---For a histogram.
 ---@param value number|string
 ---@param labels? any[]
-function Histogram:observe(value, labels) record(self, self.metric.observe, value, labels) end
+function Metric:observe(value, labels) record(self, "observe", value, labels) end
 
 local function report_failure(self, succeeded, problem)
   if not succeeded then report(self.error_count, problem) end
@@ -65,10 +75,12 @@ end
 
 local function remove(metric, labels) metric:remove(unpack(labels or NO_LABELS, 1, 17)) end
 
-for _, class in ipairs({ Counter, Gauge, Histogram }) do
-  function class:del(labels) report_failure(self, pcall(remove, self.metric, labels)) end
-  function class:reset() report_failure(self, pcall(self.metric.reset, self.metric)) end
-end
+---Removes one series.
+---@param labels? any[]
+function Metric:del(labels) report_failure(self, pcall(remove, self.metric, labels)) end
+
+---Removes all the series.
+function Metric:reset() report_failure(self, pcall(self.metric.reset, self.metric)) end
 
 -- What init returns
 
@@ -80,12 +92,12 @@ end
 local Prometheus = {}
 local metatable = { __index = Prometheus }
 
-local function declare(self, kind, class, name, options)
+local function declare(self, kind, name, options)
   local metric =
     self.metrics[kind](self.metrics, self.prefix .. check.string("the name", name), options)
   return setmetatable(
     { name = metric.name, metric = metric, error_count = self.error_count },
-    class
+    metric_metatable
   )
 end
 
@@ -94,7 +106,7 @@ end
 ---@param label_names? string[]
 ---@return binwise.PrometheusMetric
 function Prometheus:counter(name, description, label_names)
-  return declare(self, "counter", Counter, name, { help = description, labels = label_names })
+  return declare(self, "counter", name, { help = description, labels = label_names })
 end
 
 ---@param name string
@@ -102,7 +114,7 @@ end
 ---@param label_names? string[]
 ---@return binwise.PrometheusMetric
 function Prometheus:gauge(name, description, label_names)
-  return declare(self, "gauge", Gauge, name, { help = description, labels = label_names })
+  return declare(self, "gauge", name, { help = description, labels = label_names })
 end
 
 ---@param name string
@@ -111,7 +123,7 @@ end
 ---@param buckets? number[]
 ---@return binwise.PrometheusMetric
 function Prometheus:histogram(name, description, label_names, buckets)
-  return declare(self, "histogram", Histogram, name, {
+  return declare(self, "histogram", name, {
     help = description,
     labels = label_names,
     buckets = buckets or DEFAULT_BUCKETS,
@@ -121,7 +133,8 @@ end
 
 ---Answers nginx's request, in the format that the scraper prefers.
 function Prometheus:collect()
-  local ngx = nginx() or fail("it answers a request of nginx; elsewhere, use metric_data")
+  local ngx = nginx()
+  if not ngx then fail("it answers a request of nginx; elsewhere, use metric_data") end
   local body, content_type = self.metrics:expose(ngx.var.http_accept)
   ngx.header.content_type = content_type
   ngx.print(body)

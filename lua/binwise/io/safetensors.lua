@@ -231,6 +231,7 @@ local function read_index(source)
   local text = source:read(LONGEST_HEADER + 1)
   if #text > LONGEST_HEADER then fail("an index must not be longer than 100 MB") end
   local index = json.decode(text)
+  ---@type any
   local shards = json.is_object(index) and index.weight_map
   if not json.is_object(shards) then
     fail("this is no index of .safetensors files, as it has no object weight_map")

@@ -46,7 +46,8 @@ end
 
 -- Calls `visit` with the labels and the bw_sample of each series that matches.
 local function each_sample(self, match, visit)
-  local wanted, sample = wanted_labels(self, check.default(match, {})), ffi.new("bw_sample")
+  local wanted = wanted_labels(self, check.default(match, {}))
+  local sample = ffi.new("bw_sample") --[[@as any]]
   memory.call(C.bw_list_series, self._file._pointer)
   while C.bw_next_sample(sample, self._pointer) do
     local labels = declaration.split_labels(ffi.string(sample.key, sample.key_bytes))

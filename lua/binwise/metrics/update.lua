@@ -30,18 +30,17 @@ local refuse_inc = refusal("inc", "a counter, a gauge or a series")
 local refuse_set = refusal("set", "a gauge or a series")
 
 ---Makes a table the metatable of its own instances.
----@generic T
----@param methods T
----@return T
+---@param methods table
+---@return any
 local function class(methods)
   methods.__index = methods
   return methods
 end
 
 -- The outcome is tested only if it is wanted, since a branch on it would start traces of its own.
-local function report(metric, outcome, value)
-  if metric._on_drop and outcome ~= NOT_DROPPED then
-    metric._on_drop(metric, ffi.string(C.bw_reason_name(outcome)), value)
+local function report(target, outcome, value)
+  if target._on_drop and outcome ~= NOT_DROPPED then
+    target._on_drop(target._metric or target, ffi.string(C.bw_reason_name(outcome)), value)
   end
 end
 
@@ -71,14 +70,14 @@ local Gauge = class({})
 ---@type binwise.UpdateByLabels
 Histogram.observe = function(self, value, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
   if getmetatable(self) ~= Histogram then return refuse_observe(self) end
-  return by_labels(self, value, ADDS, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
+  by_labels(self, value, ADDS, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
 end
 
 ---Adds an amount, which is 1 by default. Only a gauge takes a negative one.
 ---@type binwise.UpdateByLabels
 Counter.inc = function(self, amount, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
   if getmetatable(self) ~= Counter and getmetatable(self) ~= Gauge then return refuse_inc(self) end
-  return by_labels(self, or_one(amount), ADDS, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
+  by_labels(self, or_one(amount), ADDS, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
 end
 Gauge.inc = Counter.inc
 
@@ -86,7 +85,7 @@ Gauge.inc = Counter.inc
 ---@type binwise.UpdateByLabels
 Gauge.set = function(self, value, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
   if getmetatable(self) ~= Gauge then return refuse_set(self) end
-  return by_labels(self, value, REPLACES, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
+  by_labels(self, value, REPLACES, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
 end
 
 -- By a handle
@@ -95,14 +94,15 @@ end
 ---@field _metric binwise.Metric
 ---@field _handle any a bw_series_handle
 ---@field _key string which that points to
+---@field _on_drop binwise.OnDrop|false
 
 local function by_handle(series, value, replaces, extra)
   if registry.is_closed then return end
-  local metric, number = series._metric, type(value) == "number" and value or as_number(value)
+  local number = type(value) == "number" and value or as_number(value)
   if type(extra) ~= "nil" then
-    report(metric, C.bw_drop(metric._pointer, C.BW_BAD_LABELS), value)
+    report(series, C.bw_drop(series._metric._pointer, C.BW_BAD_LABELS), value)
   else
-    report(metric, bw_update_by_handle(series._handle, number, replaces), value)
+    report(series, bw_update_by_handle(series._handle, number, replaces), value)
   end
 end
 
@@ -112,7 +112,7 @@ local HistogramSeries, CounterSeries, GaugeSeries = class({}), class({}), class(
 ---@param extra? nil
 function HistogramSeries:observe(value, extra)
   if getmetatable(self) ~= HistogramSeries then return refuse_observe(self) end
-  return by_handle(self, value, ADDS, extra)
+  by_handle(self, value, ADDS, extra)
 end
 
 ---@param amount? binwise.Number
@@ -120,7 +120,7 @@ end
 function CounterSeries:inc(amount, extra)
   local own = getmetatable(self)
   if own ~= CounterSeries and own ~= GaugeSeries then return refuse_inc(self) end
-  return by_handle(self, or_one(amount), ADDS, extra)
+  by_handle(self, or_one(amount), ADDS, extra)
 end
 GaugeSeries.inc = CounterSeries.inc
 
@@ -128,7 +128,7 @@ GaugeSeries.inc = CounterSeries.inc
 ---@param extra? nil
 function GaugeSeries:set(value, extra)
   if getmetatable(self) ~= GaugeSeries then return refuse_set(self) end
-  return by_handle(self, value, REPLACES, extra)
+  by_handle(self, value, REPLACES, extra)
 end
 
 local series_classes =
@@ -141,12 +141,15 @@ local Handle, key_room = ffi.typeof("bw_series_handle"), ffi.new("char[?]", C.BW
 local series = function(self, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
   local series_class = series_classes[getmetatable(self)]
   if not series_class or registry.is_closed then return refuse_series(self) end
-  local handle = Handle()
+  local handle = Handle() --[[@as any]]
   local count = set_labels(self, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
   C.bw_make_handle(handle, key_room, self._recorder, label_values, count)
   local key = ffi.string(key_room, math.max(handle.key_bytes, 0))
   handle.key = key
-  return setmetatable({ _metric = self, _handle = handle, _key = key }, series_class)
+  return setmetatable(
+    { _metric = self, _handle = handle, _key = key, _on_drop = self._on_drop },
+    series_class
+  )
 end
 Histogram.series, Counter.series, Gauge.series = series, series, series
 

@@ -64,7 +64,6 @@ local operations = require("binwise.expr.operations")
 local Tensor = core.Tensor
 ---Each of those methods is a function here too.
 ---@class binwise.elementwise
----@field [string] fun(x: binwise.ExprLike, ...: binwise.ExprLike?): binwise.Tensor
 local bw = {}
 
 for _, event in ipairs(keys.names(operations.operators)) do
@@ -97,10 +96,8 @@ function Tensor:allclose(other, options)
   other = lazy.argument("other", other, self._device)
   return lazy.briefly(function()
     local a, b = lazy.expression("self", self):cast("float64"), lazy.expression("other", other)
-    local is_near = (a - b)
-      :abs()
-      :le(atol + rtol * b:cast("float64"):abs())
-      :logical_and(b:isfinite())
+    local gap, tolerance = (a - b):abs(), atol + rtol * b:cast("float64"):abs()
+    local is_near = gap:le(tolerance):logical_and(b:isfinite())
     local is_close = is_near:logical_or(a:eq(b))
     return (equal_nan and is_close:logical_or(a:isnan():logical_and(b:isnan())) or is_close):all()
   end)

@@ -207,7 +207,9 @@ local grid_options = check.options("indexing")
 ---@param ... binwise.TensorLike|{ indexing: "xy"|"ij" }
 ---@return binwise.Tensor ...
 function bw.meshgrid(...)
-  local vectors, count, indexing = { ... }, select("#", ...), "xy"
+  ---@type any[]
+  local vectors = { ... }
+  local count, indexing = select("#", ...), "xy"
   if
     type(vectors[count]) == "table"
     and #vectors[count] == 0

@@ -88,7 +88,8 @@ function bw.interp(x, xp, fp, options)
     local at = lazy.expression("x", x):cast("float64")
     local run = at - xp:take(before)
     local inside = where(run:eq(0), fp:take(before), run * slopes:take(before) + bases:take(before))
-    return where(at:lt(xp[1]), left, where(at:gt(xp[-1]), right, inside)):eval()
+    local result = where(at:lt(xp[1]), left, where(at:gt(xp[-1]), right, inside)) --[[@as binwise.Expr]]
+    return result:eval()
   end)
 end
 
