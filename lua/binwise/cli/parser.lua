@@ -319,7 +319,7 @@ return function(on_help)
     :argname("FILE")
   describe_saved(merge)
   describe_saved(shown)
-  describe_metrics(command("metrics", "Draw what a server has recorded."))
+  describe_metrics(command("metrics", "Show what a server has recorded."))
   command("info", "Say what this build and machine offer.")
   return parser
 end

@@ -37,11 +37,10 @@ local function class(methods)
   return methods
 end
 
--- The outcome is tested only if it is wanted, since a branch on it would start traces of its own.
-local function report(target, outcome, value)
-  if target._on_drop and outcome ~= NOT_DROPPED then
-    target._on_drop(target._metric or target, ffi.string(C.bw_reason_name(outcome)), value)
-  end
+-- Its callers test an outcome only if it is wanted, since that branch would start traces of its own.
+local function report(metric, outcome, value)
+  if outcome == NOT_DROPPED then return end
+  metric._on_drop(metric, ffi.string(C.bw_reason_name(outcome)), value)
 end
 
 -- By labels
@@ -50,11 +49,8 @@ local function by_labels(metric, value, replaces, a, b, c, d, e, f, g, h, i, j, 
   if registry.is_closed then return end
   local number = type(value) == "number" and value or as_number(value)
   local count = set_labels(metric, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
-  report(
-    metric,
-    bw_update_by_labels(metric._recorder, number, replaces, label_values, count),
-    value
-  )
+  local outcome = bw_update_by_labels(metric._recorder, number, replaces, label_values, count)
+  if metric._on_drop then report(metric, outcome, value) end
 end
 
 ---@class binwise.HistogramMetric: binwise.Metric
@@ -99,11 +95,9 @@ end
 local function by_handle(series, value, replaces, extra)
   if registry.is_closed then return end
   local number = type(value) == "number" and value or as_number(value)
-  if type(extra) ~= "nil" then
-    report(series, C.bw_drop(series._metric._pointer, C.BW_BAD_LABELS), value)
-  else
-    report(series, bw_update_by_handle(series._handle, number, replaces), value)
-  end
+  local outcome = type(extra) == "nil" and bw_update_by_handle(series._handle, number, replaces)
+    or C.bw_drop(series._metric._pointer, C.BW_BAD_LABELS)
+  if series._on_drop then report(series._metric, outcome, value) end
 end
 
 local HistogramSeries, CounterSeries, GaugeSeries = class({}), class({}), class({})
