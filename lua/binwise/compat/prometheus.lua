@@ -88,13 +88,17 @@ function Metric:reset() report_failure(self, pcall(self.metric.reset, self.metri
 ---@field metrics binwise.Metrics
 ---@field prefix string
 ---@field native boolean
+---@field is_declared table<string, true?>
 ---@field error_count binwise.CounterMetric
 local Prometheus = {}
 local metatable = { __index = Prometheus }
 
+-- A second declaration of a name would hide the first, and with it whatever that goes on to record.
 local function declare(self, kind, name, options)
-  local metric =
-    self.metrics[kind](self.metrics, self.prefix .. check.string("the name", name), options)
+  name = self.prefix .. check.string("the name", name)
+  if self.is_declared[name] then fail("%s has already been declared", name) end
+  local metric = self.metrics[kind](self.metrics, name, options)
+  self.is_declared[name] = true
   return setmetatable(
     { name = metric.name, metric = metric, error_count = self.error_count },
     metric_metatable
@@ -198,10 +202,13 @@ function prometheus.init(path, options)
     on_drop = on_drop,
   })
   error_count = opened:counter(prefix .. error_name, { help = "Updates of metrics that failed." })
-  return setmetatable(
-    { metrics = opened, prefix = prefix, native = native, error_count = error_count },
-    metatable
-  )
+  return setmetatable({
+    metrics = opened,
+    prefix = prefix,
+    native = native,
+    error_count = error_count,
+    is_declared = { [error_count.name] = true },
+  }, metatable)
 end
 
 return errors.publish(prometheus, "compat.prometheus.", prometheus)
