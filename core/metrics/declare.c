@@ -22,7 +22,7 @@ static bw_status make_layout(void **key, size_t *key_bytes, const bw_declaration
   bool has_edges = bw_is_histogram(given->kind);
   const double *edges = has_edges ? given->edges : (const double[]){0, 1};
   bw_layout head = {.buckets = has_edges ? given->buckets : 1,
-                    .is_exponential = given->kind == BW_EXPONENTIAL_HISTOGRAM};
+                    .is_exponential = (int16_t)(given->kind == BW_EXPONENTIAL_HISTOGRAM)};
   head.scale = (int16_t)(head.is_exponential ? given->scale : (int)given->kind);
   size_t edge_bytes = ((size_t)head.buckets + 1) * sizeof *edges,
          name_bytes = strlen(given->label_names);

@@ -17,9 +17,10 @@ typedef struct {
   uint64_t appended;                /* the log reaches at least this far */
   uint64_t claims;                  /* how many have been made */
   uint64_t tokens[BW_MOST_WRITERS]; /* of each writer's latest claim */
+  uint64_t padding[2];              /* up to a cache line, as every update reads a token */
   /* How many times a slot has been changed, and the numbers of the slots that were changed last.
    * Format 1 has zeros here. */
-  _Alignas(BW_LINE_BYTES) uint64_t changes;
+  uint64_t changes;
   uint32_t journal[BW_JOURNAL_LENGTH];
 } bw_header_page;
 
