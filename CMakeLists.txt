@@ -38,7 +38,8 @@ if(BINWISE_SANITIZE_THREADS)
   add_link_options(-fsanitize=thread)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_options}>")
-add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+# The headers then declare only POSIX, so a call that belongs in core/os/ fails to compile elsewhere.
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_XOPEN_SOURCE=700>)
 
 # The build folder is laid out as an installation is, so that Lua can run from either.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lua/5.1/binwise)

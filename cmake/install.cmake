@@ -19,3 +19,9 @@ if(BINWISE_INSTALL_C)
   write_basic_package_version_file(binwiseConfigVersion.cmake COMPATIBILITY SameMinorVersion)
   install(FILES ${PROJECT_BINARY_DIR}/binwiseConfigVersion.cmake DESTINATION ${package_dir})
 endif()
+
+get_property(left_out GLOBAL PROPERTY BINWISE_LEFT_OUT)
+if(left_out)
+  install(CODE "message(\"\nbinwise was built without these optional parts. To add one, install its packages, \
+which are named here as in Debian, and build binwise again.${left_out}\n\")")
+endif()

@@ -13,7 +13,9 @@ endfunction()
 file(GLOB sources CONFIGURE_DEPENDS
      base/*.c tensor/*.c axis/*.c cell/*.c backend/*.c ops/*.c expr/*.c hist/*.c groups/*.c
      counting/*.c cpu/*.c cpu/count/*.c cpu/sort/*.c cpu/isa/portable/*.c io/map_file.c io/replace_file.c)
-add_library(binwise SHARED ${sources})
+file(GLOB os_sources CONFIGURE_DEPENDS os/*.c)
+set_source_files_properties(${os_sources} PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
+add_library(binwise SHARED ${os_sources} ${sources})
 target_include_directories(binwise PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            PRIVATE .)
 add_identity(binwise "include/binwise.h;groups/groups.h")
@@ -54,6 +56,12 @@ if(NOT BINWISE_OPTIONAL_PARTS)
   return()
 endif()
 
+# Notes a part that cannot be built, so that installing can end with a list of them.
+function(leave_out part packages)
+  message(STATUS "Building without ${part}, for want of ${packages}")
+  set_property(GLOBAL APPEND_STRING PROPERTY BINWISE_LEFT_OUT "\n  ${part}: install ${packages}")
+endfunction()
+
 # A part that needs another library is a library of its own, which Lua loads at first use.
 function(add_optional_module library headers)
   add_library(${library} MODULE ${ARGN})
@@ -80,7 +88,7 @@ if(HIGHWAY_INCLUDE_DIR AND HIGHWAY_SORT_LIBRARY AND CMAKE_CXX_COMPILER)
   target_link_libraries(binwise PRIVATE ${HIGHWAY_SORT_LIBRARY})
   set_target_properties(binwise PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden)
 else()
-  message(STATUS "Highway or a C++ compiler was not found: building with a slower sort")
+  leave_out("the faster sort" "libhwy-dev and g++")
 endif()
 
 find_path(CSV_INCLUDE_DIR csv.h)
@@ -102,7 +110,7 @@ if(CSV_INCLUDE_DIR AND CSV_LIBRARY AND DATE_INCLUDE_DIR AND CMAKE_CXX_COMPILER)
   target_link_options(binwise_rows PRIVATE LINKER:-Bsymbolic-functions)
   set_target_properties(binwise_rows PROPERTIES ${cxx_module_properties})
 else()
-  message(STATUS "libcsv, date.h or a C++ compiler was not found: building without the readers of rows")
+  leave_out("CSV, logs and all other files of rows" "libcsv-dev, libhowardhinnant-date-dev and g++")
 endif()
 
 find_path(SIMDJSON_INCLUDE_DIR simdjson.h)
@@ -114,7 +122,7 @@ if(SIMDJSON_INCLUDE_DIR AND SIMDJSON_LIBRARY AND CMAKE_CXX_COMPILER)
   target_link_libraries(binwise_json PRIVATE ${SIMDJSON_LIBRARY})
   set_target_properties(binwise_json PROPERTIES ${cxx_module_properties})
 else()
-  message(STATUS "simdjson or a C++ compiler was not found: building without reading JSON")
+  leave_out("reading JSON and .safetensors" "libsimdjson-dev and g++")
 endif()
 
 find_path(PCRE2_INCLUDE_DIR pcre2.h)
@@ -125,7 +133,7 @@ if(PCRE2_INCLUDE_DIR AND PCRE2_LIBRARY)
   target_link_libraries(binwise_patterns PRIVATE binwise ${PCRE2_LIBRARY})
   set_target_properties(binwise_patterns PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 else()
-  message(STATUS "PCRE2 was not found: building without regular expressions")
+  leave_out("regular expressions" "libpcre2-dev")
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/arrow.cmake)
@@ -135,7 +143,7 @@ if(ARROW_INCLUDE_DIR AND ARROW_LIBRARY AND PARQUET_LIBRARY AND CMAKE_CXX_COMPILE
   target_link_libraries(binwise_parquet PRIVATE binwise ${PARQUET_LIBRARY} ${ARROW_LIBRARY})
   set_target_properties(binwise_parquet PROPERTIES ${cxx_module_properties} CXX_STANDARD 20)
 else()
-  message(STATUS "Apache Arrow or a C++ compiler was not found: building without Parquet and Arrow IPC")
+  leave_out("Parquet and Arrow files" "g++, and pyarrow with pip")
 endif()
 
 find_package(ZLIB QUIET)
@@ -153,7 +161,7 @@ if(ZLIB_FOUND AND BZIP2_FOUND AND LIBLZMA_FOUND AND ZSTD_INCLUDE_DIR AND ZSTD_LI
   target_link_libraries(binwise_zip PRIVATE ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA ${ZSTD_LIBRARY}
                         ${ZIP_LIBRARY})
 else()
-  message(STATUS "libzip, zlib, libbz2, liblzma or libzstd was not found: building without .npz and compressed files")
+  leave_out(".npz and compressed files" "libzip-dev, zlib1g-dev, libbz2-dev, liblzma-dev and libzstd-dev")
 endif()
 
 find_path(PROTOBUF_C_INCLUDE_DIR protobuf-c/protobuf-c.h)
@@ -181,7 +189,13 @@ if(PROTOBUF_C_INCLUDE_DIR AND PROTOBUF_C_LIBRARY AND PROTOC_C AND CMAKE_CXX_COMP
   target_link_options(binwise_metrics PRIVATE LINKER:-Bsymbolic-functions)
   set_target_properties(binwise_metrics PROPERTIES ${cxx_module_properties})
 else()
-  message(STATUS "protobuf-c, protoc-c or a C++ compiler was not found: building without binwise.metrics")
+  leave_out("binwise.metrics" "libprotobuf-c-dev, protobuf-c-compiler and g++")
+endif()
+
+# matmul loads OpenBLAS at its first call, so installing that later needs no new build.
+find_library(OPENBLAS_LIBRARY libopenblas.so.0 NO_CACHE)
+if(NOT OPENBLAS_LIBRARY)
+  leave_out("matmul" "libopenblas0")
 endif()
 
 find_package(MPI QUIET COMPONENTS C)
@@ -189,5 +203,5 @@ if(MPI_FOUND)
   add_optional_module(binwise_mpi mpi/collective.h mpi/collective.c)
   target_link_libraries(binwise_mpi PRIVATE MPI::MPI_C)
 else()
-  message(STATUS "MPI was not found: building without binwise.mpi")
+  leave_out("binwise.mpi" "libopenmpi-dev")
 endif()

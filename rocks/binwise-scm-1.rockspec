@@ -10,8 +10,8 @@ source = {
 description = {
   summary = "Exact, fast histograms for LuaJIT",
   detailed = [[
-    histogram, histogramdd, bincount and accumulators on the CPU and CUDA, a small tensor to compose
-    them with, and a command that summarises and draws CSV, log, JSON Lines, Parquet and .npy files. Needs LuaJIT.
+    Histograms and group statistics on the CPU and CUDA, a small tensor to compose them with, metrics for
+    Prometheus, and a command that summarises CSV, log, JSON Lines, Parquet and .npy files. Needs LuaJIT.
   ]],
   license = "MIT",
 }

@@ -1,7 +1,8 @@
 -- Each way to install, used from elsewhere once the checkout is gone.
 local h = require("spec.support.helpers")
 
-local ROCKSPEC = "rocks/binwise-scm-1.rockspec"
+local VERSION = h.read("CMakeLists.txt"):match("project%(binwise VERSION (%S+)")
+local ROCKSPEC, RELEASE = "rocks/binwise-scm-1.rockspec", ("binwise-%s-1.rockspec"):format(VERSION)
 
 local function copy_of_checkout()
   local copy = h.path("binwise")
@@ -11,14 +12,10 @@ local function copy_of_checkout()
   return copy
 end
 
+-- Gives all that it printed.
 local function luarocks(folder, tree, words)
-  h.output_of(
-    ("cd %s && MAKEFLAGS=-j$(nproc) luarocks --lua-version 5.1 --tree %s %s"):format(
-      folder,
-      tree,
-      words
-    )
-  )
+  local line = "cd %s && MAKEFLAGS=-j$(nproc) luarocks --lua-version 5.1 --tree %s %s 2>&1"
+  return h.output_of(line:format(folder, tree, words))
 end
 
 local function check_works(tree)
@@ -38,11 +35,13 @@ local function check_works(tree)
       "cd / && " .. paths
     )
   )
+  local command = "cd / && printf 'k,x\\na,1\\nb,5\\na,2\\n' | env -u LUA_PATH -u LUA_CPATH "
+    .. tree
+    .. "/bin/binwise "
+  assert.equal("lo,hi,count\n1,5,3\n", h.output_of(command .. "hist - -c x -b 1 -f csv"))
   assert.equal(
-    "lo,hi,count\n1,3,3\n",
-    h.output_of(
-      "cd / && seq 3 | env -u LUA_PATH -u LUA_CPATH " .. tree .. "/bin/binwise hist - -b 1 -f csv"
-    )
+    "k,total\na,3\nb,5\n",
+    h.output_of(command .. "agg - --by k --agg 'sum(x) as total' -f csv")
   )
 end
 
@@ -76,18 +75,36 @@ describe("installing #process", function()
     )
   end)
 
-  it("works from a git+file URL", function()
-    local checkout, tree = copy_of_checkout(), h.path("tree")
-    h.output_of(
-      "cd "
-        .. checkout
-        .. " && git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm test"
+  it(
+    "works for the numbered release from a git URL, and ends by saying what was left out",
+    function()
+      local checkout, tree = copy_of_checkout(), h.path("tree")
+      local commit = "git -c user.name=test -c user.email=test@example.com commit -qm test"
+      h.output_of(
+        ("cd %s && git init -q && git add . && %s && git tag v%s"):format(checkout, commit, VERSION)
+      )
+      local rockspec =
+        h.path(RELEASE, (h.read("rocks/" .. RELEASE):gsub("/path/to/binwise", checkout)))
+      -- A folder that has no Arrow stands for a machine without it.
+      local words = "install --deps-mode=none %s BINWISE_CUDA=OFF ARROW_DIR=%s"
+      local output = luarocks("/", tree, words:format(rockspec, h.path("")))
+      local ending = output:match(".*Installing: [^\n]*(.*)")
+      assert.matches(
+        "without these optional parts.*\n  Parquet and Arrow files: install g%+%+, and pyarrow",
+        ending
+      )
+      assert.is_nil(ending:find("metrics: install"))
+      h.output_of("rm -rf " .. checkout)
+      check_works(tree)
+    end
+  )
+
+  it("has rockspecs that differ only in what they fetch", function()
+    local release = h.read("rocks/" .. RELEASE)
+    assert.equal(
+      h.read(ROCKSPEC),
+      (release:gsub(VERSION .. "%-1", "scm-1"):gsub('  tag = "[^"]*",\n', ""))
     )
-    local rockspec =
-      h.path("binwise-scm-1.rockspec", (h.read(ROCKSPEC):gsub("/path/to/binwise", checkout)))
-    luarocks("/", tree, "install --deps-mode=none " .. rockspec .. " BINWISE_CUDA=OFF")
-    h.output_of("rm -rf " .. checkout)
-    check_works(tree)
   end)
 
   it("works by CMake, for Lua and for the C example", function()

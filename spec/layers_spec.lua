@@ -7,6 +7,7 @@ describe("the core #process", function()
   it("includes only from the same folder or a lower one", function()
     local levels, includes = {}, 0
     for level, folders in ipairs({
+      "os",
       "base",
       "device",
       "tensor",

@@ -63,7 +63,7 @@ static bw_status grow(const bw_axis **grown, const bw_axis *axis, bw_dtype type,
                       const bw_wide *values, int64_t n) {
   double earliest = INFINITY, latest = -INFINITY;
   for (int64_t i = 0; i < n; i++) {
-    double time = (double)bw_exactly(type, values[i]);
+    double time = bw_round_to_real(type, values[i], false);
     if (isfinite(time)) earliest = fmin(earliest, time), latest = fmax(latest, time);
   }
   if (earliest > latest) return bw_give_axis(grown, axis);

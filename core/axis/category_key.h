@@ -2,7 +2,6 @@
  * without a further visit to memory. */
 #pragma once
 
-#include <endian.h>
 #include <string.h>
 
 #include "tensor/scalar.h"
@@ -22,11 +21,18 @@ typedef union {
   };
 } bw_category_key;
 
-BW_INLINE uint64_t bw_key_tail(uint64_t last_byte, size_t long_length) {
-  return htole64(last_byte << 56 | long_length);
+/* Converts to little-endian order, or back. */
+BW_INLINE uint64_t bw_little_endian(uint64_t word) {
+  return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap64(word);
 }
 
-BW_INLINE size_t bw_key_last_byte(const bw_category_key *key) { return le64toh(key->tail) >> 56; }
+BW_INLINE uint64_t bw_key_tail(uint64_t last_byte, size_t long_length) {
+  return bw_little_endian(last_byte << 56 | long_length);
+}
+
+BW_INLINE size_t bw_key_last_byte(const bw_category_key *key) {
+  return bw_little_endian(key->tail) >> 56;
+}
 
 BW_INLINE bool bw_is_long_key(const bw_category_key *key) {
   return bw_key_last_byte(key) == BW_LONG_TEXT_KEY;
@@ -38,7 +44,7 @@ BW_INLINE bool bw_is_text_key(const bw_category_key *key) {
 
 /* The bytes of text that lie outside the key. */
 BW_INLINE size_t bw_long_length(const bw_category_key *key) {
-  return bw_is_long_key(key) ? le64toh(key->tail) << 8 >> 8 : 0;
+  return bw_is_long_key(key) ? bw_little_endian(key->tail) << 8 >> 8 : 0;
 }
 
 BW_INLINE uint64_t bw_word_at(const char *bytes) {

@@ -2,13 +2,20 @@
 #include "axis/edges.h"
 #include "tensor/scalar.h"
 
+/* An int64 may have more bits than a long double, so its high and low bits are reduced apart. */
+static long double less_whole_periods(bw_dtype type, bw_wide value, long double period) {
+  if (type != BW_INT64) return value.real;
+  int64_t low = value.integer % ((int64_t)1 << 53);
+  return fmodl((long double)(value.integer - low), period) + fmodl((long double)low, period);
+}
+
 static uint32_t slot_of(const bw_axis *axis, bw_dtype type, bw_wide value) {
   uint32_t slot, bins = (uint32_t)axis->bins;
   bw_search_edges(axis, type, &value, 1, &slot);
   if (slot - 1 < bins) return slot;
-  long double x = bw_exactly(type, value), lo = bw_real_edge(axis, 0);
-  if (!isfinite(x)) return bins + 1;
-  long double period = bw_real_edge(axis, bins) - lo, phase = fmodl(x - lo, period);
+  if (type != BW_INT64 && !isfinite(value.real)) return bins + 1;
+  long double lo = bw_real_edge(axis, 0), period = bw_real_edge(axis, bins) - lo;
+  long double phase = fmodl(less_whole_periods(type, value, period) - lo, period);
   bw_wide wrapped = {.real = (double)(lo + (phase < 0 ? phase + period : phase))};
   bw_search_edges(axis, BW_FLOAT64, &wrapped, 1, &slot);
   return (uint32_t)bw_min(slot, bins); /* it may have rounded up to the last edge */

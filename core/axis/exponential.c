@@ -32,8 +32,8 @@ static double boundary(int scale, int64_t k) {
   return fmin(ldexp((double)exp2l(exponent - whole), (int)whole), DBL_MAX);
 }
 
-static int64_t bucket_of(int scale, long double size) {
-  int64_t k = (int64_t)floor(ldexp(log2((double)size), scale));
+static int64_t bucket_of(int scale, double size) {
+  int64_t k = (int64_t)floor(ldexp(log2(size), scale));
   while (size <= boundary(scale, k)) k--;
   while (size > boundary(scale, k + 1)) k++;
   return k;
@@ -118,7 +118,7 @@ static bw_status cover(const bw_axis **out, const bw_axis *axis, bw_buckets more
   return is_same ? bw_give_axis(out, axis) : make_axis(out, &all, axis);
 }
 
-static bw_span span_between(int scale, long double least, long double greatest) {
+static bw_span span_between(int scale, double least, double greatest) {
   if (least > greatest) return (bw_span){0, 0};
   int64_t first = bucket_of(scale, least);
   return (bw_span){first, bucket_of(scale, greatest) - first + 1};
@@ -127,13 +127,15 @@ static bw_span span_between(int scale, long double least, long double greatest) 
 static bw_status grow(const bw_axis **grown, const bw_axis *axis, bw_dtype type,
                       const bw_wide *values, int64_t n) {
   bw_buckets more = {.scale = buckets_of(axis)->scale};
-  long double least[] = {INFINITY, INFINITY}, greatest[] = {0, 0}; /* sizes, by sign */
+  double least[] = {INFINITY, INFINITY}, greatest[] = {0, 0}; /* sizes, by sign */
   for (int64_t i = 0; i < n; i++) {
-    long double value = bw_exactly(type, values[i]), size = fabsl(value);
+    /* A bucket holds its edge that is further from 0, so a value is rounded away from 0. */
+    bool is_positive = type == BW_INT64 && values[i].integer > 0;
+    double value = bw_round_to_real(type, values[i], is_positive), size = fabs(value);
     more.has_middle |= size <= axis->zero;
     if (!isfinite(size) || size <= axis->zero) continue;
-    least[value > 0] = fminl(least[value > 0], size);
-    greatest[value > 0] = fmaxl(greatest[value > 0], size);
+    least[value > 0] = fmin(least[value > 0], size);
+    greatest[value > 0] = fmax(greatest[value > 0], size);
   }
   more.negative = span_between(more.scale, least[0], greatest[0]);
   more.positive = span_between(more.scale, least[1], greatest[1]);

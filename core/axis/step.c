@@ -30,14 +30,14 @@ static bw_status prepare(bw_prepared_axis *prepared, const bw_axis *axis, const 
 }
 
 /* Beyond this, neighbouring edges could round to one float, or to infinity. */
-static bool is_in_reach(double width, long double value) {
-  return fabsl(value) < 0x1p51L * width && isfinite((double)(fabsl(value) + width));
+static bool is_in_reach(double width, double value) {
+  return fabs(value) < 0x1p51 * width && isfinite(fabs(value) + width);
 }
 
-static bw_status count_steps(int64_t *steps, const step_axis *axis, long double value) {
+static bw_status count_steps(int64_t *steps, const step_axis *axis, double value) {
   BW_REQUIRE(is_in_reach(axis->width, value), "%s is too large for float64 edges that are %s apart",
-             bw_show_real((double)value).text, bw_show_real(axis->width).text);
-  *steps = (int64_t)floorl((value - axis->decimals.near_a) / axis->decimals.near_b);
+             bw_show_real(value).text, bw_show_real(axis->width).text);
+  *steps = (int64_t)floor(value / axis->width - axis->origin / axis->width);
   while (value < edge_after(axis, *steps)) --*steps;
   while (value >= edge_after(axis, *steps + 1)) ++*steps;
   return BW_OK;
@@ -59,10 +59,10 @@ static bw_status cover(const bw_axis **out, const bw_axis *axis, int64_t first, 
 
 static bw_status grow(const bw_axis **grown, const bw_axis *axis, bw_dtype type,
                       const bw_wide *values, int64_t n) {
-  long double least = INFINITY, greatest = -INFINITY;
+  double least = INFINITY, greatest = -INFINITY;
   for (int64_t i = 0; i < n; i++) {
-    long double value = bw_exactly(type, values[i]);
-    if (isfinite(value)) least = fminl(least, value), greatest = fmaxl(greatest, value);
+    double value = bw_round_to_real(type, values[i], false); /* a bin holds its left edge */
+    if (isfinite(value)) least = fmin(least, value), greatest = fmax(greatest, value);
   }
   if (least > greatest) return bw_give_axis(grown, axis);
   int64_t first, last;

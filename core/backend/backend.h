@@ -23,9 +23,11 @@ typedef struct {
   int axis_count;
   const bw_prepared_axis *axes;
   const bw_tensor *x;       /* one for each axis, all of one shape */
-  const bw_tensor *weights; /* of that shape, if the cells take weights, and otherwise NULL */
-  const bw_tensor *samples; /* likewise */
-  int line_dims; /* 0, or all but the last, which needs one axis, no flow and no samples */
+  const bw_tensor *weights; /* of x's shape if the cells take weights, and otherwise NULL */
+  const bw_tensor *samples; /* of x's shape if the cells take samples, and otherwise NULL */
+  /* Either 0, or the number of x's dimensions but the last, in which case each line is counted on
+   * its own. That needs one axis, no flow and no samples. */
+  int line_dims;
   bool flow;
   bool overwrite;        /* `table` is one field that comes uncleared, for the back end to clear */
   const bw_table *table; /* contiguous [lines..., cells...] */
@@ -37,7 +39,8 @@ typedef struct {
   bw_axis_tuning axes;
   /* From this many ids, bincount guesses its length from a sample, and spills the ids beyond it. */
   int64_t ids_for_a_guess, sampled_ids, ids_per_spilled_id, most_spilled_ids;
-  /* It overwrites a table of any size, and that may be int32 for counts or float32 for weights. */
+  /* Whether the back end can overwrite a table of any size, which may then be int32 for counts or
+   * float32 for weights. */
   bool writes_any_result;
 } bw_tuning;
 
@@ -47,7 +50,8 @@ enum { BW_WEIGHTS_AT_ONCE = 4, BW_MOST_WEIGHTS = 4 * BW_WEIGHTS_AT_ONCE };
 
 enum { BW_MOST_TERMS = 2 };
 
-/* A column to reduce in `type`, which is int64 or float64. It is no mean. */
+/* A column of a program to reduce in `type`, which is int64 or float64. The reduction is never
+ * BW_MEAN. */
 typedef struct {
   int column;
   bw_reduction reduction;
@@ -56,8 +60,8 @@ typedef struct {
 
 typedef struct {
   bw_partial terms[BW_MOST_TERMS]; /* a position is the number of a row */
-  int64_t count;                   /* of the chosen rows */
-  int64_t nans;                    /* that BW_MIN and BW_MAX have left out */
+  int64_t count;                   /* how many rows were chosen */
+  int64_t nans;                    /* how many NaNs BW_MIN and BW_MAX have left out */
 } bw_totals;
 
 typedef struct {
@@ -66,8 +70,8 @@ typedef struct {
   bw_prepared_axis prepared;
 } bw_program_axis;
 
-/* The fields of its cells lie one after the other. With no samples there is one, or with squares
- * two. */
+/* One histogram for a program to fill. The arrays of its cells' fields lie one after the other.
+ * With no samples there is one field, or two if the squares of weights are kept. */
 typedef struct {
   int axis_count;
   const bw_program_axis *axes;
@@ -80,10 +84,11 @@ typedef struct {
 typedef struct {
   /* Casts x into `out`. Integers wrap; floats are known to fit. */
   bw_status (*convert)(const bw_tensor *out, const bw_tensor *x);
-  /* The same into an integer dtype, leaving `out` unfinished if a value does not fit. */
+  /* Casts x into an integer dtype, and leaves `out` unfinished if a value does not fit. */
   bw_status (*convert_if_fits)(bool *fits, const bw_tensor *out, const bw_tensor *x);
-  /* A unary operation gets its operand twice. If that can fail, it refuses the first operands that
-   * have no result. Only arithmetic that cannot fail may write over an operand. */
+  /* Applies an elementwise operation. One that is unary gets its operand twice. An operation that
+   * can fail refuses the first operands that have no result. Only arithmetic that cannot fail may
+   * write over an operand. */
   bw_status (*map)(const bw_tensor *out, bw_operation operation, const bw_tensor *a,
                    const bw_tensor *b);
   bw_status (*choose)(const bw_tensor *out, const bw_tensor *mask, const bw_tensor *a,
@@ -95,23 +100,25 @@ typedef struct {
    * `type` says. It is a sum, a mean, an extreme or the position of one. */
   bw_status (*reduce)(const bw_tensor *out, bw_reduction reduction, bw_dtype type,
                       const bw_tensor *x);
-  /* The same sum of a whole 1-D tensor, for the host and before it is rounded. */
+  /* Sums a whole 1-D tensor as `reduce` does, and gives the host the total before it is rounded. */
   bw_status (*add_up)(bw_partial *total, bw_dtype type, const bw_tensor *x);
   /* Running sums or products along the last dimension, as `op` says. */
   bw_status (*scan)(const bw_tensor *out, bw_op op, const bw_tensor *x);
   /* Multiplies each of a batch of matrices. All three tensors have three dimensions and one dtype,
    * float32 or float64. `out` is contiguous, and bw_layout_for_blas accepts the others. */
   bw_status (*matmul)(const bw_tensor *out, const bw_tensor *a, const bw_tensor *b);
-  /* `lines` has index's shape and is the start of each element's line; an index steps by `stride`.
-   * `values` has the dtype of `lines`, unless they are added. Floats are added only to float64. */
+  /* Writes values at an index. `lines` has the index's shape and points to the start of each
+   * element's line, along which the index steps by `stride`. `values` has the dtype of `lines`,
+   * unless they are added. Floats are added only to float64. */
   bw_status (*scatter)(const bw_tensor *lines, int dim, int64_t length, int64_t stride,
                        const bw_tensor *index, const bw_tensor *values, bw_put put);
   bw_status (*gather)(const bw_tensor *out, const bw_tensor *lines, int64_t stride,
                       const bw_tensor *index);
-  /* The contiguous `out` has room for exactly the chosen elements, or their offsets if x is NULL.
-   */
+  /* Copies the elements of x where the mask is true, or their offsets if x is NULL. `out` is
+   * contiguous, and has room for exactly those. */
   bw_status (*compress)(const bw_tensor *out, const bw_tensor *x, const bw_tensor *mask);
-  /* `sorted` is contiguous int64 or float64, and may be empty. `out` is contiguous too. */
+  /* Finds where each x belongs in `sorted`, which is contiguous int64 or float64, and may be empty.
+   * `out` is contiguous too. */
   bw_status (*search)(const bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
                       bool right);
   /* Adds into the plan's table, or fails and leaves it alone. It may refuse an axis or a cell. */
@@ -120,14 +127,14 @@ typedef struct {
   /* Merges into each cell of `into` those along any further dimensions of `from`, as the kind's own
    * `merge` does. A GPU is given only moments whose counts cannot overflow. */
   bw_status (*merge_cells)(const bw_table *into, const bw_table *from);
-  /* `out` is contiguous float64. */
+  /* Reads one statistic of each of a profile's cells into `out`, which is contiguous float64. */
   bw_status (*read_statistic)(const bw_tensor *out, const bw_table *profile, bw_statistic statistic,
                               double ddof);
-  /* These two read float64. */
+  /* For `survey` and `summarize`, x is float64. */
   bw_status (*survey)(bw_survey *found, const bw_tensor *x, double zero);
   bw_status (*summarize)(bw_summary *summary, const bw_tensor *x, const bw_tensor *weights);
-  /* These take contiguous tensors, and work on each line along the last dimension. The shape of a
-   * result tells k, or the number of groups. */
+  /* The next four take contiguous tensors, and work on each line along the last dimension. The
+   * shape of a result tells k, or the number of groups. */
   bw_status (*sort)(const bw_tensor *out, const bw_tensor *x, bool descending, bool as_offsets);
   bw_status (*topk)(const bw_tensor *values, const bw_tensor *offsets, const bw_tensor *x,
                     bool largest);
@@ -136,7 +143,7 @@ typedef struct {
   /* The median of the float64 values in each bin of x, NaN left out, into float64. */
   bw_status (*medians)(const bw_tensor *out, const bw_prepared_axis *axis, const bw_tensor *x,
                        const bw_tensor *values);
-  /* x is float32 or float64. */
+  /* Softmax along the last dimension of x, which is float32 or float64. */
   bw_status (*softmax)(const bw_tensor *out, const bw_tensor *x);
 
   /* ---- These may be NULL, and the layers above then use the entries before them ---- */
@@ -154,19 +161,19 @@ typedef struct {
                            const bw_tensor *rows);
   /* Softmax along the middle one of x's three dimensions. Both tensors are contiguous. */
   bw_status (*softmax_across)(const bw_tensor *out, const bw_tensor *x);
-  /* These run a program on all the rows of an outline, and make no columns. They leave
-   * `is_done` false if it is too large for them, or if a row has no result, which the caller then
-   * finds by running it another way. */
+  /* The next four run a program on all the rows of `outline`, which gives their shape, and make no
+   * columns. They leave `is_done` false if the program is too large for them, or if a row has no
+   * result. The caller then runs it another way, which finds the error. */
   bw_status (*store_program)(bool *is_done, const bw_program *program, const bw_tensor *outline);
-  /* The terms' columns have one filter. */
+  /* All the terms' columns must be under the same filter. */
   bw_status (*reduce_program)(bool *is_done, bw_totals *found, const bw_program *program,
                               const bw_tensor *outline, const bw_term *terms, int count);
-  /* `out` is contiguous and cleared, and has the cells of all the fills. It is int64, or if any of
-   * them adds weights float64. */
+  /* Counts into `out`, which is contiguous and cleared, and has the cells of all the fills. It is
+   * int64, or float64 if any fill has weights. */
   bw_status (*count_program)(bool *is_done, const bw_tensor *out, const bw_program *program,
                              const bw_tensor *outline, const bw_program_fill *fills, int count);
-  /* For a fill that has samples, whose `first_cell` is 0. A failed row may have added to the table.
-   */
+  /* Fills one profile, whose `first_cell` is 0. If a row fails, other rows may already have been
+   * added to the table. */
   bw_status (*profile_program)(bool *is_done, const bw_table *table, const bw_program *program,
                                const bw_tensor *outline, const bw_program_fill *fill);
 } bw_backend;
@@ -179,5 +186,5 @@ static inline const bw_backend *bw_backend_of(const bw_tensor *t) {
 
 /* Whether values of the dtype `from`, with these extremes, can all be cast to the integer `to`. */
 bool bw_extremes_fit(const bw_extremes *found, bw_dtype from, bw_dtype to);
-/* The same, with an error that names a value which cannot. */
+/* Fails, and names a value that cannot be cast, unless bw_extremes_fit holds. */
 bw_status bw_check_extremes_fit(const bw_extremes *found, bw_dtype from, bw_dtype to);

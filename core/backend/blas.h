@@ -6,10 +6,11 @@
 
 typedef struct {
   bool is_transposed; /* its columns are contiguous, and not its rows */
-  int leading;        /* the distance between those, or 0 if BLAS cannot read the matrix */
+  int leading; /* the distance between contiguous rows or columns, or 0 if BLAS cannot read the
+                  matrix */
 } bw_blas_layout;
 
-/* For the last two dimensions of t, whose lengths an int holds. */
+/* Gives the layout of t's last two dimensions, whose lengths must fit an int. */
 static inline bw_blas_layout bw_layout_for_blas(const bw_tensor *t) {
   bw_blas_layout layout = {false, 0};
   for (int turned = 0; turned < 2 && layout.leading == 0; turned++) {

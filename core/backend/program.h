@@ -6,23 +6,23 @@
 #include "tensor/tensor.h"
 
 typedef enum {
-  /* These have no operands, and give a value for every row. */
+  /* The next three have no operands, and give a value for every row. */
   BW_LOAD,      /* the elements of `tensor` */
   BW_CONSTANT,  /* `constant`, whose first bytes hold a value of `dtype` */
   BW_POSITIONS, /* the numbers of the rows, as float64 */
 
-  BW_CONVERT, /* to `dtype` */
+  BW_CONVERT, /* casts its operand to `dtype` */
   BW_MAP,     /* `operation`, on operands of its type */
   BW_CHOOSE,  /* the second operand where the first is true, and elsewhere the third */
   BW_TAKE,    /* the entries of the contiguous `tensor` at int64 offsets */
 
-  /* These come only from compiling. */
+  /* The next three are in no expression. Only compiling makes them. */
   BW_FILTER, /* chooses the rows where its operand is true */
   BW_PACK,   /* its first operand, at the rows that the second has chosen */
   BW_STORE,  /* writes its operand to `tensor` */
 } bw_step_kind;
 
-/* What a node of an expression does, and so an instruction. */
+/* What one node of an expression does. An instruction does the same. */
 typedef struct {
   bw_step_kind kind;
   bw_dtype dtype; /* of the result */
@@ -38,12 +38,12 @@ enum { BW_MOST_OPERANDS = 3, BW_NONE = -1 };
 /* Instructions refer to one another by number, and only to earlier ones. */
 typedef struct {
   bw_step step;
-  int operands[BW_MOST_OPERANDS]; /* and 0 for those that it lacks */
-  int filter; /* it works on the rows that this one has chosen, or with BW_NONE on all */
-  /* Its result is appended to a column of the batch. With BW_NONE it goes to a register instead,
-   * which is none of its operands'. */
+  int operands[BW_MOST_OPERANDS]; /* the places of operands that it lacks have 0 */
+  int filter;                     /* the BW_FILTER that chooses its rows, or BW_NONE for all rows */
+  /* The result is appended to `column` of the batch. If that is BW_NONE, it goes to a register
+   * instead, which no operand is in. */
   int column, register_number;
-  bool keeps_register; /* nothing else writes there */
+  bool keeps_register; /* no other instruction writes to its register */
 } bw_instruction;
 
 typedef struct {

@@ -33,6 +33,6 @@ BW_INLINE double bw_interpolate(double below, double above, double share,
     return isinf(below + above) ? below / 2 + above / 2 : (below + above) / 2;
   double gap = above - below;
   if (isinf(gap)) return below * (1 - share) + above * share;
-  /* From the nearer end, as NumPy rounds it. */
+  /* Interpolating from the nearer end rounds as NumPy does. */
   return share < 0.5 ? below + gap * share : above - gap * (1 - share);
 }

@@ -6,14 +6,16 @@
 #include "base/inline.h"
 #include "binwise.h"
 
-/* NaN is left out. A field is infinite if no value qualifies for it. */
+/* The extremes of some values, with NaN left out. A field is infinite if no value qualifies for it.
+ */
 typedef struct {
   bw_summary summary;
   double least_finite, greatest_finite, least_size;
   double greatest_negative, least_positive; /* among those larger in size than a given zero */
 } bw_survey;
 
-/* These give b if a is NaN, and are one instruction where fmin and fmax are calls. */
+/* bw_lesser and bw_greater give b if a is NaN. Each is one instruction, where fmin and fmax are
+ * calls. */
 BW_INLINE double bw_lesser(double a, double b) { return a < b ? a : b; }
 BW_INLINE double bw_greater(double a, double b) { return a > b ? a : b; }
 

@@ -3,10 +3,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/free_list.h"
+#include "os/pages.h"
 
 static atomic_int_least64_t host_bytes, outside_bytes;
 
@@ -30,7 +30,7 @@ static bw_block_header *new_block(size_t bytes, bool zeroed) {
 
   char *start = allocation + sizeof(bw_block_header);
   start += -(uintptr_t)start % alignment;
-  if (huge) madvise(start, bytes - bytes % BW_HUGE_PAGE, MADV_HUGEPAGE);
+  if (huge) bw_prefer_huge_pages(start, bytes - bytes % BW_HUGE_PAGE);
   bw_block_header *block = (bw_block_header *)start - 1;
   block->allocation = allocation;
   return block;

@@ -1,13 +1,12 @@
 /* How many threads a call may use. That is found on first use, and can be set. */
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/inline.h"
 #include "base/threads.h"
+#include "os/cpus.h"
 
 enum { ELEMENTS_PER_WORKER = 1 << 17 };
 
@@ -23,9 +22,9 @@ static int parse_threads(const char *text) {
 }
 
 static int count_usable_cpus(void) {
-  cpu_set_t mask;
-  bool has_mask = sched_getaffinity(0, sizeof mask, &mask) == 0;
-  int64_t cpus = has_mask ? CPU_COUNT(&mask) : sysconf(_SC_NPROCESSORS_ONLN);
+  bw_cpu_set allowed;
+  bw_find_allowed_cpus(&allowed);
+  int cpus = bw_count_cpus(&allowed) > 0 ? bw_count_cpus(&allowed) : bw_online_cpus();
   int quota = bw_cpu_quota("");
   return (int)bw_clamp(cpus, 1, quota > 0 ? bw_min(quota, BW_MOST_THREADS) : BW_MOST_THREADS);
 }

@@ -8,6 +8,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "os/cpus.h"
+
 enum { STACK_BYTES = 1 << 20, YIELDS_BEFORE_SLEEP = 400 };
 
 typedef struct {
@@ -17,7 +19,7 @@ typedef struct {
   atomic_int_least64_t next;
   int helpers;
   atomic_int helpers_busy;
-  cpu_set_t cpus; /* those that the caller may run on; none if the system will not say */
+  bw_cpu_set cpus; /* those that the caller may run on; none if the system will not say */
 } loop;
 
 typedef struct {
@@ -40,11 +42,6 @@ static void take_pieces(loop *work, int worker) {
     work->piece(work->context, start, bw_min(start + work->grain, work->count), worker);
 }
 
-/* This is only advice to the scheduler, so a refusal does not matter. */
-static void run_on(const helper *who, const cpu_set_t *cpus) {
-  pthread_setaffinity_np(who->thread, sizeof *cpus, cpus);
-}
-
 static void *help(void *context) {
   helper *self = context;
   pthread_mutex_lock(&pool.lock);
@@ -54,7 +51,7 @@ static void *help(void *context) {
     loop *work = pool.current;
     work->helpers_busy++;
     pthread_mutex_unlock(&pool.lock);
-    run_on(self, &work->cpus);
+    bw_run_on(self->thread, &work->cpus);
     take_pieces(work, 1 + (int)(self - helpers));
     pthread_mutex_lock(&pool.lock);
     if (--work->helpers_busy == 0) pthread_cond_signal(&pool.finished);
@@ -95,8 +92,8 @@ static void grow_pool(int threads) {
 
 /* Returns how many helpers the loop gets. Unless that is none, the pool is now the loop's. */
 static int reserve_helpers(loop *work, int wanted) {
-  sched_getaffinity(0, sizeof work->cpus, &work->cpus);
-  if (CPU_COUNT(&work->cpus) == 1) return 0; /* they could only take turns with the caller */
+  bw_find_allowed_cpus(&work->cpus);
+  if (bw_count_cpus(&work->cpus) == 1) return 0; /* they could only take turns with the caller */
   int granted = 0;
   pthread_mutex_lock(&pool.lock);
   if (!pool.current) {
@@ -111,10 +108,10 @@ static int reserve_helpers(loop *work, int wanted) {
 /* Linux, in a virtual machine above all, tends to wake a thread on the waker's own CPU, where it
  * adds nothing. So a helper is kept off that CPU until it is awake. */
 static void invite_helpers(const loop *work) {
-  cpu_set_t elsewhere = work->cpus;
-  CPU_CLR((size_t)sched_getcpu(), &elsewhere);
+  bw_cpu_set elsewhere = work->cpus;
+  bw_leave_out_own_cpu(&elsewhere);
   for (helper *who = helpers; who < helpers + work->helpers; who++) {
-    run_on(who, &elsewhere);
+    bw_run_on(who->thread, &elsewhere);
     pthread_mutex_lock(&pool.lock);
     who->is_invited = true;
     pthread_mutex_unlock(&pool.lock);
@@ -127,7 +124,7 @@ static void dismiss_helpers(const loop *work) {
   for (int k = 0; k < YIELDS_BEFORE_SLEEP && work->helpers_busy > 0; k++) sched_yield();
   pthread_mutex_lock(&pool.lock);
   for (helper *who = helpers; who < helpers + work->helpers; who++) {
-    if (who->is_invited) run_on(who, &work->cpus);
+    if (who->is_invited) bw_run_on(who->thread, &work->cpus);
     who->is_invited = false;
   }
   while (work->helpers_busy > 0) pthread_cond_wait(&pool.finished, &pool.lock);
@@ -159,6 +156,6 @@ void bw_split_evenly(int count, bw_piece *piece, const void *context) {
   }
   loop work = {.piece = piece, .context = context, .count = count};
   work.helpers = reserve_helpers(&work, count - 1);
-  work.grain = bw_divide_up(count, bw_clamp(CPU_COUNT(&work.cpus), 1, 1 + work.helpers));
+  work.grain = bw_divide_up(count, bw_clamp(bw_count_cpus(&work.cpus), 1, 1 + work.helpers));
   run_loop(&work);
 }

@@ -24,6 +24,3 @@ int bw_workers_for(int64_t elements);
 
 /* How many CPUs this process can keep busy, by its affinity mask and its container's quota. */
 int bw_usable_cpus(void);
-
-/* The CPUs that control groups allow, rounded up, or 0 for no limit. `root` is "" outside tests. */
-int bw_cpu_quota(const char *root);

@@ -45,9 +45,7 @@ static bw_status range_of_data(bw_scalar range[2], const bw_tensor *x) {
 
 /* `outwards` is -1 for the low end of a range and 1 for the high end. */
 static double round_outwards(const bw_scalar *end, int outwards) {
-  double nearest = bw_nearest_real(end);
-  bool lost = end->is_integer && bw_compare_mixed(end->integer, nearest) == outwards;
-  return lost ? nextafter(nearest, outwards * HUGE_VAL) : nearest;
+  return bw_round_to_real(bw_type_of(end), bw_wide_of(end), outwards > 0);
 }
 
 static bw_status find_range(bw_range *range, const bw_tensor *x, const bw_bins *bins) {

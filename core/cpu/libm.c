@@ -3,6 +3,8 @@
 #include "cpu/kernels.h"
 
 static long double in_long_double(bw_op op, long double a, long double b) {
+  /* musl loses the sign of a power that overflows. */
+  if (op == BW_POWER && a < 0 && fabsl(fmodl(b, 2)) == 1) return -powl(-a, b);
 #define CASE(op, name, operand_count, ...)                                                         \
   case op: return name##l BW_OPERANDS_##operand_count(a, b);
   switch (op) {

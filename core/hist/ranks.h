@@ -5,7 +5,8 @@
 #include "tensor/scalar.h"
 #include "tensor/tensor.h"
 
-/* What is known at the start of a stretch of slots. long double holds every count. */
+/* What is known at the start of a stretch of slots. Where a long double is only a float64, totals
+ * past 2^53 are rounded, which moves a quantile by no more than that rounding. */
 typedef struct {
   long double before; /* the total of the earlier slots */
   long double peak;   /* the greatest that it has been after a slot with a positive amount */
@@ -47,7 +48,8 @@ void bw_put_back_ranks(bw_taken_ranks *taken);
   (name).ranks = NULL
 
 static inline long double bw_amount_in(const bw_ranks *ranks, int64_t slot) {
-  return bw_exactly(ranks->slots.dtype, ((const bw_wide *)ranks->slots.data)[slot]);
+  bw_wide amount = ((const bw_wide *)ranks->slots.data)[slot];
+  return ranks->slots.dtype == BW_INT64 ? (long double)amount.integer : amount.real;
 }
 
 long double bw_amount_before(const bw_ranks *ranks, int64_t slot);

@@ -18,8 +18,8 @@ extern "C" {
 enum {
   BW_MAX_DIMS = 16,
   BW_REAL_TEXT_BYTES = 32,
-  BW_CPU = -1, /* as a device; CUDA devices count from 0 */
-  BW_ALL = -1, /* as a dimension: the flattened tensor */
+  BW_CPU = -1, /* as a device, this is the CPU; CUDA devices count from 0 */
+  BW_ALL = -1, /* as a dimension, this means the flattened tensor */
 };
 
 typedef enum { BW_OK, BW_INVALID, BW_OUT_OF_MEMORY, BW_DEVICE_ERROR, BW_IO_ERROR } bw_status;
@@ -61,17 +61,18 @@ typedef struct {
 
 /* ---- Library ---- */
 
-/* Why this thread's latest failed call failed. */
+/* Says why this thread's latest failed call failed. */
 const char *bw_error_message(void);
 const char *bw_version(void);
-/* The text of this header, for a foreign function interface. */
+/* Gives the text of this header, for a foreign function interface. */
 const char *bw_header(void);
 /* Writes 15 significant digits, or as many more as it takes to read back exactly, in any locale. */
 void bw_format_real(char text[BW_REAL_TEXT_BYTES], double value);
 /* Copies text, with U+FFFD for what is not UTF-8, and returns the length of the copy. `out` must
  * have room for three times `length`. */
 size_t bw_valid_utf8(char *out, const char *text, size_t length);
-/* The same, but it also replaces the characters that could end a line or steer a terminal. */
+/* Copies text as bw_valid_utf8 does, and also replaces the characters that could end a line or
+ * steer a terminal. */
 size_t bw_printable(char *out, const char *text, size_t length);
 /* How many bytes of UTF-8 fit in `most_columns` of a terminal, in any locale. `columns` gets how
  * many they take. */
@@ -80,7 +81,7 @@ size_t bw_fit_text(int64_t *columns, const char *text, size_t length, int64_t mo
 bw_status bw_check_environment(void);
 int bw_threads(void);
 bw_status bw_set_threads(int64_t count);
-/* "scalar" or "avx2". */
+/* Gives the name of the instruction set in use, which is "scalar" or "avx2". */
 const char *bw_isa(void);
 bw_status bw_set_isa(const char *name);
 /* Under "avx2", some kernels use AVX-512 where the CPU has it, unless that is disallowed. */
@@ -88,17 +89,17 @@ bool bw_uses_avx512(void);
 void bw_allow_avx512(bool allowed);
 int64_t bw_max_bins(void);
 bw_status bw_set_max_bins(int64_t bins);
-/* Bytes that live tensors own or borrow, on every device, and those of axes, histograms and the
- * scratch of running calls. */
+/* Gives the bytes that live tensors own or borrow, on every device, together with those of axes,
+ * histograms and the scratch of running calls. */
 int64_t bw_bytes_in_use(void);
-/* The part of those that binwise has allocated in host memory. */
+/* Gives the part of bw_bytes_in_use that binwise has allocated in host memory. */
 int64_t bw_host_bytes(void);
 
 /* ---- CUDA ---- */
 
-/* 0 in a build without CUDA and on a machine without a driver. */
+/* Counts the GPUs. There are none in a build without CUDA, or on a machine without a driver. */
 int bw_cuda_devices(void);
-/* The same without starting CUDA, so that a child that is forked later can still use it. */
+/* Counts the GPUs without starting CUDA, so that a child that is forked later can still use it. */
 int bw_cuda_visible_devices(void);
 /* Sends this thread's later work on `device` to a cudaStream_t, after its earlier work. */
 bw_status bw_cuda_set_stream(int device, void *stream);
@@ -108,8 +109,9 @@ bw_status bw_cuda_synchronize(int device);
 
 bw_status bw_empty(bw_tensor *out, int ndim, const int64_t *shape, bw_dtype dtype, int device);
 bw_status bw_zeros(bw_tensor *out, int ndim, const int64_t *shape, bw_dtype dtype, int device);
-/* start, start + step, ..., short of stop: int64 if all three are integers, else float64. With a
- * step of at most 11 significant digits, each is the float nearest to its exact decimal value. */
+/* Makes start, start + step and so on, short of stop. They are int64 if all three numbers are
+ * integers, and otherwise float64. With a step of at most 11 significant digits, each is the float
+ * nearest to its exact decimal value. */
 bw_status bw_arange(bw_tensor *out, const bw_scalar *start, const bw_scalar *stop,
                     const bw_scalar *step);
 bw_status bw_linspace(bw_tensor *out, double lo, double hi, int64_t count);
@@ -118,17 +120,18 @@ bw_status bw_linspace(bw_tensor *out, double lo, double hi, int64_t count);
 bw_status bw_wrap(bw_tensor *out, void *data, int ndim, const int64_t *shape,
                   const int64_t *strides, bw_dtype dtype, int device, void (*release)(void *),
                   void *context);
-/* A `release` for a lender that needs only that wait. */
+/* Pass this to bw_wrap as `release` if nothing needs freeing, but releasing the last view should
+ * still wait for the GPU. */
 void bw_release_nothing(void *context);
-/* Another reference to the same view. */
+/* Makes another reference to t's view. */
 void bw_share(bw_tensor *out, const bw_tensor *t);
-/* Safe on a zeroed or already released tensor. */
+/* Gives up t's reference. That is safe on a tensor that is zeroed or already released. */
 void bw_release(bw_tensor *t);
 /* Releases tensors by their `storage` fields, for a collector that has freed the structs. */
 void bw_release_storages(bw_storage *const *storages, int64_t count);
 /* How many tensors share t's storage. */
 int64_t bw_references(const bw_tensor *t);
-/* Whether releasing t can run a lender's `release`. */
+/* Says whether t's memory is borrowed with a `release`, which releasing t could therefore run. */
 bool bw_has_lender(const bw_tensor *t);
 int64_t bw_numel(const bw_tensor *t);
 
@@ -137,8 +140,8 @@ bw_status bw_from_dlpack(bw_tensor *out, void *managed);
 /* Makes a DLManagedTensor, whose deleter the consumer calls once. It refuses a flipped view, whose
  * negative stride PyTorch cannot take. */
 bw_status bw_to_dlpack(void **managed, const bw_tensor *t);
-/* The same with a DLManagedTensorVersioned, which can be read-only. A flipped view goes as a copy,
- * and is flagged as one. */
+/* The next two exchange a DLManagedTensorVersioned, which can be read-only. A flipped view goes as
+ * a copy, and is flagged as one. */
 bw_status bw_from_versioned_dlpack(bw_tensor *out, void *managed);
 bw_status bw_to_versioned_dlpack(void **managed, const bw_tensor *t);
 
@@ -161,7 +164,8 @@ bw_status bw_slice(bw_tensor *out, const bw_tensor *t, int dim, int64_t start, i
                    int64_t step);
 bw_status bw_select(bw_tensor *out, const bw_tensor *t, int dim, int64_t position);
 bw_status bw_transpose(bw_tensor *out, const bw_tensor *t, int dim1, int dim2);
-/* The elements at positions i and i + `offset` of two dimensions, as a last one in their place. */
+/* Views the elements at positions i and i + `offset` of two dimensions. Those dimensions are
+ * replaced by one, which comes last. */
 bw_status bw_diagonal(bw_tensor *out, const bw_tensor *t, int64_t offset, int dim1, int dim2);
 bw_status bw_flip(bw_tensor *out, const bw_tensor *t, int dim);
 bw_status bw_expand(bw_tensor *out, const bw_tensor *t, int ndim, const int64_t *shape);
@@ -170,16 +174,17 @@ bw_status bw_expand(bw_tensor *out, const bw_tensor *t, int ndim, const int64_t 
 
 /* `position` has one entry for each dimension. Any NaN is read as NAN, without its payload. */
 bw_status bw_get(bw_scalar *value, const bw_tensor *t, const int64_t *position);
-/* Reads all the elements in that way, in row-major order. `values` is an array in host memory, of
- * float64 if t has a float dtype, and otherwise of int64. */
+/* Reads all the elements in row-major order, with NaN as bw_get reads it. `values` is an array in
+ * host memory, of float64 if t has a float dtype, and otherwise of int64. */
 bw_status bw_get_all(void *values, const bw_tensor *t);
 bw_status bw_set(const bw_tensor *t, const int64_t *position, const bw_scalar *value);
 bw_status bw_fill(const bw_tensor *t, const bw_scalar *value);
 /* Broadcasts and casts `source` into t. The two may overlap. */
 bw_status bw_copy(const bw_tensor *t, const bw_tensor *source);
-/* A contiguous copy. Floats truncate; a value that an integer dtype cannot hold is an error. */
+/* Makes a contiguous copy in another dtype. Floats truncate, and a value that an integer dtype
+ * cannot hold is an error. */
 bw_status bw_cast(bw_tensor *out, const bw_tensor *t, bw_dtype dtype);
-/* These two share t's storage where no copy is needed. */
+/* bw_contiguous and bw_to_device share t's storage where no copy is needed. */
 bw_status bw_contiguous(bw_tensor *out, const bw_tensor *t);
 bw_status bw_to_device(bw_tensor *out, const bw_tensor *t, int device);
 
@@ -205,13 +210,13 @@ typedef enum {
   BW_OR,
   BW_ATAN2,
   BW_HYPOT,
-  BW_BITWISE_AND, /* these five refuse floats */
+  BW_BITWISE_AND, /* the bitwise operations and the shifts refuse floats */
   BW_BITWISE_OR,
   BW_BITWISE_XOR,
   BW_LEFT_SHIFT, /* as a product with a power of two, it gives int64 and never wraps */
   BW_RIGHT_SHIFT,
   BW_PRODUCT_ERROR, /* what a * b loses when it is rounded to float64 */
-  /* These take one operand. */
+  /* The operations from here on take one operand. */
   BW_NOT,
   BW_IS_NAN,
   BW_IS_INF,
@@ -244,13 +249,14 @@ typedef enum {
   BW_ATANH,
 } bw_op;
 
-/* Its name in Lua, and how many operands it takes. Past the last, they are NULL and 0. */
+/* These give an operation's name in Lua, and how many operands it takes. For a number past the last
+ * operation, they give NULL and 0. */
 const char *bw_op_name(bw_op op);
 int bw_op_operand_count(bw_op op);
 bw_dtype bw_promote(bw_dtype a, bw_dtype b);
 bw_status bw_unary(bw_tensor *out, bw_op op, const bw_tensor *a);
 bw_status bw_binary(bw_tensor *out, bw_op op, const bw_tensor *a, const bw_tensor *b);
-/* The same where one operand is a number, which is taken as a value of `dtype`. */
+/* This is bw_binary where one operand is a number, which is taken as a value of `dtype`. */
 bw_status bw_binary_with_number(bw_tensor *out, bw_op op, const bw_tensor *t,
                                 const bw_scalar *number, bw_dtype dtype, bool number_is_first);
 bw_status bw_where(bw_tensor *out, const bw_tensor *mask, const bw_tensor *a, const bw_tensor *b);
@@ -271,16 +277,16 @@ typedef enum {
   BW_ALL_TRUE,
 } bw_reduction;
 
-/* With BW_ALL the result has no dimensions, and is int64 or float64, or bool for the last two.
- * Here and in bw_cumsum, a sum of integers that passes int64 is an error. */
+/* With BW_ALL the result has no dimensions, and is int64 or float64, or bool for BW_ANY_TRUE and
+ * BW_ALL_TRUE. Here and in bw_cumsum, a sum of integers that passes int64 is an error. */
 bw_status bw_reduce(bw_tensor *out, bw_reduction reduction, const bw_tensor *t, int dim);
-/* These have a mean's shape and dtype. They divide by the count less `ddof`, and are NaN unless
- * that is positive. */
+/* A variance or a standard deviation has the shape and dtype that a mean would. It divides by the
+ * count less `ddof`, and is NaN unless that is positive. */
 bw_status bw_variance(bw_tensor *out, const bw_tensor *t, int dim, double ddof);
 bw_status bw_standard_deviation(bw_tensor *out, const bw_tensor *t, int dim, double ddof);
 bw_status bw_cumsum(bw_tensor *out, const bw_tensor *t, int dim);
-/* These have the shapes and dtypes of sums. Floats multiply in float64, and a product of integers
- * that passes int64 is an error. */
+/* A product has the shape and dtype that a sum would. Floats multiply in float64, and a product of
+ * integers that passes int64 is an error. */
 bw_status bw_prod(bw_tensor *out, const bw_tensor *t, int dim);
 bw_status bw_cumprod(bw_tensor *out, const bw_tensor *t, int dim);
 /* NumPy's matmul, by OpenBLAS or cuBLAS, which the first call loads. Integers and bools give int64,
@@ -298,10 +304,11 @@ typedef enum { BW_PUT_ASSIGN, BW_PUT_ADD, BW_PUT_MIN, BW_PUT_MAX } bw_put;
 bw_status bw_scatter(const bw_tensor *t, const bw_tensor *index, const bw_tensor *values, int dim,
                      bw_put put);
 bw_status bw_take_along_axis(bw_tensor *out, const bw_tensor *t, const bw_tensor *index, int dim);
-/* The slices of t along `dim` that `index` names. Its dimensions take the place of that one. */
+/* Takes the slices of t along `dim` that `index` names. In the result, the index's dimensions take
+ * the place of `dim`. */
 bw_status bw_take(bw_tensor *out, const bw_tensor *t, const bw_tensor *index, int dim);
 bw_status bw_searchsorted(bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x, bool right);
-/* The same in any integer dtype that holds the length of `sorted`, and not only int64. */
+/* This is bw_searchsorted with a result of any integer dtype that holds the length of `sorted`. */
 bw_status bw_searchsorted_as(bw_tensor *out, const bw_tensor *sorted, const bw_tensor *x,
                              bool right, bw_dtype dtype);
 
@@ -310,7 +317,7 @@ bw_status bw_searchsorted_as(bw_tensor *out, const bw_tensor *sorted, const bw_t
 
 bw_status bw_sort(bw_tensor *out, const bw_tensor *t, int dim, bool descending);
 bw_status bw_argsort(bw_tensor *out, const bw_tensor *t, int dim, bool descending);
-/* The first k of each line in that order: descending if `largest`. */
+/* Finds the k greatest values of each line if `largest`, and otherwise the k least, best first. */
 bw_status bw_topk(bw_tensor *values, bw_tensor *offsets, const bw_tensor *t, int64_t k, int dim,
                   bool largest);
 /* A counting sort of the flattened ids. Group g is order[offsets[g]] up to order[offsets[g + 1]],
@@ -321,8 +328,8 @@ bw_status bw_unique(bw_tensor *values, bw_tensor *counts, const bw_tensor *x);
 /* t has a float dtype, which the result keeps. */
 bw_status bw_softmax(bw_tensor *out, const bw_tensor *t, int dim);
 
-/* NumPy's methods of these names. In the last, a q that is the float nearest to k / n has rank k.
- */
+/* These are NumPy's methods of the same names. In BW_QUANTILE_INVERTED_CDF, a q that is the float
+ * nearest to k / n has rank k. */
 typedef enum {
   BW_QUANTILE_LINEAR,
   BW_QUANTILE_LOWER,
@@ -352,10 +359,10 @@ typedef enum {
   /* The ends are read as their shortest decimals, and each edge is the float nearest to its exact
    * place. */
   BW_DECIMAL_EDGES,
-  BW_NUMPY_EDGES, /* those of bw_linspace */
+  BW_NUMPY_EDGES, /* the edges that bw_linspace gives */
 } bw_edge_rule;
 
-/* Which of the other two rules the default is for this range. */
+/* Says whether BW_DEFAULT_EDGES means BW_DECIMAL_EDGES or BW_NUMPY_EDGES for this range. */
 bw_edge_rule bw_default_edge_rule(double lo, double hi);
 
 /* The bins of one axis: explicit `edges`, or else `count` equal bins over `range` or the data. */
@@ -369,16 +376,19 @@ typedef struct {
 
 bw_status bw_histogram(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x, const bw_bins *bins,
                        const bw_tensor *weights, int dim, bool density);
-/* Equal bins over each line's own range. The edges have the shape [lines..., bins + 1]. */
+/* Counts each line in equal bins over that line's own range. The edges have the shape [lines...,
+ * bins + 1]. */
 bw_status bw_histogram_each(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x, int64_t bins,
                             const bw_tensor *weights, int dim, bool density, bw_edge_rule rule);
 bw_status bw_histogram_bin_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins);
-/* Those edges by the rule BW_DECIMAL_EDGES, in host memory, as bw_variable_axis needs them. */
+/* Finds a histogram's edges by the rule BW_DECIMAL_EDGES, and leaves them in host memory, as
+ * bw_variable_axis needs them. */
 bw_status bw_decimal_edges(bw_tensor *edges, const bw_tensor *x, const bw_bins *bins);
 /* The float64 edges lo * (hi/lo)^(i/bins), in host memory. One whose exact value is a float64, or a
  * decimal of up to 15 digits, is that number. */
 bw_status bw_log_edges(bw_tensor *edges, double lo, double hi, int64_t bins);
-/* x is [..., D]; `edges` and `bins` are arrays of D. */
+/* Counts points of D coordinates. x has the shape [..., D], and `edges` and `bins` are arrays of D
+ * elements. */
 bw_status bw_histogramdd(bw_tensor *counts, bw_tensor *edges, const bw_tensor *x,
                          const bw_bins *bins, const bw_tensor *weights, bool density);
 bw_status bw_bincount(bw_tensor *counts, const bw_tensor *x, const bw_tensor *weights,
@@ -408,18 +418,20 @@ typedef enum {
 bw_status bw_binned_statistic(bw_tensor *result, bw_tensor *edges, const bw_tensor *x,
                               const bw_tensor *values, const bw_bins *bins, bw_statistic statistic);
 
-/* ---- Axes. One never changes, so histograms and threads can share it. ---- */
+/* ---- Axes. An axis never changes, so histograms and threads can share it. ---- */
 
 typedef struct bw_axis bw_axis;
 
-/* Flags. Without them a bin holds its left edge, and the last bin its right edge too. */
+/* These are the flags of an axis. Without them a bin holds its left edge, and the last bin its
+ * right edge too. */
 enum {
-  BW_CLOSED_RIGHT = 1,   /* a bin holds its right edge, and the first bin its left edge too */
-  BW_OPEN_END = 2,       /* the outer bin does not hold that further edge */
-  BW_CLOSED_OUTWARD = 4, /* alone: a bin holds each edge that leads away from 0 */
+  BW_CLOSED_RIGHT = 1, /* a bin holds its right edge, and the first bin its left edge too */
+  BW_OPEN_END = 2,     /* the outermost bin does not hold both of its edges */
+  BW_CLOSED_OUTWARD =
+      4, /* a bin holds the edge that is further from 0; no other flag goes with this */
 };
 
-/* Equal bins. The first call uses BW_DEFAULT_EDGES. */
+/* These make an axis of equal bins. bw_regular_axis uses BW_DEFAULT_EDGES. */
 bw_status bw_regular_axis(const bw_axis **out, int64_t bins, double lo, double hi, int flags);
 bw_status bw_regular_axis_by_rule(const bw_axis **out, int64_t bins, double lo, double hi,
                                   int flags, bw_edge_rule rule);
@@ -437,8 +449,9 @@ typedef struct {
   size_t length;
 } bw_value;
 
-/* One bin for each value. They are copied, and are distinct, and all integers or all text. Other
- * values go to the overflow, or if it `grows` are appended in order of first appearance. */
+/* Makes an axis with a bin for each of the values, which are copied. They must be distinct, and all
+ * integers or all text. Any other value goes to the overflow, or if the axis `grows` gets a new
+ * bin, in order of first appearance. */
 bw_status bw_category_axis(const bw_axis **out, const bw_value *values, int64_t count, bool grows);
 /* Grows to hold the finite data. Its edges are the floats nearest to origin + k * width, with both
  * read as their shortest decimals. A bin holds its left edge. */
@@ -458,7 +471,7 @@ typedef struct {
 
 /* All that describes an exponential axis. */
 typedef struct {
-  int first_scale, scale; /* as it was made, and as it is */
+  int first_scale, scale; /* the scale that the axis was made with, and the one that it has now */
   int64_t max_bins;
   double zero;
   bw_span negative, positive;
@@ -468,34 +481,36 @@ typedef struct {
 bw_status bw_axis_buckets(bw_buckets *buckets, const bw_axis *axis);
 bw_status bw_axis_on_buckets(const bw_axis **out, const bw_buckets *buckets);
 
-/* Another reference to the same axis. */
+/* Makes another reference to the axis. */
 const bw_axis *bw_axis_share(const bw_axis *axis);
 /* Call this once for each reference. NULL is allowed. */
 void bw_axis_release(const bw_axis *axis);
 int64_t bw_axis_bins(const bw_axis *axis);
 int bw_axis_flags(const bw_axis *axis);
-/* As float64, in host memory. An axis with no bins has none. */
+/* Gives the edges as float64, in host memory. An axis with no bins has none. */
 bw_status bw_axis_edges(bw_tensor *edges, const bw_axis *axis);
 /* The number of the edge that `value` is, or differs from by rounding. */
 bw_status bw_axis_find_edge(int64_t *number, const bw_axis *axis, double value);
-/* Any text is valid for as long as the axis is. */
+/* Gives the value of one bin of a category axis. If that is text, it is valid for as long as the
+ * axis is. */
 bw_status bw_axis_category(bw_value *category, const bw_axis *axis, int64_t bin);
 
-/* ---- Histograms that are filled in pieces. Nobody else may use one while it is changed. ---- */
+/* ---- Histograms that are filled in pieces. Nobody else may use one while it is changed.
+ * A cell is what a histogram keeps for one bin, such as a count. ---- */
 
 typedef struct bw_hist bw_hist;
 
 /* An empty histogram, which takes references of its own to the axes. `cell` is one of
  *   "count", whose field "counts" is int64, and which becomes "weighted" at its first weight;
  *   "weighted", with the float64 sums of weights and of their squares, "counts" and "variances";
- *   "sum", with the first of those alone;
+ *   "sum", with only the sums of weights, "counts";
  *   "moments", which makes a profile: it also describes a sample, and becomes "weighted moments".
  * An axis that grows is replaced as it does, so ask bw_hist_axis for the present one. */
 bw_status bw_hist_new(bw_hist **out, int axis_count, const bw_axis *const *axes, const char *cell);
 bw_status bw_hist_clone(bw_hist **out, const bw_hist *h);
-/* NULL is allowed. */
+/* Frees the histogram, which may be NULL. */
 void bw_hist_free(bw_hist *h);
-/* h keeps the reference. NULL if there is no such axis. */
+/* Gives axis k, or NULL if there is no such axis. The reference stays h's own. */
 const bw_axis *bw_hist_axis(const bw_hist *h, int k);
 const char *bw_hist_cell(const bw_hist *h);
 /* The name of one of the fields of a kind of cell. NULL if there is no such kind or field. */
@@ -505,32 +520,36 @@ int bw_hist_device(const bw_hist *h);
 /* x has a tensor for each axis, and for a profile one more of samples. h moves to their device.
  * `weights` may be NULL. Here and below, a count that would pass int64 is an error. */
 bw_status bw_hist_fill(bw_hist *h, const bw_tensor *x, const bw_tensor *weights);
-/* The same, and the way to fill with text. Where dictionaries[k] is a category axis and not NULL,
- * x[k] holds codes: the numbers of its bins, or -1 for a missing value. */
+/* Fills as bw_hist_fill does, and is the way to fill with text. Where dictionaries[k] is a category
+ * axis and not NULL, x[k] holds codes, which are the numbers of that axis's bins, or -1 for a
+ * missing value. */
 bw_status bw_hist_fill_codes(bw_hist *h, const bw_tensor *x, const bw_axis *const *dictionaries,
                              const bw_tensor *weights);
-/* These add one point, on the CPU. The second takes text too. */
+/* These add one point, on the CPU. bw_hist_add_values takes text too. */
 bw_status bw_hist_add(bw_hist *h, const bw_scalar *point, const double *weight);
 bw_status bw_hist_add_values(bw_hist *h, const bw_value *point, const double *weight);
 /* Adds a histogram with the same bins. Edges may differ by rounding, BW_OPEN_END may differ, and
  * categories may be in another order. An axis that grows takes the union. */
 bw_status bw_hist_merge(bw_hist *h, const bw_hist *other);
-/* Empties it, and undoes the growth of its axes and the change of cell at its first weight. */
+/* Empties the histogram. That also undoes the growth of its axes, and the change of its kind of
+ * cell at the first weight. */
 bw_status bw_hist_reset(bw_hist *h);
 
 /* Keeps `count` axes, in the given order, and merges the cells along the others, flow included. */
 bw_status bw_hist_project(bw_hist **out, const bw_hist *h, int count, const int *kept);
-/* The same, but it leaves out the flow of the others. */
+/* Projects as bw_hist_project does, but leaves out the flow of the axes that are not kept. */
 bw_status bw_hist_project_bins(bw_hist **out, const bw_hist *h, int count, const int *kept);
-/* The other axes, at the bin or the flow of axis k that holds the value. With no others, the result
- * has an integer axis whose one bin is that cell. A category must be one of the axis's. */
+/* Gives the histogram of the other axes, at the bin or the flow of axis k that holds the value. If
+ * there are no other axes, the result has an integer axis whose one bin is that cell. A category
+ * must be one of the axis's. */
 bw_status bw_hist_at(bw_hist **out, const bw_hist *h, int k, const bw_value *value);
 
-/* After these three, the axis no longer grows, and what is cut off it is in its flow. */
+/* After bw_hist_rebin, bw_hist_rebin_onto and bw_hist_slice, the axis no longer grows, and what is
+ * cut off it is in its flow. */
 /* Joins every `factor` neighbouring bins of axis k. But on an exponential axis a factor of 2^n
  * lowers the scale by n, and the axis goes on growing. */
 bw_status bw_hist_rebin(bw_hist **out, const bw_hist *h, int k, int64_t factor);
-/* Keeps `count` of its edges, which are found as by bw_axis_find_edge. */
+/* Keeps `count` of the edges of axis k, which are found as by bw_axis_find_edge. */
 bw_status bw_hist_rebin_onto(bw_hist **out, const bw_hist *h, int k, const double *edges,
                              int64_t count);
 /* Keeps the bins from `start` up to `stop`. */
@@ -549,18 +568,19 @@ typedef enum {
   BW_ALL_SLOTS, /* underflow, the bins, overflow and NaN */
 } bw_slots;
 
-/* A copy of one field. */
+/* Copies one field of the cells, such as "counts". */
 bw_status bw_hist_read(bw_tensor *out, const bw_hist *h, const char *field, bw_slots slots);
 /* Replaces all cells. `fields` has a tensor of all slots for each field of `cell`, which is the
  * kind that h was made with, or what that becomes at a weight. */
 bw_status bw_hist_write(bw_hist *h, const char *cell, const bw_tensor *fields);
 bw_status bw_hist_total(bw_scalar *total, const bw_hist *h, bw_slots slots);
-/* How much came with a NaN on any axis. */
+/* Gives the count, or the weight, of the points that had a NaN on any axis. */
 bw_status bw_hist_nans(bw_scalar *total, const bw_hist *h);
 /* Each bin's share of the total inside the axes, divided by its size. */
 bw_status bw_hist_density(bw_tensor *out, const bw_hist *h);
-/* These two are for one axis, and give NaN if h is empty. They are linear inside a bin, or steps on
- * an integer axis, and put the flow at the infinities. q is read as its shortest decimal. */
+/* A quantile or a cdf needs a histogram of one axis, and is NaN if h is empty. Both are linear
+ * inside a bin, or steps on an integer axis, and put the flow at the infinities. q is read as its
+ * shortest decimal. */
 bw_status bw_hist_quantile(double *value, const bw_hist *h, double q);
 bw_status bw_hist_cdf(double *share, const bw_hist *h, double x);
 
@@ -573,31 +593,33 @@ bw_status bw_profile_statistic(bw_tensor *out, const bw_hist *h, bw_statistic st
 
 /* The coarsest exponential axis that keeps this relative error, with room for 19 decades. */
 bw_status bw_sketch_axis(const bw_axis **out, double relative_error);
-/* The result is a bw_hist like any other, but its quantiles keep the relative error. */
+/* Makes a sketch. It is a bw_hist like any other, but its quantiles keep the axis's relative error.
+ */
 bw_status bw_sketch_new(bw_hist **out, const bw_axis *axis);
 bool bw_is_sketch(const bw_hist *h);
 
-/* NaN is left out, and so is a value whose weight is 0. With no values, min > max. */
+/* A sketch's summary leaves out NaN, and any value whose weight is 0. With no values, min > max. */
 typedef struct {
   double sum, min, max;
 } bw_summary;
 
 bw_status bw_sketch_summary(bw_summary *summary, const bw_hist *h);
-/* How many values that is of, or the sum of their weights. */
+/* Gives how many values the summary covers, or the sum of their weights. */
 bw_status bw_sketch_count(bw_scalar *count, const bw_hist *h);
-/* The bound that holds now. It is larger once the scale has dropped. */
+/* Gives the bound on the relative error that holds now. It is larger once the scale has dropped. */
 bw_status bw_sketch_relative_error(double *error, const bw_hist *h);
-/* bw_hist_write for a sketch. */
+/* Replaces a sketch's cells as bw_hist_write does, and its summary too. */
 bw_status bw_sketch_write(bw_hist *h, const char *cell, const bw_tensor *fields,
                           const bw_summary *summary);
 
 /* ---- Expressions: elementwise work that has not been done yet. Whatever takes one reads its
  * tensors then, a block at a time, and gets the values that the same calls on tensors give. ---- */
 
-/* One never changes, so threads can share it. Each call that makes one gives a new reference. */
+/* An expression never changes, so threads can share it. Each call that makes one gives a new
+ * reference. */
 typedef struct bw_expr bw_expr;
 
-/* Stands for t, and shares its storage. */
+/* Makes an expression that stands for t, and shares its storage. */
 bw_status bw_lazy(const bw_expr **out, const bw_tensor *t);
 /* A constant, which goes with tensors on any device. */
 bw_status bw_expr_number(const bw_expr **out, const bw_scalar *value, bw_dtype dtype);
@@ -610,19 +632,21 @@ bw_status bw_expr_cast(const bw_expr **out, const bw_expr *e, bw_dtype dtype);
 bw_status bw_expr_take(const bw_expr **out, const bw_tensor *table, const bw_expr *index);
 /* The lower edge of each value's bin on bw_step_axis(width, 0), as float64. */
 bw_status bw_expr_bin(const bw_expr **out, const bw_expr *x, double width);
-/* As bw_select. */
+/* Chooses one position along a dimension, as bw_select does. */
 bw_status bw_expr_select(const bw_expr **out, const bw_expr *e, int dim, int64_t position);
-/* BW_AND of two bools. As a `where`, it computes the second only where the first is true. */
+/* This is BW_AND of two bools. Used as a `where`, it computes the second only where the first is
+ * true. */
 bw_status bw_expr_and_then(const bw_expr **out, const bw_expr *first, const bw_expr *second);
 
 const bw_expr *bw_expr_share(const bw_expr *e);
 /* Call this once for each reference. NULL is allowed. */
 void bw_expr_release(const bw_expr *e);
-/* The shape, dtype and device of the result. It has no elements, and lasts as long as e does. */
+/* Gives a tensor that has the shape, dtype and device of e's result, but no elements. It lasts as
+ * long as e does. */
 const bw_tensor *bw_expr_outline(const bw_expr *e);
 
 bw_status bw_eval(bw_tensor *out, const bw_expr *e);
-/* As bw_copy. e may read t. */
+/* Copies the expression's values into t, as bw_copy does. The expression may read t. */
 bw_status bw_copy_expr(const bw_tensor *t, const bw_expr *source);
 
 /* From here on, `where` is NULL, or is a bool that broadcasts to the points and chooses some. The
@@ -640,13 +664,14 @@ bw_status bw_standard_deviation_expr(bw_scalar *result, const bw_expr *e, const 
 
 /* Points to count. One of their expressions that has no dimensions serves for every point. */
 typedef struct {
-  const bw_expr *x[BW_MAX_DIMS + 1];        /* one for each axis, and then any samples */
-  const bw_axis *dictionaries[BW_MAX_DIMS]; /* as for bw_hist_fill_codes, and for that alone */
-  const bw_expr *weights, *where;           /* or NULL */
+  const bw_expr *x[BW_MAX_DIMS + 1]; /* one for each axis, and then any samples */
+  const bw_axis
+      *dictionaries[BW_MAX_DIMS]; /* these serve only bw_hist_fill_all, as in bw_hist_fill_codes */
+  const bw_expr *weights, *where; /* or NULL */
 } bw_lazy_points;
 
-/* As the calls without _expr. The first is bw_histogramdd too, and has a `dim` only for one axis.
- */
+/* These work as the calls without _expr do. bw_histogram_expr also stands for bw_histogramdd, and
+ * takes a `dim` only with one axis. */
 bw_status bw_histogram_expr(bw_tensor *counts, bw_tensor *edges, const bw_lazy_points *points,
                             int axis_count, const bw_bins *bins, int dim, bool density);
 bw_status bw_bincount_expr(bw_tensor *counts, const bw_lazy_points *points, int64_t minlength,
@@ -670,15 +695,17 @@ bw_status bw_map_file(bw_tensor *out, const char *path, int64_t offset, int64_t 
 bw_status bw_replace_file(const char *path, const char *head, size_t head_bytes,
                           const bw_tensor *body);
 
-/* The same, for contents that come in pieces. After a failure, a sink can only be freed. */
+/* A sink saves a file as bw_replace_file does, for contents that come in pieces. After a failure,
+ * it can only be freed. */
 typedef struct bw_sink bw_sink;
 bw_status bw_sink_open(bw_sink **out, const char *path);
-/* Writes to a FILE * instead, and leaves it open. Messages say "cannot write to `name`". */
+/* Makes a sink that writes to a FILE *, and leaves that open. Messages say "cannot write to
+ * `name`". */
 bw_status bw_sink_to_stream(bw_sink **out, void *stream, const char *name);
 bw_status bw_sink_write(bw_sink *sink, const void *bytes, size_t count);
 /* Puts the new file in place, or flushes the stream. */
 bw_status bw_sink_finish(bw_sink *sink);
-/* Unless it has been finished, this leaves the old file as it was. */
+/* Frees the sink. Unless it has been finished, the old file stays as it was. */
 void bw_sink_free(bw_sink *sink);
 
 #pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "io/io_error.h"
+#include "os/pages.h"
 #include "tensor/tensor.h"
 
 typedef struct {
@@ -30,9 +31,8 @@ static bw_status map_open_file(bw_tensor *out, int file, const char *path, int64
   BW_TRY(bw_allocate(&memory, sizeof(mapping), false));
   mapping *mapped = memory;
   mapped->bytes = (size_t)(offset + bytes);
-  mapped->start =
-      mmap(NULL, mapped->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0);
-  if (mapped->start == MAP_FAILED) return bw_io_error("map", path);
+  mapped->start = bw_map_private_copy(file, mapped->bytes);
+  if (!mapped->start) return bw_io_error("map", path);
   memory = NULL;
   bw_status status = bw_wrap(out, (char *)mapped->start + offset, 1, &bytes, NULL, BW_UINT8, BW_CPU,
                              unmap, mapped);

@@ -9,18 +9,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "io/io_error.h"
+#include "os/files.h"
 #include "tensor/tensor.h"
 
 enum { MOST_LINKS = 40, NAME_BYTES = PATH_MAX + 64 };
-
-/* Holds a link for each of this process's descriptors. /dev/stdout and /dev/fd lead here. */
-#define DESCRIPTORS "/proc/self/fd"
-/* The extended attribute in which Linux keeps a file's ACL. */
-#define ACL "system.posix_acl_access"
 
 struct bw_sink {
   enum { REPLACEMENT, DEVICE, HOSTS_DESCRIPTOR, HOSTS_STREAM } kind;
@@ -70,12 +65,9 @@ static void name_folder(char folder[NAME_BYTES], const char *path) {
 
 /* The number of the descriptor that a link stands for, or -1 for an ordinary link. */
 static int descriptor_of(const char *link) {
-  char folder[NAME_BYTES], resolved[PATH_MAX], own[PATH_MAX];
+  char folder[NAME_BYTES];
   name_folder(folder, link);
-  if (!realpath(folder, resolved)) return -1;
-  bool is_own = (realpath(DESCRIPTORS, own) && strcmp(resolved, own) == 0) ||
-                (realpath("/proc/thread-self/fd", own) && strcmp(resolved, own) == 0);
-  return is_own ? (int)strtol(link + folder_length(link), NULL, 10) : -1;
+  return bw_is_descriptor_folder(folder) ? (int)strtol(link + folder_length(link), NULL, 10) : -1;
 }
 
 /* Rewrites a path until it names no link, or one that stands for a descriptor. realpath will not
@@ -103,13 +95,11 @@ static void choose_name(char name[NAME_BYTES], const char *target) {
            serial++);
 }
 
-/* A file with no name vanishes if the process is killed. Not every file system has those, and
- * naming one later takes /proc. Otherwise the file gets its `name` now. */
+/* The file has no name if the system allows that, and otherwise gets its `name` now. */
 static int create_beside(const char *target, mode_t mode, char name[NAME_BYTES]) {
   char folder[NAME_BYTES];
   name_folder(folder, target);
-  int file =
-      access(DESCRIPTORS, X_OK) == 0 ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
+  int file = bw_create_unnamed(folder, mode);
   while (file < 0) {
     choose_name(name, target);
     file = open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
@@ -120,29 +110,12 @@ static int create_beside(const char *target, mode_t mode, char name[NAME_BYTES])
 }
 
 static bool give_name(int file, const char *target, char name[NAME_BYTES]) {
-  char link[64];
-  snprintf(link, sizeof link, DESCRIPTORS "/%d", file);
   do {
     choose_name(name, target);
-    if (linkat(AT_FDCWD, link, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0) return true;
+    if (bw_name_unnamed(file, name)) return true;
   } while (errno == EEXIST);
   name[0] = '\0';
   return false;
-}
-
-static bool means_no_acl(int reason) { return reason == ENODATA || reason == ENOTSUP; }
-
-/* If the old file has no ACL, the new one must lose any that it has inherited from the folder. */
-static bool copy_acl(int file, const char *target) {
-  char *acl = malloc(XATTR_SIZE_MAX);
-  if (!acl) return false;
-  ssize_t bytes = getxattr(target, ACL, acl, XATTR_SIZE_MAX);
-  bool copied = bytes >= 0
-                    ? fsetxattr(file, ACL, acl, (size_t)bytes, 0) == 0
-                    : means_no_acl(errno) && (fremovexattr(file, ACL) == 0 || means_no_acl(errno));
-  int failure = errno;
-  free(acl);
-  return copied || fail_with(failure);
 }
 
 /* Only root may give a file away, but others may keep its group. Some file systems lack modes.
@@ -151,7 +124,7 @@ static bool copy_permissions(int file, const char *target) {
   struct stat old;
   if (stat(target, &old) != 0) return errno == ENOENT;
   bool has_group = fchown(file, (uid_t)-1, old.st_gid) == 0;
-  if (!copy_acl(file, target)) return false;
+  if (!bw_copy_acl(file, target)) return false;
   bool has_owner = fchown(file, old.st_uid, (gid_t)-1) == 0;
   fchmod(file, old.st_mode & (01777 | (has_owner ? S_ISUID : 0) | (has_group ? S_ISGID : 0)));
   return true;

@@ -1,4 +1,5 @@
 /* Adding a metric to the directory, and making it the newest of its name. */
+#include "base/bytes.h"
 #include "base/memory.h"
 #include "metrics/directory.h"
 #include "metrics/lookup.h"
@@ -28,8 +29,8 @@ static bw_status make_layout(void **key, size_t *key_bytes, const bw_declaration
          name_bytes = strlen(given->label_names);
   *key_bytes = sizeof head + edge_bytes + name_bytes;
   BW_TRY(bw_allocate(key, *key_bytes, false));
-  memcpy(mempcpy(mempcpy(*key, &head, sizeof head), edges, edge_bytes), given->label_names,
-         name_bytes);
+  memcpy(bw_put_bytes(bw_put_bytes(*key, &head, sizeof head), edges, edge_bytes),
+         given->label_names, name_bytes);
 
   /* An entry that could not be read back would spoil the file for good. */
   bw_metric_buckets trial = {0};

@@ -1,5 +1,6 @@
 #include "metrics/labels.h"
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/utf8.h"
 #include "metrics/digits.h"
@@ -29,7 +30,7 @@ static char *put_number(char *at, const bw_scalar *number) {
 }
 
 static char *put_unchecked(char *at, const bw_value *label) {
-  return label->length <= BW_MOST_LABEL_BYTES ? mempcpy(at, label->text, label->length) : NULL;
+  return label->length <= BW_MOST_LABEL_BYTES ? bw_put_bytes(at, label->text, label->length) : NULL;
 }
 
 /* Prometheus refuses a whole scrape for one label that is not UTF-8. */
@@ -48,7 +49,7 @@ static char *put_cleaned(char *at, const bw_value *label) {
     bw_character character = bw_character_at(label->text, label->length, i);
     if (character.code != BW_ILL_FORMED && !bw_is_control(character.code)) {
       if (character.bytes > (size_t)(limit - at)) break;
-      at = mempcpy(at, label->text + i, character.bytes);
+      at = bw_put_bytes(at, label->text + i, character.bytes);
     }
     i += character.bytes;
   }

@@ -1,12 +1,13 @@
 #include "metrics/log.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "io/io_error.h"
+#include "os/files.h"
+#include "os/pages.h"
 
 enum { GROWTH_BYTES = 1 << 16 };
 /* So that the number of a line fits 32 bits. */
@@ -44,20 +45,18 @@ static bw_status check_holds(const bw_log *log, size_t bytes) {
 
 bw_status bw_check_not_truncated(const bw_log *log) { return check_holds(log, log->mapped); }
 
-/* Touching a page that a full disk has no room for is a SIGBUS, so room is taken beforehand.
- * posix_fallocate will not do: where it must write zeros instead, they could land on counts. */
+/* Touching a page that a full disk has no room for is a SIGBUS, so room is taken beforehand. */
 static bw_status reserve(const bw_log *log, size_t from, size_t to) {
-  while (log->file && fallocate(bw_descriptor_of(log->file), 0, (off_t)from, (off_t)(to - from)))
-    if (errno != EINTR) return bw_io_error("reserve room for", log->name);
-  return BW_OK;
+  if (!log->file || bw_reserve_room(bw_descriptor_of(log->file), from, to - from)) return BW_OK;
+  return bw_io_error("reserve room for", log->name);
 }
 
 static bw_status map_up_to(bw_log *log, size_t bytes) {
   if (bytes <= log->mapped) return BW_OK;
   BW_REQUIRE_SOUND(log, bytes % BW_LINE_BYTES == 0 && bytes <= MOST_BYTES);
   BW_TRY(check_holds(log, bytes));
-  void *moved = mremap(log->start, log->mapped, bytes, MREMAP_MAYMOVE);
-  if (moved == MAP_FAILED) return bw_io_error("map", log->name);
+  void *moved = bw_extend_mapping(log->start, log->mapped, bytes);
+  if (!moved) return bw_io_error("map", log->name);
   log->start = moved;
   log->mapped = bytes;
   return BW_OK;
@@ -116,10 +115,12 @@ static bw_status check_header(const bw_log *log) {
   return check_holds(log, BW_HEADER_BYTES);
 }
 
-static bw_status map_header(bw_log *log, int flags, int descriptor) {
+static bw_status map_header(bw_log *log) {
   int protection = log->read_only ? PROT_READ : PROT_READ | PROT_WRITE;
-  void *start = mmap(NULL, BW_HEADER_BYTES, protection, flags, descriptor, 0);
-  if (start == MAP_FAILED) return bw_io_error("map", log->name);
+  void *start = log->file ? mmap(NULL, BW_HEADER_BYTES, protection, MAP_SHARED,
+                                 bw_descriptor_of(log->file), 0)
+                          : bw_map_zeros(BW_HEADER_BYTES);
+  if (!start || start == MAP_FAILED) return bw_io_error("map", log->name);
   log->start = start;
   log->mapped = log->end = BW_HEADER_BYTES;
   return BW_OK;
@@ -130,14 +131,14 @@ bw_status bw_open_log(bw_log *log, const char *path, bool read_only) {
   log->name = strdup(path ? path : "the metrics");
   if (!log->name) return bw_out_of_memory();
   if (!path) {
-    BW_TRY(map_header(log, MAP_PRIVATE | MAP_ANONYMOUS, -1));
+    BW_TRY(map_header(log));
     *bw_header_of(log) = new_header;
     return BW_OK;
   }
   BW_TRY(bw_open_shared(&log->file, path, read_only));
   BW_TRY(start_if_empty(log));
   BW_TRY(check_header(log));
-  BW_TRY(map_header(log, MAP_SHARED, bw_descriptor_of(log->file)));
+  BW_TRY(map_header(log));
   BW_TRY(map_reserved(log));
   return read_only ? BW_OK : reserve(log, 0, log->mapped); /* a copy of the file may have holes */
 }

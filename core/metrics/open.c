@@ -27,7 +27,7 @@ static bw_status grant(const bw_log *log, int mode, uid_t user) {
   int descriptor = bw_descriptor_of(log->file);
   struct stat facts;
   if (fstat(descriptor, &facts) != 0) return bw_io_error("read", log->name);
-  if (mode >= 0 && (int)(facts.st_mode & ACCESSPERMS) != mode &&
+  if (mode >= 0 && (int)(facts.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO)) != mode &&
       fchmod(descriptor, (mode_t)mode) != 0)
     return bw_io_error("set the mode of", log->name);
   if (user != NO_USER && facts.st_uid != user && fchown(descriptor, user, (gid_t)-1) != 0)

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "io/io_error.h"
+#include "os/files.h"
 
 /* Byte w is the lock of writer w. */
 enum { DIRECTORY_BYTE = BW_MOST_WRITERS };
@@ -85,7 +86,7 @@ static bw_status add_file(bw_shared_file **out, const char *path, bool read_only
 static bw_status make_writable(bw_shared_file *file, const char *path) {
   int writable = open_descriptor(path, false);
   if (writable < 0) return bw_io_error("open", path);
-  file->read_only = dup3(writable, file->descriptor, O_CLOEXEC) < 0;
+  file->read_only = !bw_replace_descriptor(file->descriptor, writable);
   bw_status status = file->read_only ? bw_io_error("open", path) : BW_OK;
   close(writable);
   return status;

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/bytes.h"
 #include "base/memory.h"
 #include "metrics/digits.h"
 #include "metrics/exposition.h"
@@ -37,7 +38,7 @@ static char *put_labels(char *at, const bw_metric *metric, const bw_sample *samp
   const char *names = metric->label_names, *values = sample->key, *label;
   for (int i = 0; i < metric->label_count; i++) {
     size_t bytes = bw_take_label(&label, &names);
-    at = stpcpy(mempcpy(at, label, bytes), "=\"");
+    at = stpcpy(bw_put_bytes(at, label, bytes), "=\"");
     bytes = bw_take_label(&label, &values);
     at = stpcpy(put_escaped(at, label, bytes, true), "\",");
   }
@@ -77,7 +78,7 @@ static char *put_line_start(char *at, const char *name, const char *suffix, cons
                             const char *labels_end) {
   at = stpcpy(stpcpy(at, name), suffix);
   if (labels_end == labels) return stpcpy(at, " ");
-  return stpcpy(mempcpy(stpcpy(at, "{"), labels, (size_t)(labels_end - labels - 1)), "} ");
+  return stpcpy(bw_put_bytes(stpcpy(at, "{"), labels, (size_t)(labels_end - labels - 1)), "} ");
 }
 
 /* The count is the last of the running totals, so the two agree whatever writers do meanwhile. */
@@ -94,8 +95,8 @@ static bw_status write_series(bw_body *body, const bw_metric *metric, const bw_s
   int k = 0;
   for (const bound *le = bounds; le < bounds + bound_count; le++) {
     while (k <= le->last_bucket) total += (uint64_t)sample->counts[k++];
-    at = mempcpy(at, prefix, prefix_bytes);
-    at = bw_put_integer(mempcpy(at, le->text, (size_t)le->bytes), (int64_t)total);
+    at = bw_put_bytes(at, prefix, prefix_bytes);
+    at = bw_put_integer(bw_put_bytes(at, le->text, (size_t)le->bytes), (int64_t)total);
     *at++ = '\n';
   }
   at = stpcpy(put_value(put_line_start(at, name, "_sum", labels, labels_end), sample->value), "\n");

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "tensor/arithmetic.h"
 #include "tensor/element.h"
 
 static inline bw_scalar bw_integer(int64_t value) {
@@ -18,9 +19,14 @@ static inline bw_scalar bw_scalar_of(bw_dtype dtype, bw_wide value) {
   return bw_is_float(dtype) ? bw_real(value.real) : bw_integer(value.integer);
 }
 
-/* long double holds every int64 and every float64. */
-static inline long double bw_exactly(bw_dtype type, bw_wide value) {
-  return type == BW_INT64 ? (long double)value.integer : value.real;
+/* The nearest float64 that is not above the value, or with `upwards` not below it. An int64 may
+ * equal no float64, and rounded the right way it still compares with every edge as it should. */
+static inline double bw_round_to_real(bw_dtype type, bw_wide value, bool upwards) {
+  if (type != BW_INT64) return value.real;
+  double nearest = (double)value.integer;
+  int direction = upwards ? 1 : -1;
+  bool has_rounded_wrongly = bw_compare_mixed(value.integer, nearest) == direction;
+  return has_rounded_wrongly ? nextafter(nearest, direction * HUGE_VAL) : nearest;
 }
 
 static inline double bw_nearest_real(const bw_scalar *value) {

@@ -141,7 +141,7 @@ describe("a process #process", function()
   it("finds its container's CPU quota", function()
     local program = h.path("quota")
     h.output_of(
-      "cc -D_GNU_SOURCE -Icore core/base/quota.c spec/support/c/print_quota.c -o " .. program
+      "cc -D_GNU_SOURCE -Icore core/os/quota.c spec/support/c/print_quota.c -o " .. program
     )
     local function quota(groups, files)
       local root, steps = h.path("root"), {}
@@ -157,13 +157,13 @@ describe("a process #process", function()
       3,
       quota("0::/a/b", { ["/a/cpu.max"] = "250000 100000", ["/a/b/cpu.max"] = "800000 100000" })
     )
-    assert.equal(
-      2,
-      quota("4:cpu,cpuacct:/docker/x", {
-        ["/cpu,cpuacct/cpu.cfs_quota_us"] = "200000",
-        ["/cpu,cpuacct/cpu.cfs_period_us"] = "100000",
-      })
-    )
+    for _, listed in ipairs({ "cpu,cpuacct", "cpuacct,cpu" }) do
+      for _, mount in ipairs({ "/cpu,cpuacct", "/cpu", "/" .. listed }) do
+        local files =
+          { [mount .. "/cpu.cfs_quota_us"] = "200000", [mount .. "/cpu.cfs_period_us"] = "100000" }
+        assert.equal(2, quota("5:cpuset:/\n4:" .. listed .. ":/docker/x", files))
+      end
+    end
   end)
 
   it("says why there is no GPU, and works without one", function()

@@ -8,7 +8,7 @@ describe("the pool #process", function()
   with_two_cpus("leaves a caller one pass over its input when it is busy", function()
     local program = h.path("busy_pool")
     h.output_of(
-      "cc -D_GNU_SOURCE -Icore -pthread core/base/threads.c spec/support/c/busy_pool.c -o "
+      "cc -D_GNU_SOURCE -Icore -pthread core/base/threads.c core/os/cpus.c spec/support/c/busy_pool.c -o "
         .. program
     )
     assert.matches("^8 items in [2-8]\n8 items in 1\n$", h.output_of(program))

@@ -88,7 +88,7 @@ describe("saving", function()
       bw.save_npy(folder .. "b", { value })
       assert.equal(value, bw.load_npy(folder .. "runs/today.npy")[1])
     end
-    h.refuses("Too many levels", bw.save_npy, folder .. "loop", { 1 })
+    h.refuses("ymbolic link", bw.save_npy, folder .. "loop", { 1 })
     h.refuses("No such file", bw.save_npy, folder .. "lost", { 1 })
     assert.equal("./runs/today.npy\n", h.output_of("cd " .. folder .. " && find . -type f"))
   end)

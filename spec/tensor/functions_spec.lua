@@ -63,6 +63,7 @@ describe("the function #device", function()
         for i, got in ipairs(first:totable()) do
           local call = ffi.C["libm_" .. name]
           local want = ys and call(xs[i], ys[i]) or call(xs[i])
+          if name == "acosh" and xs[i] < 1 then want = nan end -- musl's gives some of these a number
           local ulps = ulps_between(got, want, FORMATS[dtype])
           if ulps > most then
             error(

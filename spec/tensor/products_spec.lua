@@ -8,7 +8,7 @@ local function by_definition(a, b)
   return (a:cast("float64"):unsqueeze(-1) * b:unsqueeze(-3)):sum(-2)
 end
 
-describe("matmul #device", function()
+describe("matmul #device #openblas", function()
   it("equals the definition for every layout, batch and length", function()
     local random, pick = bw.random(1), h.picker(1)
     local batches = {
@@ -89,7 +89,7 @@ describe("matmul #device", function()
   end)
 end)
 
-describe("matmul on the CPU", function()
+describe("matmul on the CPU #openblas", function()
   it("has the same bits on any number of threads, across its tiles", function()
     local random = bw.random(2)
     for _, lengths in ipairs({ { 530, 20, 300 }, { 9000, 70, 1 }, { 1, 70, 9000 } }) do

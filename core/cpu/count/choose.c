@@ -1,5 +1,5 @@
-/* Choosing a strategy. Whether one can serve a stream is its own to say. Whether it pays is decided
- * here, by the numbers of the instruction set. */
+/* Choosing a strategy. Each strategy says whether it can serve a stream. This file decides whether
+ * it pays, by the tuning numbers of the instruction set. */
 #include <stdatomic.h>
 
 #include "cpu/count/fused.h"
@@ -38,7 +38,8 @@ static int64_t point_bytes(const bw_stream *stream) {
          (plan->weights ? bw_size_of(plan->weights->dtype) : 0);
 }
 
-/* It makes a pass over the points for each partition of the cells, and has to merge each. */
+/* The popcount makes a pass over the points for each partition of the cells, and has to merge each
+ * partition. */
 static bool popcount_pays(const bw_stream *stream, int64_t cells, int64_t points_at_once) {
   const bw_cpu_tuning *tuning = &stream->kernels->tuning;
   return bw_popcount_takes(stream->kernels, cells) &&
@@ -46,7 +47,8 @@ static bool popcount_pays(const bw_stream *stream, int64_t cells, int64_t points
          points_at_once >= bw_divide_up(cells, BW_PARTITION_CELLS) * tuning->points_per_partition;
 }
 
-/* 16-bit ids are as cheap to locate as patterns, so a popcount of few of them is faster still. */
+/* Locating 16-bit ids costs as little as counting their bit patterns, so where they have few cells
+ * the popcount is faster than the patterns strategy. */
 static bool patterns_pay(const bw_stream *stream) {
   bool has_wide_ids = stream->plan->axes->method == BW_METHOD_IDS && point_bytes(stream) > 1;
   if (has_wide_ids && popcount_pays(stream, stream->cells, BW_BLOCK)) return false;
@@ -54,7 +56,7 @@ static bool patterns_pay(const bw_stream *stream) {
          bw_pattern_count(stream) * stream->kernels->tuning.points_per_pattern;
 }
 
-/* A look-up table is too slow for memory to be the limit. */
+/* One stream gains only where memory is the limit, which it never is with a look-up table. */
 static bool one_stream_pays(const bw_stream *stream) {
   return bw_one_stream_strategy.serves(stream) && stream->plan->axes->method != BW_METHOD_LOOKUP &&
          point_bytes(stream) >= stream->kernels->tuning.narrowest_point_for_one_stream;
@@ -71,7 +73,8 @@ static bool pairs_pay(const bw_stream *stream, int workers) {
 static const bw_strategy *fastest(const bw_stream *stream, int workers) {
   const bw_kernels *kernels = stream->kernels;
   if (!bw_counts_points(stream)) {
-    /* Sums round, so they are sliced or not by the stream alone, and never by the threads. */
+    /* Sums of weights round, so whether they are sliced must depend on the stream alone, and never
+     * on the threads. */
     if (bw_weighted_strategy.serves(stream) && bw_weighted_slices_pay(stream))
       return one_stream_pays(stream) ? &bw_one_stream_strategy : &bw_weighted_strategy;
     bool is_sliced = bw_count_slices(stream, 1) > 1;

@@ -9,6 +9,6 @@ static void clear_piece(const void *table, int64_t start, int64_t end, int worke
 
 void bw_clear_table(const bw_tensor *table) {
   int64_t cells = bw_numel(table);
-  int workers = bw_workers_for(cells / 2); /* lighter work than most */
+  int workers = bw_workers_for(cells / 2); /* clearing is lighter than most work */
   bw_parallel(workers, cells, workers > 1 ? GRAIN : cells, clear_piece, table);
 }

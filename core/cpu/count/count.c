@@ -12,15 +12,15 @@ typedef struct {
   const bw_plan *plan;
   const bw_kernels *kernels;         /* read once, as another thread may change the setting */
   bw_tensor x_starts, weight_starts; /* each line's first element; both have one shape */
-  int64_t row_length;                /* lines along the last of those dimensions */
+  int64_t row_length;                /* how many lines lie along the last dimension of `x_starts` */
   int64_t batch, batches_per_row;
   bool interleaved;
   bw_counter counter;
   char *scratch;
 } job;
 
-/* If its scratch cannot be had, a job is tried again with less. One thread's is enough for the same
- * bits. With none, weights add in another order. */
+/* A job that cannot get its scratch memory is tried again with less. One thread's scratch still
+ * gives the same bits. With none, weights add in another order. */
 typedef enum { SCRATCH_FOR_ALL, SCRATCH_FOR_ONE, NO_SCRATCH } allowance;
 
 static int workers_within(allowance allowed, int64_t elements) {
@@ -73,7 +73,7 @@ static bool fuses_lines(const job *work) {
 static void view_batch(bw_tensor *view, const bw_stream *stream, const bw_tensor *whole,
                        const bw_tensor *starts, int64_t line) {
   int across = stream->interleaved ? 1 : 0, along = 1 - across;
-  bw_tensor batch; /* not a copy of `whole`, whose size would show on short lines */
+  bw_tensor batch; /* copying all of `whole` here would slow short lines */
   batch.storage = whole->storage;
   batch.dtype = whole->dtype;
   batch.device = whole->device;

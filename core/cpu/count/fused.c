@@ -32,7 +32,8 @@ static uint32_t count_outside(const bw_fused_job *job) {
   return count_in_slot(job, 0) + count_in_slot(job, job->cells + 1);
 }
 
-/* Where one id has been spilled there are usually more, so it is cheaper to watch for them. */
+/* Where one id has been spilled there are usually more, so from then on it is cheaper to watch for
+ * them than to look afterwards. */
 static int64_t add_with_spill(const bw_stream *stream, bw_fused_kernel *kernel,
                               const bw_fused_job *job, int64_t start) {
   bw_spill *spill = stream->plan->spill;
@@ -46,7 +47,7 @@ static int64_t add_with_spill(const bw_stream *stream, bw_fused_kernel *kernel,
   return taken;
 }
 
-/* The kernel counts slots, and so counts NaN as underflow. */
+/* The fused kernel counts NaN as underflow, so any NaNs are moved to their own slot afterwards. */
 static int64_t add_with_flow(const bw_kernels *kernels, bw_fused_kernel *kernel, bw_fused_job job) {
   uint32_t *slots = (uint32_t *)job.table + 1;
   job.table = slots;

@@ -9,7 +9,8 @@ bool bw_can_fuse(const bw_stream *stream);
 int64_t bw_add_fused(const bw_counter *counter, const bw_stream *stream, void *table, int64_t start,
                      int64_t end);
 
-/* A kernel knows nothing of flow. It counts the bins, and has an entry on each side of them. */
+/* How many cells a fused kernel sees. It knows nothing of flow, so it counts the bins, and has one
+ * more entry on each side of them. */
 static inline uint32_t bw_fused_cells(const bw_stream *stream) {
   return stream->plan->flow ? stream->plan->axes->bins : stream->cells;
 }

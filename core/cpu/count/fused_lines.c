@@ -32,7 +32,7 @@ static void add_lines(const bw_counter *counter, const bw_stream *stream, uint32
                       .table_gap = counter->subhistograms * counter->subhistogram_length};
   int64_t parts = step > 0 ? BW_PARTS : 1,
           *results = &stream->table.first->integer + first * job.cells;
-  for (int64_t part = 0; part < parts; part++) /* so that they arrive while the kernel runs */
+  for (int64_t part = 0; part < parts; part++) /* the prefetches finish while the kernel runs */
     for (int64_t cell = 0; cell < job.cells; cell += 8)
       __builtin_prefetch(results + part * step * job.cells + cell, 1);
   stream->kernels->fused_kernel(job.axes, 1)(&job);

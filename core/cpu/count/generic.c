@@ -4,8 +4,8 @@
 #include "cell/runs.h"
 #include "cpu/count/slices.h"
 
-/* Packs the cells that are inside, and returns how many they are. Unless `positions` is NULL it
- * gets where those were, from 1. */
+/* Moves the cell numbers of the points that are inside to the front, and returns how many there
+ * are. Unless `positions` is NULL, it gets the places that they had, counted from 1. */
 static int keep_inside(const bw_stream *stream, uint32_t *cells, int n,
                        uint32_t *restrict positions) {
   uint32_t cell_count = stream->cells;
@@ -16,7 +16,7 @@ static int keep_inside(const bw_stream *stream, uint32_t *cells, int n,
   return stream->kernels->drop_outside(cells, n, cell_count);
 }
 
-/* n values from `start` as float64, or only the `kept` ones at `positions`. */
+/* Reads n values from `start` as float64, or only the `kept` values at `positions`. */
 static const double *read_kept(const bw_tensor *t, int64_t start, int n, const uint32_t *positions,
                                int kept, bw_block *buffer) {
   const double *values = bw_read(t, start, n, BW_FLOAT64, buffer);
@@ -25,14 +25,14 @@ static const double *read_kept(const bw_tensor *t, int64_t start, int n, const u
   return &buffer->values->real;
 }
 
-/* L2 can wait for more lines at once than the updates themselves would ask for. */
+/* Prefetching keeps more cache misses in flight than the updates alone would. */
 static void prefetch_cells(bw_cells table, int field_count, const bw_points *points) {
   for (int field = 0; field < field_count; field++)
     for (int i = 0; i < points->count; i++)
       __builtin_prefetch(bw_field_of(table, field) + points->cells[i], 1, 2);
 }
 
-/* Memory then delivers later points during the update. */
+/* Prefetching lets memory deliver later points while the cells are updated. */
 static void prefetch_points(const bw_tensor *t, int64_t start, int n) {
   bw_lookahead ahead = bw_look_ahead(t, start);
   for (int i = 0; i < n; i += 8) bw_prefetch(ahead, i);
@@ -46,7 +46,7 @@ void bw_update_cells(const bw_stream *stream, bw_cells table, uint32_t *cells, i
   if (stream->kernels->any_outside(cells, n, stream->cells))
     points.count = keep_inside(stream, cells, n, plan->weights || plan->samples ? positions : NULL);
 
-  table = bw_cells_from(table, -1); /* as the cells count from 1 */
+  table = bw_cells_from(table, -1); /* cell numbers start at 1 */
   bool is_run = bw_means_long_runs(bw_sample_repeats(cells, points.count));
   if (is_run) {
     prefetch_points(stream->x, start, n);

@@ -39,7 +39,7 @@ static void count_piece(const bw_counter *counter, const bw_stream *stream, void
   }
 }
 
-/* The cells, in one line, of the n patterns that are listed in `bits`. */
+/* Finds the cell, within one line, of each of the n bit patterns that are listed in `bits`. */
 static void locate_patterns(const bw_stream *stream, void *bits, int n, uint32_t *cells) {
   bw_tensor patterns = bw_host_view(bits, stream->x->dtype, n);
   bw_plan plan = *stream->plan;
@@ -66,7 +66,8 @@ static void merge_line(const bw_stream *stream, int64_t line, const int64_t *cou
 
 static void merge(const bw_counter *counter, const bw_stream *stream, void *tables) {
   static const int64_t NONE[BW_BLOCK];
-  int64_t stride = stream->lines > 1 ? counter->subhistograms : 1; /* between a line's tables */
+  int64_t stride =
+      stream->lines > 1 ? counter->subhistograms : 1; /* from one of a line's tables to the next */
   int64_t copies = counter->workers * (counter->subhistograms / stride);
   int n = bw_block_length(0, bw_pattern_count(stream));
   for (int64_t line = 0; line < stream->lines; line++) {
@@ -88,7 +89,8 @@ static bool serves(const bw_stream *stream) {
          stream->lines * bw_pattern_count(stream) <= MOST_ENTRIES;
 }
 
-/* The last batch of lines may have only one, so there are always enough sub-histograms for that. */
+/* The last batch may have only one line, so there are always enough sub-histograms for a single
+ * line. */
 static void set_up(bw_counter *counter, const bw_stream *stream) {
   counter->subhistograms =
       (int)bw_max(stream->lines, is_bytes(stream) ? BW_SUBHISTOGRAMS : HALFWORD_SUBHISTOGRAMS);

@@ -6,7 +6,8 @@
 
 static void add_cells(const bw_counter *counter, const bw_stream *stream, void *table,
                       const uint32_t *cells, int n, bw_lookahead ahead) {
-  /* With flow, a block has three more cells than the fused kernel does. */
+  /* With flow, a located block has three more cells than the fused kernel does, and so may have too
+   * many for the popcount. */
   if (bw_is_one_cell(cells, n) || !bw_popcount_takes(stream->kernels, stream->cells))
     bw_add_increments(counter, stream, table, cells, n, ahead);
   else

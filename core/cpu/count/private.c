@@ -25,7 +25,8 @@ static int64_t bytes_for(const bw_stream *stream, bw_dtype entry) {
 
 int64_t bw_private_histograms_paid_for(const bw_stream *stream, bw_dtype entry) {
   const bw_cpu_tuning *tuning = &stream->kernels->tuning;
-  if (stream->length < tuning->points_per_private_histogram) return 0; /* without dividing */
+  if (stream->length < tuning->points_per_private_histogram)
+    return 0; /* this common case needs no division */
   int64_t bytes = bytes_for(stream, entry);
   if (bytes > BW_SCRATCH_PER_THREAD) return 0;
   return stream->length /
@@ -80,7 +81,8 @@ void bw_merge_private(const bw_counter *counter, const bw_stream *stream, void *
   bw_parallel(counter->workers, stream->cells, MERGE_GRAIN, merge_piece,
               &(job){.counter = counter, .stream = stream, .tables = tables});
   if (!counter->reused) return;
-  /* The entry for overflow may be a cell's in the next stream. */
+  /* This stream's entry for points past the last cell may belong to a cell of the next stream, so
+   * it is cleared too. */
   for (int64_t copy = 0; copy < (int64_t)counter->workers * counter->subhistograms; copy++)
     bw_store_integer(entry_type(counter), tables,
                      copy * counter->subhistogram_length + stream->cells + 1, 0);

@@ -19,20 +19,21 @@ typedef void bw_private_merger(const bw_counter *counter, const bw_stream *strea
 
 void bw_count_privately(const bw_counter *counter, const bw_stream *stream, void *tables,
                         bw_piece_counter *count, bw_private_merger *merge);
-/* For private histograms whose entries are numbered as the stream's cells are. */
+/* The merger for private histograms whose entries are numbered as the stream's cells are. */
 bw_private_merger bw_merge_private;
 
 /* ---- Locating and adding in two steps ---- */
 
-/* Adds n cells, one or more, to a private histogram, and meanwhile prefetches later points. */
+/* Counts n points, at least one, by their cell numbers in a private histogram, and meanwhile
+ * prefetches later points. */
 typedef void bw_cell_adder(const bw_counter *counter, const bw_stream *stream, void *table,
                            const uint32_t *cells, int n, bw_lookahead ahead);
 
-/* Points outside all land on two entries, and wait there for one another. So this drops them before
- * adding, for as long as they are many, and returns where it stopped. */
+/* Points outside the axes all land on two entries, where each increment waits for the one before.
+ * So this drops them before adding, for as long as they are many, and returns where it stopped. */
 int64_t bw_count_while_dropping(const bw_counter *counter, const bw_stream *stream, void *table,
                                 int64_t start, int64_t end, bw_cell_adder *add);
 void bw_count_blocks(const bw_counter *counter, const bw_stream *stream, void *table, int64_t start,
                      int64_t end, bw_cell_adder *add);
-/* The plain way to add, to entries of uint32. */
+/* The plain adder, which increments entries of uint32. */
 bw_cell_adder bw_add_increments;

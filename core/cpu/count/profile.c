@@ -3,10 +3,12 @@
 #include "cell/moments_arithmetic.h"
 #include "cpu/count/slices.h"
 
-/* How often the shifts are checked for drift. Changing these changes the last bits of results. */
+/* These say how often the shifts of a profile's cells are checked for drift. Changing them changes
+ * the last bits of results. */
 enum { LEAST_POINTS_PER_CHECK = 4096, POINTS_PER_CHECKED_CELL = 128 };
 
-/* What the kernel `add_samples` does, but right for samples of any size. */
+/* Adds samples as the kernel `add_samples` does, but more slowly, and correctly for samples of any
+ * size. */
 static void add_samples_with_care(bw_wide *table, const uint32_t *cells, const double *samples,
                                   int n, bw_lookahead next_x, bw_lookahead next_samples) {
   for (int i = 0; i < n; i++) {
@@ -31,7 +33,8 @@ static void add_points(const bw_stream *stream, bw_wide *table, int64_t start, i
 
 static void describe_slice(const bw_stream *stream, bw_wide *table, int64_t start, int64_t end,
                            bool with_care) {
-  bw_empty_cells(&bw_moments_cell, bw_private_moments(table, 0), 1); /* a spare, to copy */
+  bw_empty_cells(&bw_moments_cell, bw_private_moments(table, 0),
+                 1); /* cell 0 is not used, so it serves as the empty cell to copy */
   for (int64_t number = 1; number <= stream->cells; number++)
     memcpy(bw_private_moments(table, number).first, table,
            (BW_MISSING_FIELD + 1) * sizeof(bw_wide));
@@ -71,7 +74,7 @@ static void merge_slice(const bw_counter *counter, const bw_stream *stream, bw_c
   }
 }
 
-/* With flow, no point is outside. */
+/* The strategy needs flow, since then every point has a cell. */
 static bool serves(const bw_stream *stream) {
   return stream->plan->table->cell == &bw_moments_cell && stream->plan->flow;
 }

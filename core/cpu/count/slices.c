@@ -32,7 +32,7 @@ void bw_set_up_slices(bw_counter *counter, const bw_stream *stream, int subhisto
       counter->subhistogram_length * subhistograms * field_count(stream) * (int64_t)sizeof(bw_wide);
   counter->scratch_bytes =
       (size_t)((counter->workers > 1 ? counter->slices : 1) * counter->private_bytes);
-  counter->clears_scratch = true; /* on the core that will use it */
+  counter->clears_scratch = true; /* each slice is cleared on the core that will fill it */
 }
 
 static bw_cells table_number(const job *work, int64_t k) {
@@ -61,7 +61,8 @@ void bw_add_slices(const bw_counter *counter, const bw_stream *stream, void *scr
     bw_parallel(counter->workers, stream->cells, BW_GRAIN, merge_slices, &work);
     return;
   }
-  for (int64_t start = 0, end; start < stream->length; start = end) { /* one table serves all */
+  for (int64_t start = 0, end; start < stream->length;
+       start = end) { /* the slices take turns in one table */
     end = bw_min(start + work.slice_length, stream->length);
     add_slice(&work, start, end, 0);
     merge_slices(&work, 0, stream->cells, 0);

@@ -8,12 +8,12 @@ typedef struct bw_counter bw_counter;
 
 typedef struct {
   const char *name;
-  /* Whether it would give the right result, however slowly. */
+  /* Whether the strategy would give the right result for this stream, however slowly. */
   bool (*serves)(const bw_stream *stream);
   /* Sizes the counter's scratch, and may lower its workers. NULL if it needs no scratch. */
   void (*set_up)(bw_counter *counter, const bw_stream *stream);
-  /* Unless it `clears_scratch` itself, `scratch` starts zeroed, and if that is `reused`, every
-   * entry that can be a cell is left zeroed too. */
+  /* Counts the stream. Unless the counter `clears_scratch` itself, `scratch` starts zeroed. If the
+   * scratch is `reused`, every entry that can be a cell must be left zeroed too. */
   void (*add)(const bw_counter *counter, const bw_stream *stream, void *scratch);
 } bw_strategy;
 
@@ -21,14 +21,14 @@ typedef struct {
 struct bw_counter {
   const bw_strategy *strategy;
   int workers;
-  bw_adding adding; /* for a fused kernel */
+  bw_adding adding; /* how a fused kernel is to add */
   size_t scratch_bytes;
   bool clears_scratch, reused;
 
   /* A private histogram is `subhistograms` tables, `subhistogram_length` entries apart. */
   int subhistograms;
   int64_t subhistogram_length, private_bytes;
-  int64_t slices; /* of the input, where the order of adding matters */
+  int64_t slices; /* how many slices the input is cut into, if the order of adding matters */
 };
 
 extern const bw_strategy bw_generic_strategy, bw_striped_strategy, bw_weighted_strategy,
@@ -39,17 +39,18 @@ extern const bw_strategy bw_generic_strategy, bw_striped_strategy, bw_weighted_s
 /* Without `may_use_scratch` the counter needs no memory. */
 bw_counter bw_choose_counter(const bw_stream *stream, int workers, bool may_use_scratch);
 
-/* For specs and benchmarks. These hold for the whole process. */
+/* The next three serve specs and benchmarks, and hold for the whole process. */
 /* The name of strategy k, or NULL past the last. */
 BW_EXPORT const char *bw_strategy_name(int k);
-/* Strategy k is then used wherever it serves. -1 ends that. */
+/* Makes strategy k be used wherever it serves, until this is called with -1. */
 BW_EXPORT void bw_force_strategy(int k);
 /* The strategy of the latest count. */
 BW_EXPORT int bw_latest_strategy(void);
 
 enum { BW_SCRATCH_PER_THREAD = 64 << 20 };
 
-/* Room for the cells and those outside, padded to put sub-histograms in different cache sets. */
+/* The length of a sub-histogram. It has room for the cells and for the points outside, and is
+ * padded so that sub-histograms fall in different cache sets. */
 static inline int64_t bw_subhistogram_length(uint32_t cells) {
   int64_t length = bw_divide_up((int64_t)cells + 1 + BW_SPARE_CELLS, 16) * 16;
   return length % 256 == 0 ? length + 16 : length;

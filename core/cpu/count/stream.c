@@ -35,7 +35,7 @@ static void spill_outside(const bw_stream *stream, bw_spill *spill, const void *
     if (slots[i] - 1 >= axis->bins) bw_spill_id(spill, bw_load_integer(axis->type, ids, i), 1);
 }
 
-/* The points' cells along axis k alone. */
+/* Finds the points' cells as if axis k were the only one. */
 static void locate_on_axis(const bw_stream *stream, int k, int64_t start, int n, uint32_t *cells,
                            bw_spill *spill) {
   const bw_prepared_axis *axis = &stream->plan->axes[k];

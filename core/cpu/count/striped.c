@@ -27,7 +27,8 @@ bool bw_is_scattered(const bw_stream *stream) {
   return jumps > points / POINTS_PER_JUMP;
 }
 
-/* Keeps the points in the stripes of `taken` owners from `first`, and sends the others outside. */
+/* Keeps the points whose stripes belong to the `taken` owners from `first`, and marks the others as
+ * outside. */
 static void keep_own(uint32_t *cells, int n, uint32_t first, uint32_t taken, uint32_t owners) {
   for (int i = 0; i < n; i++)
     cells[i] = (stripe_of(cells[i]) & (owners - 1)) - first < taken ? cells[i] : 0;

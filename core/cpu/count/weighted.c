@@ -5,7 +5,7 @@
 #include "cpu/count/fused.h"
 #include "cpu/count/slices.h"
 
-/* Changing this changes the last bits of weighted results. */
+/* Changing this limit changes the last bits of weighted results. */
 enum { MOST_CELLS_FOR_SUBHISTOGRAMS = 1024 };
 enum { POINTS_BETWEEN_SAMPLES = 8192, FEW_REPEATS = 2 };
 
@@ -61,8 +61,8 @@ static bool add_block(const bw_counter *counter, const bw_stream *stream, bw_cel
   return repeats > FEW_REPEATS;
 }
 
-/* The fused kernel does not look for repeats. So without sub-histograms it gets only some points at
- * a time, after each block that had none. */
+/* The fused kernel does not look for repeats, which are slow without sub-histograms. So there it
+ * gets only some points at a time, after each block that had no repeats. */
 static void add_slice(const bw_counter *counter, const bw_stream *stream, bw_cells table,
                       int64_t start, int64_t end) {
   memset(table.first, 0, (size_t)counter->private_bytes);

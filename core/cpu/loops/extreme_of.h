@@ -2,14 +2,19 @@
  * includes this once for each, with NAME, TYPE and DTYPE defined. */
 #ifdef NAME
 
+/* Clang starts an OpenMP minimum or maximum from a finite float, and so would miss an infinity. */
 BW_INLINE bw_partial NAME(extreme)(bw_reduction reduction, const TYPE *x, int n) {
   TYPE best = x[0];
   int has_nan = 0;
   if (bw_reducing_op(reduction) == BW_MINIMUM) {
+#ifndef __clang__
 #pragma omp simd reduction(min : best) reduction(| : has_nan)
+#endif
     for (int i = 0; i < n; i++) best = x[i] < best ? x[i] : best, has_nan |= isnan((double)x[i]);
   } else {
+#ifndef __clang__
 #pragma omp simd reduction(max : best) reduction(| : has_nan)
+#endif
     for (int i = 0; i < n; i++) best = x[i] > best ? x[i] : best, has_nan |= isnan((double)x[i]);
   }
   int first = 0;

@@ -55,9 +55,10 @@ static bw_status add_leaves(bw_import *import, const struct ArrowSchema *parent,
              MOST_NESTING);
   for (path[depth] = 0; path[depth] < parent->n_children; path[depth]++) {
     const struct ArrowSchema *child = parent->children[path[depth]];
-    char *name;
-    if (asprintf(&name, "%s%s%s", outer, depth ? "." : "", child->name ? child->name : "") < 0)
-      return bw_out_of_memory();
+    const char *own_name = child->name ? child->name : "";
+    char *name = malloc(strlen(outer) + strlen(own_name) + sizeof ".");
+    if (!name) return bw_out_of_memory();
+    sprintf(name, "%s%s%s", outer, depth ? "." : "", own_name);
     if (!is_struct(child)) {
       BW_TRY(add_leaf(import, child, name, path, depth + 1));
       continue;

@@ -4,7 +4,8 @@
 enum { BUFFER_STEP = 1 << 16, LAX = CSV_REPALL_NL | CSV_EMPTY_IS_NULL };
 enum { STRICT = LAX | CSV_STRICT | CSV_STRICT_FINI };
 
-static const char STRAY_QUOTE[] = "has a stray quote; inside a quoted cell, quotes must be doubled";
+static const char STRAY_QUOTE[] =
+    "has a stray quote; inside a quoted field, quotes must be doubled";
 static const char OPEN_QUOTE[] = "opens a quote that never closes; the file may be truncated";
 static const char TOO_LONG[] = "has a field past the limit of 1 MiB, or a quote that never closes";
 

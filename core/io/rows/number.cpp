@@ -21,8 +21,10 @@ __attribute__((cold)) bw_fault read_extreme(double *value, string_view text) {
   char *copy = strndup(text.data(), text.size());
   if (!copy) return BW_NUMBER_TOO_LARGE;
   locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
-  *value = strtod_l(copy, nullptr, c_locale);
-  freelocale(c_locale);
+  locale_t hosts = uselocale(c_locale); /* which may have a decimal comma */
+  *value = strtod(copy, nullptr);
+  uselocale(hosts);
+  if (c_locale) freelocale(c_locale);
   free(copy);
   return isinf(*value) ? BW_NUMBER_TOO_LARGE : BW_NO_FAULT;
 }

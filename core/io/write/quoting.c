@@ -1,6 +1,7 @@
 /* Text as a field. */
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/utf8.h"
 #include "io/write/fields.h"
 
@@ -54,7 +55,7 @@ char *bw_put_csv_text(char *at, const char *text, size_t length, bool is_printab
   for (const char *end = text + length; text < end;) {
     const char *quote = is_quoted ? memchr(text, '"', (size_t)(end - text)) : NULL;
     size_t piece = (size_t)((quote ? quote + 1 : end) - text);
-    at = is_printable ? at + bw_printable(at, text, piece) : mempcpy(at, text, piece);
+    at = is_printable ? at + bw_printable(at, text, piece) : bw_put_bytes(at, text, piece);
     if (quote) *at++ = '"';
     text += piece;
   }
@@ -68,8 +69,8 @@ static char *put_escape(char *at, int32_t code) {
   static const char LETTERS[0xa0] = {
       ['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
   static const char HEX[] = "0123456789abcdef";
-  if (LETTERS[code]) return mempcpy(at, (char[]){'\\', LETTERS[code]}, 2);
-  return mempcpy(at, (char[]){'\\', 'u', '0', '0', HEX[code / 16], HEX[code % 16]}, 6);
+  if (LETTERS[code]) return bw_put_bytes(at, (char[]){'\\', LETTERS[code]}, 2);
+  return bw_put_bytes(at, (char[]){'\\', 'u', '0', '0', HEX[code / 16], HEX[code % 16]}, 6);
 }
 
 /* C1 controls are escaped too, as the text may be shown in a terminal. */

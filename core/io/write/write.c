@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/threads.h"
@@ -75,7 +76,7 @@ static char *put_field(char *at, const bw_text_writer *writer, const bw_export_c
 
 static char *put_fields(char *at, const table *all, int64_t row) {
   for (int k = 0; k < all->count; k++) {
-    at = mempcpy(at, all->lead_ins[k].text, all->lead_ins[k].length);
+    at = bw_put_bytes(at, all->lead_ins[k].text, all->lead_ins[k].length);
     at = put_field(at, all->writer, &all->columns[k], row);
   }
   return at;

@@ -9,11 +9,11 @@
 enum { TILE = 32, CACHE_LINE = 64 };
 enum { BYTES_AHEAD_IN_PARTS = 512, BYTES_AHEAD_WITH_WEIGHTS = 1024, BYTES_AHEAD_IN_ORDER = 2048 };
 
-/* Keeps the compiler from moving loads and prefetches across. */
+/* Keeps the compiler from moving loads and prefetches across this point. */
 BW_INLINE void barrier(void) { __asm__ volatile("" ::: "memory"); }
 
-/* Prefetches the line at `offset` if one starts there. Memory is much faster when prefetches come
- * evenly spaced than in bursts, so callers put this between their other work. */
+/* Prefetches the cache line at `offset`, if one starts there. Memory is much faster when prefetches
+ * come evenly spaced than in bursts, so callers put this between their other work. */
 BW_INLINE void prefetch_in_step(const char *base, int64_t ahead, int64_t offset) {
   if (offset % CACHE_LINE != 0) return;
   barrier();
@@ -28,7 +28,8 @@ BW_INLINE void prefetch_all(const char *base, int64_t ahead, int64_t bytes) {
 
 /* ---- Counts ---- */
 
-/* Sorted and constant data are mostly such tiles. Other data seldom passes the first test. */
+/* Whether all of a tile's points are in one cell, as most are in sorted or constant data. Other
+ * data seldom passes the first comparison. */
 BW_INLINE bool is_one_cell(const uint16_t *cells, int n) {
   if (__builtin_expect(memcmp(cells, cells + n - 4, 4 * sizeof *cells) != 0, 1)) return false;
   __m256i differences = _mm256_setzero_si256(), first = _mm256_set1_epi16((int16_t)cells[0]);
@@ -37,7 +38,7 @@ BW_INLINE bool is_one_cell(const uint16_t *cells, int n) {
   return _mm256_testz_si256(differences, differences);
 }
 
-/* Counts n cells, and prefetches what follows the `bytes` at x. */
+/* Counts n points by their cell numbers, and prefetches what follows the `bytes` at x. */
 BW_INLINE void count_cells(void *const subhistograms[BW_SUBHISTOGRAMS], const uint16_t *cells,
                            int n, const char *x, int64_t bytes) {
   int64_t ahead = bw_max(BYTES_AHEAD_IN_PARTS, 2 * bytes);
@@ -65,7 +66,7 @@ BW_INLINE void sum_cells(void *const subhistograms[BW_SUBHISTOGRAMS], const uint
 #pragma GCC unroll 16
   for (int i = 0; i < TILE; i += 2) {
     prefetch_in_step(x, BYTES_AHEAD_WITH_WEIGHTS, i * point_bytes);
-    /* Four points further, so that the two prefetches do not coincide. */
+    /* This one is four points further on, so that the two prefetches do not coincide. */
     prefetch_in_step(weights, BYTES_AHEAD_WITH_WEIGHTS, (i + 4) * bw_size_of(weight_type));
     bw_sum_two(subhistograms, cells, weight_type, weights, i);
   }

@@ -7,7 +7,7 @@
 
 void bw_avx2_regular_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);
 void bw_avx2_id_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);
-/* For float32 and float64. */
+/* Finds the slots of float32 or float64 values by the axis's look-up table. */
 void bw_avx2_lookup_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);
 void bw_avx2_any_lookup_slots(const bw_prepared_axis *axis, const void *x, int n, uint32_t *slots);
 
@@ -21,7 +21,7 @@ bw_fused_kernel *bw_avx2_fused_kernel(const bw_prepared_axis *axes, int axis_cou
 void bw_avx2_add_samples(bw_wide *table, const uint32_t *cells, const double *samples, int n,
                          bw_lookahead next_x, bw_lookahead next_samples);
 
-/* n is a multiple of the tile. */
+/* bracket.c takes values in whole tiles of this many. */
 enum { BW_BRACKET_TILE = 64 };
 int bw_avx2_keep_inside(double *kept, int64_t *below, const double *x, int n, double lo, double hi,
                         bw_lookahead next);
@@ -32,7 +32,8 @@ void bw_avx2_pack(int64_t size, void *out, const void *x, const uint8_t *bits, i
                   bw_prefetch_queue *queue);
 int bw_avx2_drop_outside(uint32_t *cells, int n, uint32_t cell_count);
 
-/* Eight values: `narrow` for float32, the two halves for float64. */
+/* Eight values, which are in `narrow` if they are float32, and in the two halves if they are
+ * float64. */
 typedef struct {
   __m256 narrow;
   __m256d low, high;
@@ -47,13 +48,14 @@ BW_INLINE void store_eight(uint32_t *slots, __m256i values) {
   _mm256_storeu_si256((__m256i *)slots, values);
 }
 
-/* Constants for either type. */
+/* One constant in every lane, as both float32 and float64. */
 typedef struct {
   __m256 floats;
   __m256d doubles;
 } either;
 
-/* The lower 32 bits of eight 64-bit lanes, in the order 0 1 4 5 2 3 6 7. */
+/* Gathers the lower 32 bits of eight 64-bit lanes. They come out mixed, which means in the order 0
+ * 1 4 5 2 3 6 7. */
 BW_INLINE __m256i mixed_lower_halves(__m256d low, __m256d high) {
   return _mm256_castps_si256(
       _mm256_shuffle_ps(_mm256_castpd_ps(low), _mm256_castpd_ps(high), 0x88));
@@ -74,5 +76,5 @@ BW_INLINE __m256d clamp_doubles(__m256d value, __m256d least, __m256d greatest) 
   return _mm256_min_pd(_mm256_max_pd(value, least), greatest);
 }
 
-/* One bit for each lane, from its sign. */
+/* Gives the sign bit of each 32-bit lane. */
 BW_INLINE int lane_bits(__m256i mask) { return _mm256_movemask_ps(_mm256_castsi256_ps(mask)); }

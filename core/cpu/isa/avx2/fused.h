@@ -8,7 +8,8 @@
 
 enum { LEAST_ITERATIONS_APART = 64 };
 
-/* Returns how many it wrote: all but fewer than eight. */
+/* Writes the points' cell numbers, and returns how many it wrote, which is all but fewer than
+ * eight. */
 BW_INLINE int write_cells(bw_dtype type, const bw_prepared_axis *axis, const void *x, int n,
                           uint32_t *cells) {
   locator on = make_locator(type, axis);
@@ -26,9 +27,10 @@ BW_INLINE cursor cursor_at(bw_dtype type, const bw_fused_job *job, int64_t first
 
 BW_INLINE void count_iterations(const locator *on, bw_dtype type, purpose why, cursor at,
                                 int64_t iterations) {
-  /* The first iteration has none before it. It gets one of cell 0, which is taken back later. */
+  /* Each iteration counts the cells that the one before it found. The first has none before it, so
+   * it counts points in cell 0, which are taken back later. */
   _Alignas(CACHE_LINE) uint16_t kept[ITERATION];
-#pragma GCC unroll 8 /* or it becomes a string instruction, slow to start */
+#pragma GCC unroll 8 /* otherwise the loop becomes a string instruction, which is slow to start */
   for (int i = 0; i < ITERATION; i += 16)
     _mm256_store_si256((__m256i *)(kept + i), _mm256_setzero_si256());
   at.kept = at.all_kept = kept;
@@ -41,14 +43,15 @@ BW_INLINE void count_iterations(const locator *on, bw_dtype type, purpose why, c
   }
 }
 
-/* The points are cut into parts. The few that this leaves over are cut again. */
+/* Counts the points in parts that are read side by side. The few points that this leaves over are
+ * cut into parts again. */
 BW_INLINE int64_t count_in_parts(const locator *on, bw_dtype type, const bw_fused_job *job) {
   int64_t done = 0;
   for (int64_t iterations; (iterations = (job->length - done) / ITERATION) > 0;
        done += iterations * ITERATION) {
     cursor at = cursor_at(type, job, done);
     if (iterations >= LEAST_ITERATIONS_APART)
-      iterations -= (iterations - 5) % 8; /* for different cache sets */
+      iterations -= (iterations - 5) % 8; /* so the parts fall in different cache sets */
     at.gap = iterations * TILE * point_bytes(type);
     if (job->adding != BW_BY_PAIRS || done > 0) {
       count_iterations(on, type, COUNTING, at, iterations);
@@ -65,14 +68,14 @@ BW_INLINE int64_t count_in_parts(const locator *on, bw_dtype type, const bw_fuse
   return done;
 }
 
-/* Each part is a line, with a table of its own. */
+/* Counts several lines side by side, each as one part with a table of its own. */
 BW_INLINE int64_t count_lines(const locator *on, bw_dtype type, const bw_fused_job *job) {
   cursor at = cursor_at(type, job, 0);
   at.gap = job->line_gap * point_bytes(type);
   at.table_gap = job->table_gap;
   count_iterations(on, type, COUNTING_LINES, at, job->length / TILE);
 
-  /* What is left of a line is located with enough points before it to make a multiple of 8. */
+  /* The end of a line is located together with enough earlier points to make a multiple of 8. */
   int left = (int)(job->length % TILE), located = (left + 7) / 8 * 8;
   for (int64_t line = 0; line < BW_PARTS && left > 0; line++) {
     uint32_t cells[TILE], *table = (uint32_t *)job->table + line * job->table_gap;
@@ -83,7 +86,7 @@ BW_INLINE int64_t count_lines(const locator *on, bw_dtype type, const bw_fused_j
   return job->length;
 }
 
-/* Weights are added in order. */
+/* Adds weights in the order of their points, since their sums round. */
 BW_INLINE int64_t sum_in_order(const locator *on, bw_dtype type, const bw_fused_job *job) {
   cursor at = cursor_at(type, job, 0);
   at.weights = job->weights;

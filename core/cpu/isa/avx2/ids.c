@@ -1,5 +1,5 @@
-/* Slots of ids, eight at a time. Each id is clamped to the axis and one id beyond either end, and
- * the lower of those is subtracted. */
+/* Finding the slots of ids, eight at a time. Each id is clamped to the range from one below the
+ * axis to one above it, and the lower end of that range is subtracted. */
 #include "cpu/isa/avx2/avx2.h"
 
 typedef struct {
@@ -24,7 +24,8 @@ BW_INLINE __m256i narrow_slots(const locator *on, const __m256i *ids) {
   return _mm256_sub_epi32(_mm256_min_epi32(raised, on->past_last), on->before_low);
 }
 
-/* AVX2 cannot clamp int64, so the halves of id - low are tested apart. The slots come out mixed. */
+/* AVX2 cannot clamp int64, so the two halves of id - low are tested apart. The slots come out in
+ * the order of mixed_lower_halves. */
 BW_INLINE __m256i wide_slots(const locator *on, const __m256i *ids) {
   __m256i first = _mm256_loadu_si256(ids), second = _mm256_loadu_si256(ids + 1);
   __m256i below = mixed_lower_halves((__m256d)_mm256_cmpgt_epi64(on->low, first),

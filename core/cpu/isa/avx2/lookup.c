@@ -4,7 +4,7 @@
 #include "cpu/isa/avx2/avx2.h"
 
 typedef struct {
-  bw_lookup_table table; /* a copy, which no store to a table can alias */
+  bw_lookup_table table; /* a copy, so that the compiler knows that no count can overwrite it */
 } locator;
 
 #include "cpu/isa/avx2/fused.h"
@@ -48,7 +48,7 @@ BW_INLINE __m256d reached_by_four(const bw_lookup_table *axis, __m256d x, __m128
   return _mm256_cmp_pd(x, _mm256_i32gather_pd(axis->thresholds, slots, 8), _CMP_GE_OQ);
 }
 
-/* Moves up the slots that are one too low. */
+/* Adds 1 to each slot whose value has reached that slot's threshold. */
 BW_INLINE __m256i settle(const bw_lookup_table *axis, bw_dtype type, eight x, __m256i slots) {
   if (type == BW_FLOAT32) {
     __m256 thresholds = _mm256_i32gather_ps(axis->thresholds, slots, 4);
@@ -79,7 +79,7 @@ BW_INLINE __m256i look_up(const uint32_t *table, const uint32_t *indexes) {
       0xf0);
 }
 
-/* `slots` holds the eight values' keys at first. */
+/* Turns the keys of eight values, which `slots` holds at first, into their slots. */
 BW_INLINE void keys_to_slots(const bw_lookup_table *axis, bw_dtype type, const void *x,
                              const uint32_t *buckets, uint32_t *slots) {
   __m256i bits = _mm256_set1_epi32(axis->fraction_bits);
@@ -97,7 +97,8 @@ BW_INLINE void keys_to_slots(const bw_lookup_table *axis, bw_dtype type, const v
     slots[__builtin_ctz(collided)] = search(axis, type, x, __builtin_ctz(collided));
 }
 
-/* In two loops, because buckets reach the scalar registers faster through memory. */
+/* This has two loops, because the numbers of buckets reach the scalar registers faster through
+ * memory than straight from a vector. */
 BW_INLINE void locate(const locator *on, bw_dtype type, const char *x, int n, uint32_t *cells) {
   const bw_lookup_table *axis = &on->table;
   _Alignas(32) uint32_t buckets[TILE];

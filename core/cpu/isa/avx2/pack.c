@@ -3,8 +3,8 @@
 #include "cpu/loops/pack.h"
 #include "cpu/isa/avx2/avx2.h"
 
-/* For each set of lanes to keep, their numbers in order. The second is for lanes that are twice as
- * wide as those that the instruction moves. */
+/* For each mask of lanes to keep, these list those lanes in order. `kept_halves` serves values that
+ * are twice as wide as the lanes that the instruction moves. */
 static uint8_t kept_lanes[256][8], kept_halves[256][16];
 
 void bw_avx2_prepare_packing(void) {
@@ -69,7 +69,7 @@ BW_INLINE void pack_eight(int64_t size, char *out, const char *x, unsigned set) 
 
 BW_INLINE void pack_sized(int64_t size, char *out, const char *x, const uint8_t *bits, int n,
                           bw_prefetch_queue *queue) {
-  bw_prefetch_queue own = *queue; /* which no store can alias, and so stays in registers */
+  bw_prefetch_queue own = *queue; /* no store can alias a copy, so it stays in registers */
   for (; n >= 32; n -= 32) {
     bw_take_prefetch_turns(&own, size == 8 ? 2 : 1);
 #pragma GCC unroll 4

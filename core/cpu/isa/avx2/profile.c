@@ -3,7 +3,7 @@
 #include "cpu/loops/profile.h"
 #include "cpu/isa/avx2/avx2.h"
 
-/* Two neighbouring fields of one cell, and then of another. */
+/* Loads two neighbouring fields of one cell, and then the same two of another. */
 BW_INLINE __m256d load_pairs(const double *cell, const double *other, bw_moments_field first) {
   return _mm256_loadu2_m128d(other + first, cell + first);
 }
@@ -12,7 +12,7 @@ BW_INLINE void add_to(double *cell, __m256d sums) {
   _mm256_store_pd(cell, _mm256_add_pd(_mm256_load_pd(cell), sums));
 }
 
-/* Says whether it could. */
+/* Adds four samples at once if all lie between their cells' extremes, and says whether they did. */
 BW_INLINE bool add_four(bw_wide *table, const uint32_t *numbers, const double *samples) {
   double *cells[4];
   for (int j = 0; j < 4; j++) cells[j] = &bw_private_moments(table, numbers[j]).first->real;

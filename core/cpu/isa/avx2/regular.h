@@ -23,7 +23,8 @@ BW_INLINE __m256i integers_by_lane(int32_t even, int32_t odd) {
   return _mm256_unpacklo_epi32(_mm256_set1_epi32(even), _mm256_set1_epi32(odd));
 }
 
-/* Values in even lanes are on one axis, and the others on another, which may be the same. */
+/* Prepares to estimate slots. The even lanes serve one axis and the odd lanes another, which may be
+ * the same one. */
 BW_INLINE estimator make_estimator(bw_dtype type, const bw_regular_bins *even,
                                    const bw_regular_bins *odd) {
   double rounder = type == BW_FLOAT64 ? BW_DOUBLE_ROUNDER : 0;
@@ -46,8 +47,8 @@ BW_INLINE __m256i estimate_floats(const estimator *by, __m256 x) {
   return _mm256_cvttps_epi32(clamp_floats(fixed, by->least.floats, by->greatest.floats));
 }
 
-/* Clears the lanes of `clear_of_band` whose values are in the guard band. Those of float64 come out
- * mixed. */
+/* Estimates eight slots, and clears the lanes of `clear_of_band` whose values are in the guard
+ * band. The slots of float64 values come out in the order of mixed_lower_halves. */
 BW_INLINE __m256i estimated_slots(const estimator *by, bw_dtype type, eight x,
                                   __m256i *clear_of_band) {
   __m256i fixed = type == BW_FLOAT32
@@ -59,15 +60,16 @@ BW_INLINE __m256i estimated_slots(const estimator *by, bw_dtype type, eight x,
 
 BW_INLINE __m256i all_clear(void) { return _mm256_set1_epi32(1); }
 
-/* Never true on an axis without an estimate, whose mask is 0. */
+/* Whether no value was in the guard band. That is never so on an axis without an estimate, whose
+ * mask is 0. */
 BW_INLINE bool is_all_clear(__m256i clear_of_band) {
   return !lane_bits(_mm256_cmpeq_epi32(clear_of_band, _mm256_setzero_si256()));
 }
 
 /* ---- The exact fallback ---- */
 
-/* How to find a float32 value's bin or the one after, and that bin's left edge. The last is for
- * float64 edges, and the others for float32 ones. */
+/* The ways to find a float32 value's bin or the one after, and that bin's left edge. AS_DOUBLES is
+ * for float64 edges, and the others are for float32 edges. */
 typedef enum { ALL_IN_FLOATS, EDGES_IN_DOUBLES, ALL_IN_DOUBLES, AS_DOUBLES } precision;
 
 typedef struct {
@@ -117,7 +119,8 @@ BW_INLINE __m256d edges_of_four(const exact_finder *by, __m256d bins) {
   return _mm256_fmadd_pd(edges, by->wide.reciprocal, edges * by->wide.reciprocal_rest);
 }
 
-/* Each slot is in the lower half of its lane. */
+/* Finds the slots of four float64 values exactly. Each slot is in the lower half of its 64-bit
+ * lane. */
 BW_INLINE __m256d slots_of_four_doubles(const exact_finder *by, __m256d x) {
   __m256d bins = lifted_bins(by, x, _mm256_set1_pd(BW_DOUBLE_ROUNDER));
   __m256d reached = _mm256_cmp_pd(x, edges_of_four(by, bins - BW_DOUBLE_ROUNDER), _CMP_GE_OQ);

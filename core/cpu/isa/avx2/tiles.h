@@ -10,23 +10,24 @@ BW_INLINE locator make_locator(bw_dtype type, const bw_prepared_axis *axes);
 BW_INLINE int64_t point_bytes(bw_dtype type);
 /* Writes the cells of n points: a multiple of 8, and at most a tile. */
 BW_INLINE void locate(const locator *on, bw_dtype type, const char *x, int n, uint32_t *cells);
-/* The quickest way for a tile, whose cells may come out in any order unless `ordered`. Says
- * whether all stayed out of the guard band. */
+/* Finds a tile's cells in the quickest way, in any order unless `ordered`. Says whether all its
+ * points stayed out of the guard band, without which the cells may be wrong. */
 BW_INLINE bool estimate(const locator *on, bw_dtype type, const char *x, bool ordered,
                         uint32_t *cells);
 
 enum { ITERATION = BW_PARTS * TILE, MOST_EXACT_TILES = 256 };
 
-/* What becomes of the cells. Always a constant. */
+/* What is done with the cell numbers of a tile. Callers always pass a constant. */
 typedef enum { WRITING, SUMMING, COUNTING, COUNTING_PAIRS, COUNTING_LINES } purpose;
 
 BW_INLINE bool is_counting(purpose why) { return why >= COUNTING; }
 BW_INLINE int kept_per_tile(purpose why) { return why == COUNTING_PAIRS ? TILE / 2 : TILE; }
 
-/* Where a tile is. An iteration is a tile of each part when counting, and otherwise one tile. */
+/* The place of the current tile. An iteration takes a tile from each part when counting, and
+ * otherwise one tile. */
 typedef struct {
   const char *x;
-  int64_t iterations; /* that are left */
+  int64_t iterations; /* how many are left */
   void *subhistograms[BW_SUBHISTOGRAMS];
 
   uint32_t *written;
@@ -60,8 +61,9 @@ BW_INLINE bool next_tile(bw_dtype type, purpose why, cursor *at) {
   return --at->iterations > 0;
 }
 
-/* Counts lag an iteration behind, so that they wait for none of the vector work in progress. Stores
- * bound their speed, so the cells wait in 16 bits, which take half as many. */
+/* Counting lags an iteration behind locating, so that it waits for none of the vector work in
+ * progress. Stores bound its speed, so the cell numbers are kept in 16 bits, which takes half as
+ * many stores. */
 BW_INLINE void count_and_keep(bw_dtype type, purpose why, const cursor *at, const __m256i *cells) {
   __m256i first = _mm256_packus_epi32(cells[0], cells[1]);
   __m256i second = _mm256_packus_epi32(cells[2], cells[3]);
@@ -88,7 +90,8 @@ BW_INLINE void deal_with_cells(bw_dtype type, purpose why, const cursor *at,
     sum_cells(at->subhistograms, cells, at->x, point_bytes(type), at->weights, BW_FLOAT64);
 }
 
-/* Fails only if it estimates, and a point is in the guard band. */
+/* Locates one tile and deals with its cells. It returns false only if it was asked to estimate, and
+ * a point was in the guard band. */
 BW_INLINE bool take_tile(const locator *on, bw_dtype type, purpose why, bool exactly,
                          const cursor *at) {
   __m256i vectors[TILE / 8];
@@ -110,7 +113,7 @@ BW_INLINE void take_tiles(const locator *on, bw_dtype type, purpose why, cursor 
     while (take_tile(on, type, why, false, at))
       if (!next_tile(type, why, at)) return;
     wait = at->x == start ? bw_min(2 * wait, MOST_EXACT_TILES) : 1;
-    barrier(); /* or every tile's points are saved for this */
+    barrier(); /* otherwise the compiler saves every tile's points for this rare case */
     for (int64_t k = 0; k < wait; k++) {
       take_tile(on, type, why, true, at);
       if (!next_tile(type, why, at)) return;

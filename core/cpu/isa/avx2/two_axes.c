@@ -24,7 +24,8 @@ typedef struct {
   eight first, second;
 } eight_points;
 
-/* The 16 bytes at x, and those 32 bytes on. Shuffles within halves then keep their order. */
+/* Loads the 16 bytes at x and the 16 that start 32 bytes later, so that shuffles within each half
+ * of the vector keep the points in order. */
 BW_INLINE __m256d load_halves(const double *x) { return _mm256_loadu2_m128d(x + 4, x); }
 
 BW_INLINE eight_points load_points(bw_dtype type, const void *points) {
@@ -41,11 +42,13 @@ BW_INLINE eight_points load_points(bw_dtype type, const void *points) {
                         {.low = _mm256_unpackhi_pd(a, b), .high = _mm256_unpackhi_pd(c, d)}};
 }
 
-/* A first slot outside its axis needs no test: it gives 0, or a cell past the last. */
+/* Combines two slots into a cell number. A first slot that is outside its axis needs no test, since
+ * it gives 0 or a number past the last cell. */
 BW_INLINE __m256i cells_of(const locator *on, __m256i first, __m256i second) {
   __m256i one = _mm256_set1_epi32(1), width = on->width;
   __m256i cells = _mm256_add_epi32(_mm256_mullo_epi32(_mm256_sub_epi32(first, one), width), second);
-  /* An unsigned comparison of second - 1 with the width, made of a signed one. */
+  /* This compares second - 1 with the width as unsigned numbers, by way of AVX2's signed
+   * comparison. */
   __m256i outside = _mm256_cmpgt_epi32(_mm256_add_epi32(second, _mm256_set1_epi32(INT32_MAX)),
                                        _mm256_add_epi32(width, _mm256_set1_epi32(INT32_MAX)));
   return _mm256_min_epu32(cells | outside, on->past_last);
@@ -60,7 +63,8 @@ BW_INLINE void locate(const locator *on, bw_dtype type, const char *x, int n, ui
   }
 }
 
-/* Separating the slots costs less than separating the coordinates. */
+/* Estimates both coordinates where they lie, since separating the slots afterwards costs less than
+ * separating the coordinates first. */
 BW_INLINE __m256i estimate_eight(const locator *on, bw_dtype type, const void *x, bool ordered,
                                  __m256i *clear_of_band) {
   eight early = load_eight(type, x);
