@@ -99,37 +99,35 @@ def rows() -> tuple:
 
 
 def workloads() -> Iterator[tuple]:
-    """The name, the least ratio aimed for, and the set-up."""
+    """The name of each, and its set-up."""
     integers = random.integers
-    yield "float32, 256 regular bins", 5, lambda: regular(uniform("float32"), 256)
-    yield "float32, every value on an edge", 3.5, on_edges
-    yield "float32, 1 million values", 3, lambda: regular(uniform("float32", 1_000_000), 256)
-    yield "float64, 256 regular bins", 3.5, lambda: regular(uniform("float64"), 256)
-    yield "float64, 500 decimal bins", 3, decimal
-    yield "float64, range from the data", 3, own_range
-    yield "float64, float64 weights", 2.5, weighted
-    yield "float64, 256 uneven edges", 6, partial(by_edges, False)
-    yield "float64, 256 logarithmic edges", 6, partial(by_edges, True)
-    yield "float32, 1 million bins", 2, lambda: regular(uniform("float32"), 1_000_000)
-    yield "float64, 128 x 128 histogramdd", 2, grid
-    yield "bincount uint8, 256 ids", 1, lambda: ids(integers(0, 256, N, "uint8"))
-    yield "bincount uint16, 12 bits", 1, lambda: ids(integers(0, 4096, N, "uint16"))
-    yield "bincount int32, 256 ids", 4, lambda: ids(integers(0, 256, N, "int32"))
-    yield "bincount int64, 256 ids", 2.5, lambda: ids(integers(0, 256, N))
-    yield "bincount int32, all equal", 4, lambda: ids(np.full(N, 7, "int32"))
+    yield "float32, 256 regular bins", lambda: regular(uniform("float32"), 256)
+    yield "float32, every value on an edge", on_edges
+    yield "float32, 1 million values", lambda: regular(uniform("float32", 1_000_000), 256)
+    yield "float64, 256 regular bins", lambda: regular(uniform("float64"), 256)
+    yield "float64, 500 decimal bins", decimal
+    yield "float64, range from the data", own_range
+    yield "float64, float64 weights", weighted
+    yield "float64, 256 uneven edges", partial(by_edges, False)
+    yield "float64, 256 logarithmic edges", partial(by_edges, True)
+    yield "float32, 1 million bins", lambda: regular(uniform("float32"), 1_000_000)
+    yield "float64, 128 x 128 histogramdd", grid
+    yield "bincount uint8, 256 ids", lambda: ids(integers(0, 256, N, "uint8"))
+    yield "bincount uint16, 12 bits", lambda: ids(integers(0, 4096, N, "uint16"))
+    yield "bincount int32, 256 ids", lambda: ids(integers(0, 256, N, "int32"))
+    yield "bincount int64, 256 ids", lambda: ids(integers(0, 256, N))
+    yield "bincount int32, all equal", lambda: ids(np.full(N, 7, "int32"))
     yield (
         "bincount int32, Zipf over 256 ids",
-        4,
         lambda: ids((random.zipf(1.3, N) % 256).astype("int32")),
     )
-    yield "bincount int32, 10 million ids", 2.5, lambda: ids(integers(0, 10**7, N, "int32"))
+    yield "bincount int32, 10 million ids", lambda: ids(integers(0, 10**7, N, "int32"))
     yield (
         "int_bincount int64, 64 experts",
-        2.5,
         lambda: ids(integers(0, 64, N), "bw.int_bincount(x, 0, 64)"),
     )
-    yield "dim=2, 20,000 rows of 1,000 float32", 5, rows
-    yield "one call on 100 float64, 10 bins", 2.5, lambda: regular(uniform("float64", 100), 10)
+    yield "dim=2, 20,000 rows of 1,000 float32", rows
+    yield "one call on 100 float64, 10 bins", lambda: regular(uniform("float64", 100), 10)
 
 
 def plain_read(lua: Lua, arrays: dict) -> float:
@@ -148,10 +146,10 @@ def main() -> None:
     given, lua, ratios = parser.parse_args(), Lua(), {}
     print(describe_machine(lua))
     print(
-        "| workload | binwise | fastest peer | its time | it misplaces | ratio | over the runs | aim | of a plain read |"
+        "| workload | binwise | fastest peer | its time | it misplaces | ratio | over the runs | of a plain read |"
     )
-    print("| --- | --: | --- | --: | --: | --: | --: | --: | --: |")
-    for name, aim, set_up in workloads():
+    print("| --- | --: | --- | --: | --: | --: | --: | --: |")
+    for name, set_up in workloads():
         if given.words and not any(word in name for word in given.words):
             continue
         arrays, call, rivals, exact = set_up()
@@ -174,7 +172,6 @@ def main() -> None:
             f"{outcome.peer_misplaced:,}",
             f"**{outcome.ratio:.1f}x**",
             spread,
-            f"{aim}x",
             share,
         ]
         print("|", " | ".join(cells), "|", flush=True)

@@ -38,17 +38,20 @@ need_to_build() {
     libpcre2-dev:/usr/include/pcre2.h lua-argparse:/usr/share/lua/5.1/argparse.lua
 }
 
-# Puts pyarrow, which holds Apache Arrow's libraries, where python3 and so the build will find it.
-need_arrow() {
-  local folder=$cache_dir/arrow
+# need_from_pip NAME PACKAGE  Installs a package of Python's in $cache_dir/NAME, unless it is there.
+need_from_pip() (
+  local folder=$cache_dir/$1
   need python3:python3
   python3 -m pip --version >/dev/null 2>&1 || need python3-pip:/usr/bin/pip3
-  (
-    exec 9<scripts/env && flock 9 # the linters and the specs may ask at once
-    [[ -e $folder/.complete ]] || python3 -m pip install -q --root-user-action=ignore --upgrade --target "$folder" pyarrow >&2
-    touch "$folder/.complete"
-  )
-  export PYTHONPATH=$folder${PYTHONPATH:+:$PYTHONPATH}
+  exec 9<scripts/env && flock 9 # the linters and the specs may ask at once
+  [[ -e $folder/.complete ]] || python3 -m pip install -q --root-user-action=ignore --upgrade --target "$folder" "$2" >&2
+  touch "$folder/.complete"
+)
+
+# Puts pyarrow, which holds Apache Arrow's libraries, where python3 and so the build will find it.
+need_arrow() {
+  need_from_pip arrow pyarrow
+  export PYTHONPATH=$cache_dir/arrow${PYTHONPATH:+:$PYTHONPATH}
 }
 
 # build FOLDER [CMAKE OPTION...]  Quiet unless it fails.

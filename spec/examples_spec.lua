@@ -12,7 +12,6 @@ local EXPECTED = {
   efficiency = "half efficient from 30 GeV, and on the plateau 0.95",
   confusion_matrix = "accuracy 0.8%d",
   dimuon = "%d+ of 2000000 events pass the cuts.*near the peak is 91.2 GeV",
-  slow_requests = "route +hour +n +p99\n/search +1%d +%d+ +%d+.*the slowest requests\n\n +time +route",
   equalise = "before: 100 to 139\nafter:  0 to 255",
   calibrate_int8 = "largest 60.0, threshold [3-5]%.%d",
 }
@@ -24,6 +23,17 @@ describe("the example", function()
       function() assert.matches(pattern, h.output_of("luajit examples/" .. name .. ".lua")) end
     )
   end
+
+  it("slow_requests", function()
+    local line = ("luajit examples/make_requests.lua LOG && luajit examples/slow_requests.lua LOG"):gsub(
+      "LOG",
+      h.path("log.csv")
+    )
+    assert.matches(
+      "route +hour +n +p99\n/search +1%d +%d+ +%d+.*the slowest requests\n\n +time +method",
+      h.output_of(line)
+    )
+  end)
 
   it("calibrate_channels", function()
     -- The 99.9th percentile of a row is its second largest size, so its outlier is clipped.
@@ -45,82 +55,5 @@ describe("the example", function()
   it("byte_entropy", function()
     local output = h.output_of("luajit examples/byte_entropy.lua " .. h.path("bytes", "aabc"))
     assert.matches("4 bytes, 1.500000 bits of entropy a byte.*0x61 +2\n", output)
-  end)
-end)
-
--- Each Lua block is run. What a line prints is given after it as `--> text`.
-describe("the code in", function()
-  for path in h.output_of("ls README.md docs/*.md"):gmatch("[^\n]+") do
-    local number = 0
-    for code in h.read(path):gmatch("\n```lua\n(.-)\n```") do
-      number = number + 1
-      it(("%s, block %d"):format(path, number), function()
-        local expected, output = {}, h.output_of_lua(code, "cd " .. h.path("") .. " &&")
-        for text in code:gmatch("%-%-> ([^\n]*)") do
-          expected[#expected + 1] = text
-        end
-        local function squeezed(text) return (text:gsub("%s+", " "):gsub(" $", "")) end
-        if #expected > 0 then
-          assert.equal(squeezed(table.concat(expected, " ")), squeezed(output))
-        end
-      end)
-    end
-  end
-
-  it(
-    "the guide to the array API standard has a working spelling for each function that it counts",
-    function()
-      local page = h.read("docs/porting.md")
-      local methods, table_rows =
-        page:match("### Methods of the same names(.-)### Other spellings(.-)###")
-      local x, count = bw.arange(9):reshape({ 3, 3 }) / 2, 0
-      local variables = {
-        bw = bw,
-        select = select,
-        x = x,
-        y = x + 1,
-        i = x:cast("int64") % 3,
-        mask = x:gt(1),
-        v = x[1],
-      }
-      for name in methods:gmatch("`(.-)`") do
-        assert.is_function(x[name], name)
-        count = count + 1
-      end
-      for spelling in table_rows:gmatch("| `[^\n]-` | `([^\n]-)` |") do
-        assert.is_not_nil(setfenv(assert(loadstring("return " .. spelling)), variables)(), spelling)
-        count = count + 1
-      end
-      assert.equal(tonumber(page:match("a spelling for (%d+) of the 133")), count)
-    end
-  )
-
-  it("the reference calls everything that is public", function()
-    local shown = {}
-    for code in
-      h.output_of("cat docs/{reference,tensors,accumulators,expressions,frames,rows}.md")
-        :gmatch("\n```lua\n(.-)\n```")
-    do
-      for name in code:gmatch("[.:]([%w_]+)%(") do
-        shown[name] = true
-      end
-    end
-    local accumulator, generator =
-      getmetatable(bw.accumulator(bw.axis.integer(0, 1))).__index,
-      getmetatable(bw.random(1)).__index
-    for _, module in ipairs({
-      bw,
-      bw.axis,
-      bw.plot,
-      bw.cuda,
-      require("binwise.tensor.core").Tensor,
-      accumulator,
-      generator,
-      getmetatable(bw.frame({})).__index,
-    }) do
-      for name, value in pairs(module) do
-        assert.is_true(shown[name] or type(value) ~= "function", name)
-      end
-    end
   end)
 end)

@@ -152,7 +152,7 @@ describe("the command #process", function()
     gives("lo,hi,count 0,1,1", "x,w\n0,1\n-1,2\n2,-2\n", words, "2 below, -2 above")
   end)
 
-  it("gives each group its own density, and an empty cell where there is none", function()
+  it("gives each group its own density, and an empty field where there is none", function()
     local gives, words = command.gives, "hist -c x -w w -b 1 -r 0 2 --density"
     gives("group,lo,hi,density a,0,2, b,0,2,0.5", "g,x,w\na,1,inf\nb,1,3\n", words .. " --by g")
     gives("lo,hi,density 0,2,", "x,w\n1,0\n", words)

@@ -51,7 +51,7 @@ describe("hist #process", function()
   end)
 
   it(
-    "gives means, with empty cells for what does not exist",
+    "gives means, with empty fields for what does not exist",
     function()
       gives(
         "lo,hi,count,mean,std 1,2,2,2.5,2.1213203435596424 2,3,0,, 3,4,2,13,9.899494936611665",
@@ -202,7 +202,7 @@ describe("count #process", function()
   end)
 
   it("reads a file again if a column turns out to be text, which a pipe cannot be", function()
-    local content = "k,x\n" .. ("1,a long cell to fill the first piece\n"):rep(60000)
+    local content = "k,x\n" .. ("1,a long field to fill the first piece\n"):rep(60000)
     local late, coded = h.path("a", content .. "a,1\n"), h.path("b", "k,x\n007,a\n")
     gives("value,count 1,60000 a,1", content .. "a,1\n", "count -c k", '"k" is taken as text')
     assert.matches("\nk +60001 +0 +2 ", run("binwise stats " .. late))

@@ -43,8 +43,8 @@ describe("stats #process", function()
   end)
 
   it("has a mean between the extremes, however large they are", function()
-    local function mean_of(cells)
-      return json.decode(run(on(cells, "stats -f json"))).numeric[1].mean
+    local function mean_of(fields)
+      return json.decode(run(on(fields, "stats -f json"))).numeric[1].mean
     end
     assert.equal(
       1700000000000123.5,

@@ -148,7 +148,7 @@ local function stop_servers()
 end
 
 describe("nginx #nginx", function()
-  setup(function() start_servers("nginx.conf") end)
+  setup(function() start_servers("examples/nginx/nginx.conf") end)
   teardown(stop_servers)
 
   it("has four workers, which are unprivileged if it is root", function()
@@ -250,7 +250,7 @@ describe("nginx #nginx", function()
 end)
 
 describe("nginx, with a declaration that is changed and changed back #nginx", function()
-  setup(function() start_servers("nginx.conf") end)
+  setup(function() start_servers("examples/nginx/nginx.conf") end)
   teardown(stop_servers)
 
   it("shows Prometheus no increase that did not happen", function()
@@ -284,7 +284,7 @@ describe("nginx, with a declaration that is changed and changed back #nginx", fu
 end)
 
 describe("nginx, switched from nginx-lua-prometheus #nginx", function()
-  setup(function() start_servers("switched.conf") end)
+  setup(function() start_servers("examples/nginx/switched.conf") end)
   teardown(stop_servers)
 
   it(
@@ -307,4 +307,29 @@ describe("nginx, switched from nginx-lua-prometheus #nginx", function()
       h.output_of("promtool check metrics <" .. h.path("text", text))
     end
   )
+end)
+
+describe("the guide to a server #nginx", function()
+  it("works as it is written", function()
+    local manual, port = require("spec.support.manual"), free_port()
+    local blocks = manual.blocks("docs/guides/server.md")
+    folder, errors = h.path(""), h.path("errors")
+    for _, block in ipairs(blocks) do
+      block.code = block.code:gsub("8080", port):gsub("/run/", folder)
+    end
+    -- The example's configuration, up to its own settings, stands for the one that a reader has.
+    local outer = h.read("examples/nginx/nginx.conf"):match("^.*scgi_temp_path scgi;")
+    local path = h.path("guide.conf", ("%s\naccess_log off;\n%s\n}"):format(outer, blocks[1].code))
+    master = start(("examples/nginx/run %d %s %s"):format(port, folder, path), errors)
+    finally(function() h.shell("kill " .. master) end)
+    wait_for("nginx", function()
+      assert.is_false(has_ended(master), h.read(errors))
+      return h.read(errors):find("Serving") and #workers() == 4
+    end)
+    for _, block in ipairs(blocks) do
+      if manual.is_runnable(block) then
+        manual.run(block, 'export no_proxy=127.0.0.1; sudo() { "$@"; }')
+      end
+    end
+  end)
 end)

@@ -258,7 +258,7 @@ describe("a snapshot", function()
     end
     h.close({ 0.099 }, { (t:snapshot() - earlier):quantile(0.99) }, 2 ^ (1 / 8) - 1)
     h.same({ 1000, 0 }, (t:snapshot(nil, { by = "route" }) - by_route):project("route"):counts())
-    assert.equal(1000, bw.deserialize(earlier:serialize()):total())
+    assert.equal(1000, h.deserialize(earlier:serialize()):total())
   end)
 end)
 

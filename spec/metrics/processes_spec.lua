@@ -322,7 +322,7 @@ describe("observing in a host #process", function()
     assert.equal("3\n", output)
   end)
 
-  it("counts or drops each value when an allocation fails, and then recovers", function()
+  it("counts or drops each value when an allocation fails, and then recovers #glibc", function()
     local failing = h.path("failing.so")
     h.output_of("cc -D_GNU_SOURCE -shared -fPIC spec/support/c/failing.c -o " .. failing)
     local output = output_of(

@@ -47,21 +47,21 @@ def by_binwise(lua: Lua, path: Path) -> pa.Table:
 def by_pandas(path: Path) -> pd.DataFrame:
     """With the options that a user would give it for columns between blanks, and for no header."""
     options = {"dtype": str, "keep_default_na": False}
-    cells = pd.read_csv(path, **options)
-    if cells.shape[1] == 1 and len(cells.columns[0].split()) > 1:
+    fields = pd.read_csv(path, **options)
+    if fields.shape[1] == 1 and len(fields.columns[0].split()) > 1:
         options["sep"] = r"\s+"
-        cells = pd.read_csv(path, **options)
-    if not isinstance(cells.index, pd.RangeIndex):
-        return cells.reset_index(names="")
+        fields = pd.read_csv(path, **options)
+    if not isinstance(fields.index, pd.RangeIndex):
+        return fields.reset_index(names="")
     headless = pd.read_csv(path, header=None, **options)
-    return headless if pd.to_numeric(headless.iloc[0], errors="coerce").notna().all() else cells
+    return headless if pd.to_numeric(headless.iloc[0], errors="coerce").notna().all() else fields
 
 
 def by_duckdb(path: Path) -> pd.DataFrame:
-    cells = duckdb.read_csv(str(path), all_varchar=True).df()
-    if cells.shape[1] == 1 and cells.iloc[:, 0].str.contains(",").mean() > 0.5:
+    fields = duckdb.read_csv(str(path), all_varchar=True).df()
+    if fields.shape[1] == 1 and fields.iloc[:, 0].str.contains(",").mean() > 0.5:
         raise ValueError("it has found no delimiter")
-    return cells
+    return fields
 
 
 def are_same_names(ours: list[str], theirs: list[object]) -> bool:
@@ -79,36 +79,36 @@ def as_number(text: str) -> float:
     return float(text.replace(",", "").replace("$", "").replace("%", ""))
 
 
-def is_same_column(ours: pa.ChunkedArray, cells: pd.Series) -> bool:
+def is_same_column(ours: pa.ChunkedArray, fields: pd.Series) -> bool:
     if pa.types.is_dictionary(ours.type):
         texts = ours.cast(pa.large_string()).cast(pa.large_binary()).to_pylist()
-        return [(text or b"").decode(errors="replace") for text in texts] == cells.tolist()
+        return [(text or b"").decode(errors="replace") for text in texts] == fields.tolist()
     if pa.types.is_timestamp(ours.type):
-        cells = cells.where(~cells.str.lower().isin(MISSING))
+        fields = fields.where(~fields.str.lower().isin(MISSING))
         return any(
-            pd.to_datetime(cells, utc=True, format="mixed", dayfirst=order)
+            pd.to_datetime(fields, utc=True, format="mixed", dayfirst=order)
             .dt.as_unit("us")
-            .equals(ours.to_pandas().set_axis(cells.index))
+            .equals(ours.to_pandas().set_axis(fields.index))
             for order in (False, True)
         )
     if pa.types.is_integer(ours.type):
-        return ours.to_pylist() == [None if c.lower() in MISSING else int(c) for c in cells]
-    return np.array_equal(ours.to_numpy(), cells.map(as_number).to_numpy(float), equal_nan=True)
+        return ours.to_pylist() == [None if c.lower() in MISSING else int(c) for c in fields]
+    return np.array_equal(ours.to_numpy(), fields.map(as_number).to_numpy(float), equal_nan=True)
 
 
-def is_same(ours: pa.Table, cells: pd.DataFrame) -> bool:
-    """binwise trims cells, and passes over rows and last columns that have nothing in them."""
-    cells = cells.fillna("").apply(lambda column: column.astype(str).str.strip(" \t"))
-    if cells.shape[1] > 1:
-        cells = cells[(cells != "").any(axis=1)]
+def is_same(ours: pa.Table, fields: pd.DataFrame) -> bool:
+    """binwise trims fields, and passes over rows and last columns that have nothing in them."""
+    fields = fields.fillna("").apply(lambda column: column.astype(str).str.strip(" \t"))
+    if fields.shape[1] > 1:
+        fields = fields[(fields != "").any(axis=1)]
     width = ours.num_columns
-    if ours.num_rows != len(cells) or width > cells.shape[1]:
+    if ours.num_rows != len(fields) or width > fields.shape[1]:
         return False
-    if not are_same_names(ours.column_names, list(cells.columns)):
+    if not are_same_names(ours.column_names, list(fields.columns)):
         return False
     try:
-        are_same = (is_same_column(ours[k], cells.iloc[:, k]) for k in range(width))
-        return all(are_same) and (cells.iloc[:, width:] == "").all(axis=None)
+        are_same = (is_same_column(ours[k], fields.iloc[:, k]) for k in range(width))
+        return all(are_same) and (fields.iloc[:, width:] == "").all(axis=None)
     except ValueError:
         return False
 
@@ -126,10 +126,10 @@ def verdict_on(lua: Lua, path: Path) -> tuple[str, str]:
         ours = by_binwise(lua, path)
     except LuaError as problem:
         return ("refused" if len(theirs) == 2 else "refused, as by a peer"), str(problem)
-    if any(is_same(ours, cells) for cells in theirs):
+    if any(is_same(ours, fields) for fields in theirs):
         return "the same", ""
     notes = lua.run('return table.concat(frame:notes(), "; ")').decode()
-    shapes = f"{path}: {ours.shape} against {[cells.shape for cells in theirs]}; {notes}"
+    shapes = f"{path}: {ours.shape} against {[fields.shape for fields in theirs]}; {notes}"
     return "different", shapes
 
 

@@ -17,44 +17,44 @@ local NUMBERS = { "1", "-2.5", '"3e2"', " 4 ", '" 5"', "", "NA", '""', "0.123456
 local ODD = { '"', '""', "\n", "\r", "\r\n", " ", "\t", ",", ";", "x", '"a"b', ' "a" ', '27" tv' }
 local QUOTINGS = { "BW_CSV_QUOTES", "BW_CSV_QUOTES", "BW_CSV_PLAIN_QUOTES", "BW_CSV_NO_QUOTES" }
 
-local function random_cell(pick, is_number, delimiter)
+local function random_field(pick, is_number, delimiter)
   local padding = ("w"):rep(pick(0, 3) == 0 and pick(0, 140) or pick(0, 9)) -- to meet every end of a block
-  local cell = is_number and pick(NUMBERS)
+  local field = is_number and pick(NUMBERS)
     or pick({
       padding,
       '"' .. padding .. '"',
       '"' .. padding .. delimiter .. '"',
       '"a""' .. padding .. '"',
     })
-  if pick(1, 25) > 1 then return cell end
-  local at = pick(0, #cell)
-  return cell:sub(1, at) .. pick(ODD) .. cell:sub(at + 1)
+  if pick(1, 25) > 1 then return field end
+  local at = pick(0, #field)
+  return field:sub(1, at) .. pick(ODD) .. field:sub(at + 1)
 end
 
 -- No quotes, and seldom an outer blank, so that the scan often finds a window bare.
-local function bare_cell(pick, is_number, delimiter)
+local function bare_field(pick, is_number, delimiter)
   local word = ("w"):rep(pick(0, 3) == 0 and pick(0, 70) or pick(0, 9))
-  local cell = pick(is_number and { "1", "-2.5", "", "NA" } or { word, word, "a b" .. word })
-  if pick(1, 100) > 1 then return cell end
+  local field = pick(is_number and { "1", "-2.5", "", "NA" } or { word, word, "a b" .. word })
+  if pick(1, 100) > 1 then return field end
   local odd = pick({ " ", "\t", "\n", "\r", delimiter })
-  return pick({ odd .. cell, cell .. odd })
+  return pick({ odd .. field, field .. odd })
 end
 
-local function random_file(pick, rows, make_cell)
+local function random_file(pick, rows, make_field)
   local layout =
-    { delimiter = pick({ ",", ";", "\t", " ", "blanks" }), cells = pick(1, 6), chosen = {} }
+    { delimiter = pick({ ",", ";", "\t", " ", "blanks" }), fields = pick(1, 6), chosen = {} }
   local lines, line_end = {}, pick({ "\n", "\r\n", "\r" })
   for row = 1, rows do
-    local cells = {}
+    local fields = {}
     local delimiter = layout.delimiter == "blanks" and pick({ " ", "  ", "\t", " \t " })
       or layout.delimiter
-    for cell = 1, layout.cells + (pick(1, 20) == 1 and 1 or 0) do
-      cells[cell] = make_cell(pick, cell % 2 == 1, delimiter)
+    for field = 1, layout.fields + (pick(1, 20) == 1 and 1 or 0) do
+      fields[field] = make_field(pick, field % 2 == 1, delimiter)
     end
-    lines[row] = table.concat(cells, delimiter)
+    lines[row] = table.concat(fields, delimiter)
   end
   for i = 1, pick(1, 3) do
-    layout.chosen[i] = pick(1, layout.cells)
+    layout.chosen[i] = pick(1, layout.fields)
   end
   layout.quoting, layout.has_tail = pick(QUOTINGS), layout.delimiter == "blanks" and pick(0, 1) == 1
   return table.concat(lines, line_end) .. pick({ "", line_end }), layout
@@ -63,24 +63,24 @@ end
 local function open(file, layout, skip_bad, avoids_scan)
   local options, c_layout =
     source_options.check({ skip_bad = skip_bad }), csv_rows.layout_for_c(layout)
-  c_layout.fields, c_layout.least_fields = layout.cells, layout.cells
+  c_layout.fields, c_layout.least_fields = layout.fields, layout.fields
   c_layout.has_tail, c_layout.avoids_scan = layout.has_tail, avoids_scan
   return text_source(sample.take(files.open(file), options), options, {
     splitter = optional.rows().bw_csv_splitter(),
     layout = function() return { c_layout } end,
-    width = layout.cells,
+    width = layout.fields,
     style = ".",
-    explain_count = function(line, count) return ("line %d has %d cells"):format(line, count) end,
+    explain_count = function(line, count) return ("line %d has %d fields"):format(line, count) end,
   })
 end
 
 -- All that comes of reading a file: types, values, categories, skipped rows and any error.
 local function outcome(file, layout, skip_bad, avoids_scan)
   local source, wanted, seen = open(file, layout, skip_bad, avoids_scan), {}, {}
-  for i, cell in ipairs(layout.chosen) do
-    local dictionary = cell % 2 == 0 and Dictionary.new() or nil
+  for i, field in ipairs(layout.chosen) do
+    local dictionary = field % 2 == 0 and Dictionary.new() or nil
     wanted[i] =
-      { position = cell, type = dictionary and "category" or "number", dictionary = dictionary }
+      { position = field, type = dictionary and "category" or "number", dictionary = dictionary }
     seen[i] = {}
   end
   local _, problem = pcall(function()
@@ -103,7 +103,7 @@ describe("the vector scan", function()
     local pick, path, bytes = h.picker(1), h.path("a.csv"), 0
     for round = 1, 2 * ROUNDS do
       local content, layout =
-        random_file(pick, pick(1, 60), round <= ROUNDS and random_cell or bare_cell)
+        random_file(pick, pick(1, 60), round <= ROUNDS and random_field or bare_field)
       h.write(path, content)
       local skip_bad = round % 4 > 0
       local expected = outcome(path, layout, skip_bad, true)
@@ -118,7 +118,7 @@ describe("the vector scan", function()
     local pick, threads = h.picker(2), bw.threads()
     finally(function() bw.set_threads(threads) end)
     for round = 1, 7 do
-      local content, layout = random_file(pick, 3000, round <= 5 and random_cell or bare_cell)
+      local content, layout = random_file(pick, 3000, round <= 5 and random_field or bare_field)
       content = (content .. "\n"):rep(math.ceil(5e6 / #content))
       local path = h.path("a.csv", content)
       bw.set_threads(1)

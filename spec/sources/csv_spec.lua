@@ -18,7 +18,7 @@ describe("CSV files", function()
     ["old Mac line ends"] = { "name,mass\ra,1.5\rb,N/A\rc,-2e3\r" },
     quotes = { '"name","mass"\n"a,\n""b""","1.5"\n"b",""\nc," -2000 "\n' },
     semicolons = { "name;mass\na,b;1.5\nb;nan\nc;-2000\n" },
-    ["tabs and an empty first cell"] = { "name\tmass\n\t1.5\nb\t\nc\t-2000\n" },
+    ["tabs and an empty first field"] = { "name\tmass\n\t1.5\nb\t\nc\t-2000\n" },
     ["spaces and another case"] = { " Name , MASS \n a , 1.5 \n b ,  \n c , -2000 \n" },
     ["blank rows and trailing delimiters"] = {
       "\nname,mass,,\n\na,1.5,,\n,,,\nb,\n  \nc,-2000,,,\n\n",
@@ -56,7 +56,7 @@ describe("CSV files", function()
       "  1   1.5\n 10    NA\n100 -2000\n",
       { columns = { 2 }, delimiter = " " },
     },
-    ["single spaces and empty cells"] = {
+    ["single spaces and empty fields"] = {
       "a 1.5 x\n  y\nc -2000 z\n",
       { columns = { 2 }, delimiter = " " },
     },
@@ -85,13 +85,13 @@ describe("CSV files", function()
     assert.equal(2, #bw.read_csv(h.path("a.csv", "a,b\n1,2\n")))
   end)
 
-  it("say which line, cell and option when they cannot be read safely", function()
+  it("say which line, field and option when they cannot be read safely", function()
     refuses(
       'line 3, column "mass": "1,5" is not a number; if all numbers are written so, give decimal = ","',
       "name;mass\na;2.5\nb;1,5\n"
     )
     refuses('give decimal = "," and thousands = " "', 'name,mass\na,"1 234,5"\n')
-    refuses("line 3 has 3 cells, but line 1 has 2", "name,mass\na,12\nb,1,234\n")
+    refuses("line 3 has 3 fields, but line 1 has 2", "name,mass\na,12\nb,1,234\n")
     refuses("may be one number or two", "1,5\n2,25\n", { columns = { 1 } })
     refuses('give decimal = "."', "mass\n1.25\n", { decimal = "," })
     refuses("skip = 2", "a,b\nc,d\nname,mass\ne,f\n")
@@ -117,7 +117,7 @@ describe("CSV files", function()
     refuses("line 2 has a NUL byte", "mass\n1\0\n")
   end)
 
-  it("are unpacked, and refused if cut short", function()
+  it("are unpacked, and refused if cut short #zip", function()
     local path = h.path("a.csv", "mass\n" .. table.concat(bw.arange(0, 20000):totable(), "\n"))
     for _, packer in ipairs({ "gzip", "xz -0", "zstd" }) do
       local packed = h.output_of(packer .. " <" .. path)
@@ -128,7 +128,7 @@ describe("CSV files", function()
     h.same({}, read(h.output_of("gzip"), { columns = { 1 } })[1])
   end)
 
-  it("are refused if gzip's checksum is wrong, in any member", function()
+  it("are refused if gzip's checksum is wrong, in any member #zip", function()
     -- Level 0 of deflate stores text as it is, so the damage can be one wrong digit.
     local function member(text, damaged_text)
       local trailer = h.output_of("gzip <" .. h.path("a", text)):sub(-8)
@@ -170,7 +170,7 @@ describe("CSV files", function()
     refuses("line 250002,", content .. "\r\nx,y")
   end)
 
-  it("give the same numbers and lines on any threads, whatever quoted cells hold", function()
+  it("give the same numbers and lines on any threads, whatever quoted fields hold", function()
     local pick, lines, expected, line = h.picker(1), { "mass,note" }, {}, 2
     for i = 1, 200000 do
       local text = ("%." .. pick(0, 12) .. "f"):format(pick(-1e6, 1e6) / 7)

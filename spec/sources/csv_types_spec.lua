@@ -39,8 +39,8 @@ describe("typed CSV columns", function()
 end)
 
 describe("times in CSV", function()
-  local function times(cells, time_format)
-    local content = "t\n" .. table.concat(cells, "\n")
+  local function times(fields, time_format)
+    local content = "t\n" .. table.concat(fields, "\n")
     return read(content, { types = { t = "time" }, delimiter = "|", time_format = time_format }).t
   end
   local JANUARY_31, TEN = 1422662400, 36000
@@ -78,7 +78,7 @@ describe("times in CSV", function()
   end)
 
   it("must exist", function()
-    for _, cell in ipairs({
+    for _, field in ipairs({
       "2015-02-29",
       "2015-13-01",
       "2015-01-31T25:00",
@@ -86,15 +86,15 @@ describe("times in CSV", function()
       "Jan 2015",
       "12",
     }) do
-      h.refuses("is not a time", times, { cell })
+      h.refuses("is not a time", times, { field })
     end
   end)
 
   it("agree with the C library's calendar", function()
-    local seconds, cells = bw.random(1):integers(500, -6e10, 2.5e11):totable(), {}
+    local seconds, fields = bw.random(1):integers(500, -6e10, 2.5e11):totable(), {}
     for i, time in ipairs(seconds) do
-      cells[i] = calendar.text(time, "second")
+      fields[i] = calendar.text(time, "second")
     end
-    h.same(seconds, times(cells))
+    h.same(seconds, times(fields))
   end)
 end)

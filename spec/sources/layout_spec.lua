@@ -92,7 +92,7 @@ describe("the rows of a CSV file may have", function()
     { "quotes that are text", 't,n\n"a",1\n"b,2\n', 't:category{"a","b} n:number{1,2}', options = { quote = false } },
     { "one semicolon", "tag\nred\nblue\nred\nred;blue\n", "tag:category{red,blue,red,red;blue}", note = GUESS },
     { "a number after a word", "room\nRoom 1\nRoom 2\n", "room:category{Room 1,Room 2}", note = GUESS },
-    { "fewer empty cells at the end", "a,b,c\n1,\n2,3,4\n", "a:number{1,2} b:number{nan,3} c:number{nan,4}" },
+    { "fewer empty fields at the end", "a,b,c\n1,\n2,3,4\n", "a:number{1,2} b:number{nan,3} c:number{nan,4}" },
     { "another encoding", "k,v\nM\252ller,1\n", "k:category{Müller} v:number{1}", options = { encoding = "windows-1252" } },
     { "totals", "y,n\n2020,1.1\n2021,2.2\nTotal,3.3\n\n", h.show("y:number{2020,2021} n:number") .. h.show({ 1.1, 2.2 }), note = "is a total" },
     { "a total that is one value of many", "k,n\nTotal,5\nA,1\nTotal,9\n", "k:category{Total,A,Total} n:number{5,1,9}" },
@@ -138,7 +138,7 @@ describe("a CSV file", function()
     end
   end)
 
-  it("names the line of a cell past the sample that does not fit its type", function()
+  it("names the line of a field past the sample that does not fit its type", function()
     local f = scan(LONG .. "b,oops\n")
     h.refuses('line 100002, column "n": "oops" is not a number; give na = { "oops" }', f.collect, f)
     f = scan(LONG .. "b,9007199254740993\n")

@@ -147,7 +147,7 @@ local function add_input_options(command)
     command,
     "--delimiter",
     "CHAR",
-    "Between cells: a character, \\t, or blanks. Found by default."
+    "Between fields: a character, \\t, or blanks. Found by default."
   )
   once(command, "--decimal", "CHAR", "The decimal mark."):choices({ ".", "," })
   once(command, "--thousands", "CHAR", "The mark that parts thousands.")
@@ -163,7 +163,7 @@ local function add_input_options(command)
     command,
     "--na",
     "TEXT",
-    "A cell that means missing, beside an empty one, and NA or null among numbers."
+    "A field that means missing, beside an empty one, and NA or null among numbers."
   )
   command:flag("--skip-bad", "Pass over rows that cannot be read, and say how many.")
   command:flag("--mpi", "Share the files among the ranks of mpirun.")

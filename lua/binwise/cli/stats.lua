@@ -44,7 +44,7 @@ local function rows_of_type(parts, type)
   return rows
 end
 
-local function cell_of(column, i)
+local function entry_of(column, i)
   if not bw.is_tensor(column) then return column.values[column.codes[i] + 1] or json.NULL end
   return column[i] == column[i] and column[i] or json.NULL
 end
@@ -52,7 +52,7 @@ end
 local function commonest_in(columns, i)
   local found = {}
   for place = 1, COMMONEST do
-    local value = cell_of(columns["value" .. place], i)
+    local value = entry_of(columns["value" .. place], i)
     found[place] = not json.is_null(value)
         and { value = value, count = columns["count" .. place][i] }
       or nil
@@ -82,8 +82,8 @@ local function objects_of(parts, type, names)
   for i = 1, #columns.count do
     objects[i] = { commonest = type == "category" and commonest_in(columns, i) or nil }
     for _, name in ipairs(joined(parts.keys, { "column" }, names)) do
-      local cell = columns[name] and cell_of(columns[name], i)
-      if not (name:find("^distinct") and json.is_null(cell)) then objects[i][name] = cell end
+      local entry = columns[name] and entry_of(columns[name], i)
+      if not (name:find("^distinct") and json.is_null(entry)) then objects[i][name] = entry end
     end
   end
   return objects

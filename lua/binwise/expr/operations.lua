@@ -67,7 +67,7 @@ local function is_time(value) return is_expr(value) and value._is_time == true e
 -- and its column of numbers beside text as text.
 local function fitted(value, partner)
   if type(value) == "string" and is_time(partner) then
-    local seconds = require("binwise.sources.cells").time(value)
+    local seconds = require("binwise.sources.fields").time(value)
     return seconds or errors.fail("%s is not a time such as 2015-01-31 10:00", errors.show(value))
   end
   if not (is_expr(value) and value._read_as) or value._is_time then return value end

@@ -1,6 +1,6 @@
 -- The functions of text. Each does its work once for each distinct value.
 local categories = require("binwise.expr.categories")
-local cells = require("binwise.sources.cells")
+local fields = require("binwise.sources.fields")
 local dtypes = require("binwise.dtypes")
 local errors = require("binwise.errors")
 local lazy = require("binwise.expr.lazy")
@@ -83,7 +83,7 @@ define(
 define("number", 1, function(s)
   return categories.look_up(
     s,
-    function(text) return cells.number(text, ".,") or NAN end,
+    function(text) return fields.number(text, ".,") or NAN end,
     NAN,
     dtypes.float64
   )
@@ -92,7 +92,7 @@ end)
 define("time", 2, function(s, format)
   format = source_options.time_format("the format", format)
   local function seconds_of(text)
-    local seconds, is_ambiguous = cells.time(text, format)
+    local seconds, is_ambiguous = fields.time(text, format)
     if is_ambiguous then
       fail('%s is ambiguous; give a format, as in time(s, "%%d/%%m/%%Y")', show(text))
     end

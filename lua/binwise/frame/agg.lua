@@ -86,10 +86,10 @@ local function complete_grid(groups)
     )
   end
   check.bin_limit("the wide table", rows * width)
-  local cells = bw.arange(0, rows * width)
-  local all = columns.take(row_keys, cells:floor_divide(math.max(width, 1)))
-  all[count] = columns.take(last_key, cells % math.max(width, 1))[1]
-  groups:ids_of(all, #cells)
+  local entries = bw.arange(0, rows * width)
+  local all = columns.take(row_keys, entries:floor_divide(math.max(width, 1)))
+  all[count] = columns.take(last_key, entries % math.max(width, 1))[1]
+  groups:ids_of(all, #entries)
   return { keys = row_keys, rows = rows, last_key = columns.as_text(last_key[1]), width = width }
 end
 

@@ -1,18 +1,18 @@
 -- Exact order statistics of series that are too long to hold, or that the ranks of MPI share.
 --
--- Each wanted rank lies in a cell, which at first is its whole series. A pass over the data splits
--- those cells into bins, and the bin that holds the rank is its next cell. That ends when a cell has
--- one distinct value, or all the cells together have few enough values to sort.
+-- Each wanted rank lies in an interval, which at first is its whole series. A pass over the data splits
+-- those intervals into bins, and the bin that holds the rank is its next interval. That ends when an interval has
+-- one distinct value, or all the intervals together have few enough values to sort.
 local bw = require("binwise.calls")
 
 local order_statistics = { most_sorted = 2 ^ 20 }
 
-local MOST_BINS, LEAST_BINS, MOST_CELLS = 4096, 6, 2 ^ 18
+local MOST_BINS, LEAST_BINS, MOST_INTERVALS = 4096, 6, 2 ^ 18
 
 ---Calls its argument with each chunk's values, and with the series that each belongs to. None is NaN.
 ---@alias binwise.SeriesPass fun(visit: fun(values: binwise.Tensor, series: binwise.Tensor))
 
----@class binwise.Cells
+---@class binwise.Intervals
 ---@field counts binwise.Tensor
 ---@field mins binwise.Tensor
 ---@field maxs binwise.Tensor
@@ -23,32 +23,33 @@ local function as_integers(values)
   return bw.where(values:lt(0), -sizes, sizes)
 end
 
--- Follows values down the splits so far, and keeps those in the cells that are still wanted.
-local function descend(splits, values, cell)
+-- Follows values down the splits so far, and keeps those in the intervals that are still wanted.
+local function descend(splits, values, interval)
   for _, split in ipairs(splits) do
-    local part = split.part_of_cell:take(cell)
+    local part = split.part_of_interval:take(interval)
     local kept = part:ge(0):nonzero()
-    values, cell = values:take(kept), part:take(kept)
+    values, interval = values:take(kept), part:take(kept)
     if split.widths then
-      cell = split.origins:take(cell) + as_integers(values):floor_divide(split.widths:take(cell))
+      interval = split.origins:take(interval)
+        + as_integers(values):floor_divide(split.widths:take(interval))
     end
   end
-  return values, cell
+  return values, interval
 end
 
 local function choose_bins(split, mins, maxs)
-  local bins = math.max(LEAST_BINS, math.min(MOST_BINS, 2 * math.floor(MOST_CELLS / #mins / 2)))
+  local bins = math.max(LEAST_BINS, math.min(MOST_BINS, 2 * math.floor(MOST_INTERVALS / #mins / 2)))
   local lo, hi = as_integers(mins), as_integers(maxs)
   split.widths = hi:floor_divide(bins - 2) - lo:floor_divide(bins - 2) + 1 -- hi - lo could overflow
   split.origins = bw.arange(0, #mins) * bins - lo:floor_divide(split.widths)
   return bins
 end
 
-local function count_cells(pass, splits, count, ranks)
+local function count_intervals(pass, splits, count, ranks)
   local profile = bw.profile(bw.axis.integer(0, count))
   pass(function(all_values, series)
-    local values, cell = descend(splits, all_values, series)
-    profile:fill(cell, { sample = values })
+    local values, interval = descend(splits, all_values, series)
+    profile:fill(interval, { sample = values })
   end)
   local is_empty = profile:counts():eq(0)
   return {
@@ -58,56 +59,57 @@ local function count_cells(pass, splits, count, ranks)
   }
 end
 
--- The values of the wanted cells, by cell and then in order.
-local function sort_cells(pass, splits, count, ranks)
-  local all_values, all_cells = { bw.zeros(0) }, { bw.zeros(0, "int64") }
+-- The values of the wanted intervals, by interval and then in order.
+local function sort_intervals(pass, splits, count, ranks)
+  local all_values, all_intervals = { bw.zeros(0) }, { bw.zeros(0, "int64") }
   pass(function(values, series)
     values, series = descend(splits, values, series)
     if #values == 0 then return end
-    all_values[#all_values + 1], all_cells[#all_cells + 1] = values, series
+    all_values[#all_values + 1], all_intervals[#all_intervals + 1] = values, series
   end)
-  local values, cells = ranks:concat(bw.concat(all_values)), ranks:concat(bw.concat(all_cells))
+  local values, intervals =
+    ranks:concat(bw.concat(all_values)), ranks:concat(bw.concat(all_intervals))
   local by_value = values:argsort()
-  return values:take(by_value:take((bw.group(cells:take(by_value), count))))
+  return values:take(by_value:take((bw.group(intervals:take(by_value), count))))
 end
 
 local function counts_before(counts) return counts:cumsum(1) - counts end
 
 ---@param pass binwise.SeriesPass
----@param cells binwise.Cells of the whole series
----@param cell binwise.Tensor for each wanted value its series
+---@param intervals binwise.Intervals of the whole series
+---@param interval binwise.Tensor for each wanted value its series
 ---@param rank binwise.Tensor and its rank there, from 0
 ---@param ranks binwise.Ranks the processes
 ---@return binwise.Tensor
-local function values_at(pass, cells, cell, rank, ranks)
-  local found, open, splits = bw.zeros(#cell), bw.arange(0, #cell), {}
+local function values_at(pass, intervals, interval, rank, ranks)
+  local found, open, splits = bw.zeros(#interval), bw.arange(0, #interval), {}
   while true do
-    local least = cells.mins:take(cell)
-    local undecided = least:lt(cells.maxs:take(cell)):nonzero()
+    local least = intervals.mins:take(interval)
+    local undecided = least:lt(intervals.maxs:take(interval)):nonzero()
     found = found:put_along_axis(open, least, 1)
     if #undecided == 0 then return found end
-    open, cell, rank = open:take(undecided), cell:take(undecided), rank:take(undecided)
+    open, interval, rank = open:take(undecided), interval:take(undecided), rank:take(undecided)
 
-    local wanted = bw.unique(cell)
+    local wanted = bw.unique(interval)
     local split = {
-      part_of_cell = bw.full(#cells.counts, -1, "int64")
+      part_of_interval = bw.full(#intervals.counts, -1, "int64")
         :put_along_axis(wanted, bw.arange(0, #wanted), 1),
     }
     splits[#splits + 1] = split
-    local counts = cells.counts:take(wanted)
-    local overall_rank = counts_before(counts):take(split.part_of_cell:take(cell)) + rank
+    local counts = intervals.counts:take(wanted)
+    local overall_rank = counts_before(counts):take(split.part_of_interval:take(interval)) + rank
     if counts:sum() <= order_statistics.most_sorted then
       return found:put_along_axis(
         open,
-        sort_cells(pass, splits, #wanted, ranks):take(overall_rank),
+        sort_intervals(pass, splits, #wanted, ranks):take(overall_rank),
         1
       )
     end
 
-    local bins = choose_bins(split, cells.mins:take(wanted), cells.maxs:take(wanted))
-    cells = count_cells(pass, splits, bins * #wanted, ranks)
-    cell = bw.searchsorted(cells.counts:cumsum(1), overall_rank, { side = "right" })
-    rank = overall_rank - counts_before(cells.counts):take(cell)
+    local bins = choose_bins(split, intervals.mins:take(wanted), intervals.maxs:take(wanted))
+    intervals = count_intervals(pass, splits, bins * #wanted, ranks)
+    interval = bw.searchsorted(intervals.counts:cumsum(1), overall_rank, { side = "right" })
+    rank = overall_rank - counts_before(intervals.counts):take(interval)
   end
 end
 
@@ -121,7 +123,7 @@ end
 
 ---By the method `linear`.
 ---@param pass binwise.SeriesPass
----@param series binwise.Cells one at least
+---@param series binwise.Intervals one at least
 ---@param shares number[]
 ---@param ranks binwise.Ranks
 ---@return binwise.Tensor # [series, shares], with NaN for an empty series

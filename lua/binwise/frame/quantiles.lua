@@ -71,9 +71,12 @@ local function by_narrowing(series, counts, shares)
       visit(values:masked_select(is_present), numbers:masked_select(is_present))
     end, 1, series.columns)
   end
-  local cells = { counts = counts, mins = series.read("min"), maxs = series.read("max") }
+  local intervals = { counts = counts, mins = series.read("min"), maxs = series.read("max") }
   local order_statistics = require("binwise.frame.order_statistics")
-  return order_statistics.quantiles(pass, cells, shares, series.ranks):transpose(1, 2):contiguous()
+  return order_statistics
+    .quantiles(pass, intervals, shares, series.ranks)
+    :transpose(1, 2)
+    :contiguous()
 end
 
 ---By the method `linear`.

@@ -45,9 +45,9 @@ end
 
 local function end_of_range(given, wanted, time_format)
   if type(given) == "string" and wanted.every then
-    local cells = require("binwise.sources.cells")
-    return cells.time(given)
-      or time_format and cells.time(given, time_format)
+    local fields = require("binwise.sources.fields")
+    return fields.time(given)
+      or time_format and fields.time(given, time_format)
       or fail("%s: %s is not a time such as 2015-01-31", wanted.spell("range"), show(given))
   end
   local number = (type(given) == "string" or check.is_number(given)) and tonumber(given)

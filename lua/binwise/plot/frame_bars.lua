@@ -1,7 +1,7 @@
 -- A figure with a bar for each row of a frame.
 local buffer = require("string.buffer")
 local bw = require("binwise.calls")
-local cells = require("binwise.plot.cells")
+local entries = require("binwise.plot.entries")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
 local figure = require("binwise.plot.figure")
@@ -28,11 +28,11 @@ end
 local function names_of_bars(f, columns, key_count, rows)
   local names, types, bars, is_used = f:names(), f:types(), {}, {}
   for k = 1, key_count do
-    local writer, cell =
-      cells.writer(columns[names[k]], types[k], { missing = "(missing)" }), buffer.new()
+    local writer, entry =
+      entries.writer(columns[names[k]], types[k], { missing = "(missing)" }), buffer.new()
     for i, value in ipairs(writer.values(1, rows)) do
-      writer.put(cell, value)
-      bars[i] = (k > 1 and bars[i] .. ", " or "") .. cell:get()
+      writer.put(entry, value)
+      bars[i] = (k > 1 and bars[i] .. ", " or "") .. entry:get()
     end
   end
   for i = 1, rows do

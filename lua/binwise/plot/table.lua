@@ -1,7 +1,7 @@
 -- bw.plot.table: the rows of a frame, lined up in text or in SVG.
 local buffer = require("string.buffer")
 local bw = require("binwise.calls")
-local cells = require("binwise.plot.cells")
+local entries = require("binwise.plot.entries")
 local check = require("binwise.check")
 local errors = require("binwise.errors")
 local text = require("binwise.text")
@@ -60,14 +60,14 @@ end
 
 -- Some rows, with the values of each column and a way to write them, and the counts of any histograms.
 ---@class binwise.TableBlock
----@field [integer] { values: any[], put: fun(cell: string.buffer, value: any): integer }
+---@field [integer] { values: any[], put: fun(entry: string.buffer, value: any): integer }
 ---@field rows integer
 ---@field counts? binwise.Tensor
 
 local function writers_of(layout, chunk)
   local writers = {}
   for k, column in ipairs(layout) do
-    writers[k] = cells.writer(chunk[layout.names[k]], column.type, column.style)
+    writers[k] = entries.writer(chunk[layout.names[k]], column.type, column.style)
   end
   writers.rows = writers[1] and writers[1].rows or 0
   return writers
@@ -91,11 +91,11 @@ end
 
 -- Returns how many rows the chunk has.
 local function widen(layout, chunk)
-  local cell, rows = buffer.new(), 0
+  local entry, rows = buffer.new(), 0
   for_each_block(layout, chunk, function(block)
     for k, column in ipairs(layout) do
       for i = 1, block.rows do
-        column.width = math.max(column.width, block[k].put(cell, block[k].values[i]))
+        column.width = math.max(column.width, block[k].put(entry, block[k].values[i]))
       end
     end
     rows = rows + block.rows
@@ -110,8 +110,8 @@ local function heights_of(counts)
   return (counts / counts:max(2, { keepdim = true }):maximum(1)):clamp(0, 1):totable()
 end
 
-local function put_heading(cell, heading)
-  cell:reset():put(heading)
+local function put_heading(entry, heading)
+  entry:reset():put(heading)
   return text.width(heading)
 end
 
@@ -128,13 +128,13 @@ end
 local BLOCKS = { [0] = " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" }
 
 -- A line ends in no blanks, so each has a count of those that are due if more follows.
-local function put_column(lines, blanks, column, cells_of_column)
-  local cell = buffer.new()
+local function put_column(lines, blanks, column, entries_of_column)
+  local entry = buffer.new()
   for i, line in ipairs(lines) do
-    local padding = column.width - cells_of_column.put(cell, cells_of_column.values[i])
+    local padding = column.width - entries_of_column.put(entry, entries_of_column.values[i])
     local before = blanks[i] + (column.is_left and 0 or padding)
-    if #cell > 0 then line:put((" "):rep(before), cell) end
-    blanks[i] = (#cell > 0 and 0 or before) + (column.is_left and padding or 0) + 2
+    if #entry > 0 then line:put((" "):rep(before), entry) end
+    blanks[i] = (#entry > 0 and 0 or before) + (column.is_left and padding or 0) + 2
   end
 end
 
@@ -190,14 +190,14 @@ end
 local MARGIN, ROW, GAP, BAR = 16, 24, 14, 10
 
 local function draw_block(on, layout, block, weight)
-  local colour, cell = require("binwise.plot.canvas").COLOURS[1], buffer.new()
+  local colour, entry = require("binwise.plot.canvas").COLOURS[1], buffer.new()
   local heights = heights_of(block.counts)
   for i = 1, block.rows do
     on.top = on.top + ROW
     for k, column in ipairs(layout) do
       local x = column.is_left and layout.starts[k] or layout.starts[k + 1] - GAP
-      block[k].put(cell, block[k].values[i])
-      on:text(x, on.top, column.is_left and "start" or "end", cell:get(), weight)
+      block[k].put(entry, block[k].values[i])
+      on:text(x, on.top, column.is_left and "start" or "end", entry:get(), weight)
     end
     for bin, height in ipairs(heights[i] or {}) do
       local x, y = layout.starts[#layout + 1] + (bin - 1) * BAR, on.top + 3

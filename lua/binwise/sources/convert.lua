@@ -1,6 +1,6 @@
 -- A column that a binary file has in one type, as the type that is wanted of it.
 local calendar = require("binwise.calendar")
-local cells = require("binwise.sources.cells")
+local fields = require("binwise.sources.fields")
 local check = require("binwise.check")
 local elementwise = require("binwise.tensor.elementwise")
 local errors = require("binwise.errors")
@@ -32,16 +32,16 @@ local function about(source, wanted) return "column " .. show(source:name_at(wan
 -- From text
 
 local function parse(text, type, options)
-  if type == "int64" then return cells.integer(text) end
-  if type == "time" then return (cells.time(text, options.time_format)) end
+  if type == "int64" then return fields.integer(text) end
+  if type == "time" then return (fields.time(text, options.time_format)) end
   if type == "bool" then return ({ ["true"] = 1, ["false"] = 0 })[text:lower()] end
-  return (cells.number(text, "."))
+  return (fields.number(text, "."))
 end
 
 local function from_text(source, wanted, stored)
   local options, parsed, is_missing = source.options, { 0 }, { true }
   for i, text in ipairs(stored.texts) do
-    is_missing[i + 1] = cells.is_missing(text, options.na)
+    is_missing[i + 1] = fields.is_missing(text, options.na)
     parsed[i + 1] = is_missing[i + 1] and 0 or parse(text, wanted.type, options)
     if not parsed[i + 1] then
       source.mistyped = wanted.position

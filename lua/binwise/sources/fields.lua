@@ -1,8 +1,8 @@
--- The text of one cell as a value, read as the C readers read it.
+-- The text of one field as a value, read as the C readers read it.
 local ffi = require("ffi")
 local optional = require("binwise.optional")
 
-local cells = {}
+local fields = {}
 
 local Real, Integer = ffi.typeof("double[1]"), ffi.typeof("int64_t[1]")
 
@@ -11,23 +11,23 @@ local Real, Integer = ffi.typeof("double[1]"), ffi.typeof("int64_t[1]")
 
 ---@param style binwise.NumberStyle
 ---@return integer[] # which initializes a bw_number_style
-function cells.style_for_c(style) return { style:byte(1) or 0, style:byte(2) or 0 } end
+function fields.style_for_c(style) return { style:byte(1) or 0, style:byte(2) or 0 } end
 
 ---@param text string
 ---@param style binwise.NumberStyle
 ---@return number?
 ---@return boolean is_ambiguous as 1,234 is
-function cells.number(text, style)
+function fields.number(text, style)
   local library, value = optional.rows(), Real()
-  local fault = library.bw_parse_number(value, text, #text, cells.style_for_c(style))
+  local fault = library.bw_parse_number(value, text, #text, fields.style_for_c(style))
   return fault == 0 and value[0] or nil, fault == library.BW_AMBIGUOUS_NUMBER
 end
 
 ---@param text string
 ---@return any # a boxed int64, or nil
-function cells.integer(text)
+function fields.integer(text)
   local value = Integer()
-  local fault = optional.rows().bw_parse_integer(value, text, #text, cells.style_for_c("."))
+  local fault = optional.rows().bw_parse_integer(value, text, #text, fields.style_for_c("."))
   return fault == 0 and value[0] or nil
 end
 
@@ -35,7 +35,7 @@ end
 ---@param time_format? string
 ---@return number? seconds since 1970
 ---@return boolean is_ambiguous as 01/02/2015 is
-function cells.time(text, time_format)
+function fields.time(text, time_format)
   local library, seconds = optional.rows(), Real()
   local fault = library.bw_parse_time(seconds, text, #text, time_format, library.BW_UNKNOWN_ORDER)
   return fault == 0 and seconds[0] or nil, fault == library.BW_AMBIGUOUS_DATE
@@ -45,7 +45,7 @@ end
 ---@param text string
 ---@param na string[]
 ---@return boolean
-function cells.is_missing(text, na)
+function fields.is_missing(text, na)
   for _, word in ipairs(na) do
     if text == word then return true end
   end
@@ -55,12 +55,12 @@ end
 ---@param text? string
 ---@param options binwise.ReadingOptions
 ---@return "missing"|"number"|"time"|"word"
-function cells.kind(text, options)
-  if not text or cells.is_missing(text, options.na) then return "missing" end
-  local number, is_ambiguous = cells.number(text, "")
+function fields.kind(text, options)
+  if not text or fields.is_missing(text, options.na) then return "missing" end
+  local number, is_ambiguous = fields.number(text, "")
   if number or is_ambiguous then return "number" end
-  local seconds, has_two_readings = cells.time(text, options.time_format)
+  local seconds, has_two_readings = fields.time(text, options.time_format)
   return (seconds or has_two_readings) and "time" or "word"
 end
 
-return cells
+return fields

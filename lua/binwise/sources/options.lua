@@ -10,7 +10,7 @@ local options = {}
 
 ---@class binwise.ScanOptions
 ---@field types? table<string|integer, binwise.ColumnType> by name or position in the file
----@field na? string[] further cells that mean missing
+---@field na? string[] further fields that mean missing
 ---@field time_format? string such as "%d.%m.%y %H:%M"
 ---@field log_format? string as in nginx's configuration
 ---@field delimiter? string a character, or "blanks"

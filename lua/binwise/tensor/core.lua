@@ -51,7 +51,7 @@ local ctype = native.once("the tensor type", function()
   return ffi.metatype("bw_tensor", metatable)
 end)
 
----A tensor for C to fill, and then for the registry to adopt.
+---Makes an empty tensor struct, for C to fill and then for the registry to adopt.
 ---@type fun(): binwise.Tensor
 core.blank = ctype --[[@as any]]
 
@@ -60,7 +60,8 @@ core.blank = ctype --[[@as any]]
 ---@return boolean
 function core.has_tensor_type(value) return type(value) == "cdata" and ffi.istype(ctype, value) end
 
----Whether an argument is a tensor. All are asked this, so here a released one is refused.
+---Whether an argument is a tensor. Every call asks this of its arguments, so this is the one place
+---that refuses a released tensor.
 ---@param value any
 ---@return boolean
 function core.is_tensor(value)
@@ -75,12 +76,12 @@ end
 ---@param name? string what errors call it, if not the event
 function core.define_operator(event, body, name)
   operators[event] = errors.public(name or event, function(a, b, c)
-    core.is_tensor(a) -- for its error
+    core.is_tensor(a) -- which refuses a released tensor
     return body(a, b, c)
   end)
 end
 
----Calls a C function whose first argument is its result.
+---Calls a C function that writes a tensor to its first argument, and returns that tensor.
 ---@param c_function any
 ---@param ... any
 ---@return binwise.Tensor
@@ -90,7 +91,7 @@ function core.make(c_function, ...)
   return registry.adopt(result)
 end
 
----The same for one whose first two arguments are.
+---Calls a C function that writes tensors to its first two arguments, and returns both.
 ---@param c_function any
 ---@param ... any
 ---@return binwise.Tensor
@@ -105,7 +106,7 @@ end
 ---@type fun(count: integer): any
 core.Tensors = ffi.typeof("bw_tensor[?]") --[[@as any]]
 
----Takes over the tensors that C has put in such an array.
+---Takes over the tensors that C has put in an array from `core.Tensors`.
 ---@param array any
 ---@param count integer
 ---@return binwise.Tensor[]
@@ -190,7 +191,7 @@ core.define_operator("len", core.first_length)
 
 errors.refuse_extra_arguments(Tensor, "shape strides")
 
----Without this, `<` would quietly compare addresses.
+---Refuses `<` and `<=` on tensors, which would otherwise quietly compare their addresses.
 function core.refuse_comparison()
   errors.fail("Lua's comparisons cannot give a tensor; use t:lt(u), le, gt or ge")
 end

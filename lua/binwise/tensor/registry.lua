@@ -10,7 +10,8 @@ local C = native.C
 local Storages = ffi.typeof("bw_storage *[?]")
 local registry = { is_closed = false }
 
--- Both count from 0, and have `count` entries. A tensor's `_slot` is its place in them.
+-- `tensors` and `storages` are parallel lists, which count from 0 and have `count` entries. A tensor's
+-- `_slot` is its place in them. `storages` keeps the pointers after the tensors have gone.
 ---@type table<integer, binwise.Tensor?>
 local tensors = setmetatable({}, { __mode = "v" })
 local count, capacity = 0, 1024
@@ -21,7 +22,7 @@ local storages = Storages(capacity)
 -- while they are locked. The lock is weak, so that an error cannot leave it shut for good.
 ---@type { holder: any }
 local lock = setmetatable({}, { __mode = "v" })
--- Tensors that were made meanwhile, and have no slot yet.
+-- Tensors that a finalizer made while the lists were locked, and that have no slot yet.
 ---@type binwise.Tensor[]
 local waiting = {}
 
@@ -48,7 +49,7 @@ function registry.adopt(t)
   return t
 end
 
--- A lender's release may be a Lua callback, which compiled code must not reach.
+-- Releasing borrowed memory may run a Lua callback, which compiled code must not reach.
 local function release_borrowed(t) C.bw_release(t) end
 jit.off(release_borrowed)
 
@@ -90,7 +91,8 @@ local function let_owners_go()
 end
 jit.off(let_owners_go)
 
--- Fills the slots of collected tensors from the end, and returns how many tensors are left.
+-- Moves live tensors from the end of the lists into the slots of collected ones, whose storages so end
+-- up last. Returns how many tensors are live.
 local function compact()
   local slot, live = 0, count
   while slot < live do
@@ -130,14 +132,15 @@ local function release_all()
   let_owners_go()
 end
 
--- The sentinel is garbage from the start. Using it again takes no memory, which may have run out.
+-- The sentinel is an object that nothing refers to, so its finalizer runs in each cycle of the
+-- collector. The same one is used every time, since memory may have run out.
 local function after_each_cycle(sentinel)
   ffi.gc(sentinel, after_each_cycle)
   release_collected()
 end
 
--- A closing Lua state runs the finalizers that others have set, for this many rounds in all. Tensors
--- last until the final round, for the user's finalizers to use.
+-- A closing Lua state runs its finalizers, then any that those have set, and so on for this many
+-- rounds. Tensors are released only in the last round, so that the user's finalizers can use them.
 local CLOSING_ROUNDS = 10
 
 local function release_all_in(rounds)

@@ -1,5 +1,5 @@
 -- CSV and its kin as a source of rows.
-local cells = require("binwise.sources.cells")
+local fields = require("binwise.sources.fields")
 local csv_rows = require("binwise.sources.csv.rows")
 local errors = require("binwise.errors")
 local find_layout = require("binwise.sources.csv.layout")
@@ -17,7 +17,7 @@ local csv = {}
 local function has_tail(layout, options)
   for i = layout.first, layout.delimiter == "blanks" and #layout.rows or 0 do
     local row = layout.rows[i]
-    if cells.kind(row[#row], options) ~= "number" then return true end
+    if fields.kind(row[#row], options) ~= "number" then return true end
   end
   return false
 end
@@ -30,7 +30,7 @@ local function layout_for_c(layout, options)
   end
   -- A spreadsheet may add empty columns at the end.
   made.least_fields = header and math.max(header.filled, 1) or made.fields
-  -- And a program may leave out some of the empty cells that end a row.
+  -- And a program may leave out some of the empty fields that end a row.
   for i = layout.first, header and #layout.rows - 1 or 0 do
     local row = layout.rows[i]
     if #row > row.filled then made.least_fields = math.min(made.least_fields, #row) end
@@ -53,7 +53,7 @@ local function explain_count(layout, spell, line, count)
   if count > #top and (#top == 1 or layout.delimiter ~= ",") then
     advice[1] = advice_on_delimiter(layout, spell)
   elseif count > #top then
-    advice[1] = "a cell that has a comma must be quoted"
+    advice[1] = "a field that has a comma must be quoted"
   end
   if line == top.next_line then
     advice[#advice + 1] = ("if line %d is a title give %s"):format(
@@ -65,7 +65,7 @@ local function explain_count(layout, spell, line, count)
       .. spell("skip_last", 1)
       .. " leaves out"
   end
-  return ("line %d has %d cells, but line %d has %d"):format(line, count, top.line, #top),
+  return ("line %d has %d fields, but line %d has %d"):format(line, count, top.line, #top),
     advice[1] and table.concat(advice, "; ")
 end
 
@@ -101,7 +101,7 @@ local function may_be_one_number(layout, options)
   for _, row in ipairs(layout.rows) do
     if
       #row ~= 2
-      or not cells.number(row.text:match("[^\r\n]*"), ",.")
+      or not fields.number(row.text:match("[^\r\n]*"), ",.")
         and not row.text:find("^[-+]?%d%d?%d?,%d%d%d%.%d+%s*$")
     then
       return false

@@ -1,6 +1,6 @@
 -- The layout of a CSV file: its delimiter, its header and its first row of values. It depends on the
 -- first rows and on the options alone. docs/rows.md gives the same rules in words.
-local cells = require("binwise.sources.cells")
+local fields = require("binwise.sources.fields")
 local csv_rows = require("binwise.sources.csv.rows")
 local errors = require("binwise.errors")
 
@@ -14,19 +14,19 @@ local errors = require("binwise.errors")
 -- In a wide file, the first columns say enough.
 local MOST_JUDGED = 256
 
--- What the cells of a column are
+-- What the fields of a column are
 
-local function kind_at(row, cell, options)
+local function kind_at(row, field, options)
   row.kinds = row.kinds or {}
-  row.kinds[cell] = row.kinds[cell] or cells.kind(row[cell], options)
-  return row.kinds[cell]
+  row.kinds[field] = row.kinds[field] or fields.kind(row[field], options)
+  return row.kinds[field]
 end
 
 -- The commonest kind from one row down, and whether it is the only one.
-local function column_kind(rows, first, cell, options)
+local function column_kind(rows, first, field, options)
   local counts = { missing = 0, number = 0, time = 0, word = 0 }
   for i = first, #rows do
-    local kind = kind_at(rows[i], cell, options)
+    local kind = kind_at(rows[i], field, options)
     counts[kind] = counts[kind] + 1
   end
   local kind = counts.time > counts.number and "time" or "number"
@@ -44,8 +44,8 @@ end
 
 -- The delimiter
 
--- The share of rows that have the commonest count of several cells. A quote that is left inside a
--- cell hints that the row was split in the wrong places, so such a row counts for half.
+-- The share of rows that have the commonest count of several fields. A quote that is left inside a
+-- field hints that the row was split in the wrong places, so such a row counts for half.
 local function agreement(rows)
   local counts, best, first = {}, 0, rows[1] and first_table_row(rows) or 1
   for i = first, #rows do
@@ -93,18 +93,18 @@ local function is_table_of_numbers(rows, options)
   if #rows == 1 and kind_at(rows[1], 1, options) ~= "number" then return false end
   for i = below, #rows do
     local row = rows[i]
-    if #row < 2 or cells.kind(table.concat(row, " "), options) == "time" then return false end
+    if #row < 2 or fields.kind(table.concat(row, " "), options) == "time" then return false end
     has_thousands = has_thousands
       and row.text:find("^[-+]?%d%d?%d? %d%d%d%f[%D][%d ,.]*%s*$") ~= nil
   end
-  for cell = 1, has_thousands and 0 or math.min(#rows[#rows], MOST_JUDGED) do
-    local kind, is_pure = column_kind(rows, math.min(below + 1, #rows), cell, options)
+  for field = 1, has_thousands and 0 or math.min(#rows[#rows], MOST_JUDGED) do
+    local kind, is_pure = column_kind(rows, math.min(below + 1, #rows), field, options)
     if kind == "number" and is_pure then return true end
   end
   return false
 end
 
--- Single spaces may have empty cells between them, but then some row has all its cells.
+-- Single spaces may have empty fields between them, but then some row has all its fields.
 local function is_aligned(rows)
   local is_indented, any_is_full = false, false
   for _, row in ipairs(rows) do
@@ -144,10 +144,10 @@ end
 
 -- Whether a row is a header
 
-local function recurs(rows, i, cell)
+local function recurs(rows, i, field)
   for below = i + 1, #rows do
     if
-      rows[below][cell] == rows[i][cell] and (#rows[i] == 1 or rows[below].text ~= rows[i].text)
+      rows[below][field] == rows[i][field] and (#rows[i] == 1 or rows[below].text ~= rows[i].text)
     then
       return true
     end
@@ -155,20 +155,20 @@ local function recurs(rows, i, cell)
   return false
 end
 
-local function is_year_above_others(rows, i, cell)
+local function is_year_above_others(rows, i, field)
   for below = i + 1, #rows do
-    if (rows[below][cell] or ""):find("^[12]%d%d%d$") then return false end
+    if (rows[below][field] or ""):find("^[12]%d%d%d$") then return false end
   end
-  return rows[i][cell]:find("^19%d%d$") or rows[i][cell]:find("^20%d%d$")
+  return rows[i][field]:find("^19%d%d$") or rows[i][field]:find("^20%d%d$")
 end
 
--- Whether the cells from one on are numbers that rise, and whether they do so in steps of 1.
+-- Whether the fields from one on are numbers that rise, and whether they do so in steps of 1.
 local function rises(row, first)
   local in_ones = true
-  for cell = first, #row do
-    local number, before = tonumber(row[cell]), cell > first and tonumber(row[cell - 1])
+  for field = first, #row do
+    local number, before = tonumber(row[field]), field > first and tonumber(row[field - 1])
     if not number or before and number <= before then return false end
-    in_ones = in_ones and row[cell]:find("^%d+$") ~= nil and number == (before or number - 1) + 1
+    in_ones = in_ones and row[field]:find("^%d+$") ~= nil and number == (before or number - 1) + 1
   end
   return first <= #row, in_ones
 end
@@ -186,29 +186,31 @@ local function numbers_its_columns(rows, i, options)
   return in_ones and row[1] == "0" and #row > 1 and below.text:find("[^%d%s,;|+-]") ~= nil
 end
 
--- What a cell of row i is to the cells below it, if it shows anything. A label is a number that may
+-- What a field of row i is to the fields below it, if it shows anything. A label is a number that may
 -- well name its column, and an amount is a word such as 12kg.
-local function sign_of(rows, i, cell, options)
-  local text, kind = rows[i][cell], kind_at(rows[i], cell, options)
-  local below = column_kind(rows, i + 1, cell, options)
+local function sign_of(rows, i, field, options)
+  local text, kind = rows[i][field], kind_at(rows[i], field, options)
+  local below = column_kind(rows, i + 1, field, options)
   local is_above_text = below == "word" or below == "missing"
   if kind == "missing" or text == "-" or text == "?" then
-    return not is_above_text and cell > 1 and "gap" or nil
+    return not is_above_text and field > 1 and "gap" or nil
   end
   if is_above_text then
-    return recurs(rows, i, cell) and "repeated" or kind == "word" and "text" or "label"
+    return recurs(rows, i, field) and "repeated" or kind == "word" and "text" or "label"
   end
   if kind == "word" then return text:find("^%p*%d[%d%p ]*%a?%a?$") and "amount" or "name" end
   if kind == "time" then return below == "number" and "name" or "value" end
-  return is_year_above_others(rows, i, cell) and "year" or text:find("^%d+$") and "label" or "value"
+  return is_year_above_others(rows, i, field) and "year"
+    or text:find("^%d+$") and "label"
+    or "value"
 end
 
 ---@return "header"|"guess"|"data"|"split" # a guess is a header that gets a note
 local function judge(rows, i, options)
   if numbers_its_columns(rows, i, options) then return "guess" end
   local signs = setmetatable({}, { __index = function() return 0 end })
-  for cell = 1, math.min(#rows[i], MOST_JUDGED) do
-    local sign = sign_of(rows, i, cell, options) or "none"
+  for field = 1, math.min(#rows[i], MOST_JUDGED) do
+    local sign = sign_of(rows, i, field, options) or "none"
     signs[sign] = signs[sign] + 1
   end
   local names, numbers = signs.name + signs.amount, signs.value + signs.label
@@ -241,7 +243,7 @@ local function lacks_first_heading(layout, i)
     and (#rows[i] > 1 or rows[i].text:find('^"'))
 end
 
--- Between blanks, the last cell of the row below may have several words.
+-- Between blanks, the last field of the row below may have several words.
 local function fits_row_below(layout, i)
   local row, below = layout.rows[i], layout.rows[i + 1]
   if not below then return i == 1 end
@@ -286,9 +288,9 @@ end
 -- Every column of numbers has a word here, and they differ, as marks for a missing value would not.
 local function is_row_of_units(rows, i, options)
   local units, seen, has_other_text = 0, {}, false
-  for cell = 1, rows[i + 1] and math.min(#rows[i], MOST_JUDGED) or 0 do
-    local text, kind = rows[i][cell], kind_at(rows[i], cell, options)
-    local below, is_pure = column_kind(rows, i + 1, cell, options)
+  for field = 1, rows[i + 1] and math.min(#rows[i], MOST_JUDGED) or 0 do
+    local text, kind = rows[i][field], kind_at(rows[i], field, options)
+    local below, is_pure = column_kind(rows, i + 1, field, options)
     if kind == "number" or kind == "time" or text:find("^%p?%d+%f[^%d/]") then return false end
     if below == "word" or not is_pure then
       has_other_text = has_other_text or text ~= ""

@@ -1,4 +1,4 @@
--- The first rows of a CSV file, split into cells.
+-- The first rows of a CSV file, split into fields.
 local buffer = require("string.buffer")
 local ffi = require("ffi")
 local errors = require("binwise.errors")
@@ -6,10 +6,10 @@ local optional = require("binwise.optional")
 
 local rows = {}
 
----The cells, without blanks around them. A row that cannot be split has none.
+---The fields, without blanks around them. A row that cannot be split has none.
 ---@class binwise.CsvRow
 ---@field [integer] string
----@field filled integer cells, up to the last that is not empty
+---@field filled integer fields, up to the last that is not empty
 ---@field text string as it stands in the file
 ---@field line integer
 ---@field next_line integer
@@ -34,17 +34,17 @@ function rows.layout_for_c(dialect)
   })
 end
 
-local function cells_of(joined)
+local function fields_of(joined)
   local row = { filled = 0 }
-  for cell in joined:gmatch("(%Z*)%z") do
-    local first = cell:find("%S")
-    row[#row + 1] = first and cell:match(".*%S", first) or ""
+  for field in joined:gmatch("(%Z*)%z") do
+    local first = field:find("%S")
+    row[#row + 1] = first and field:match(".*%S", first) or ""
     if first then row.filled = #row end
   end
   return row
 end
 
--- The # before a header is no cell, and no part of a name.
+-- The # before a header is no field, and no part of a name.
 local function mark_as_comment(row, dialect)
   row.is_comment = true
   if dialect.delimiter == "blanks" and row[1] == "#" then
@@ -69,7 +69,7 @@ function rows.split(start, dialect)
     if result.problem.fault == library.BW_UNREADABLE then errors.fail("out of memory") end
     if bytes == 0 then break end
     if size > 0 or result.problem.fault ~= 0 then
-      local row = cells_of(ffi.string(joined, size))
+      local row = fields_of(ffi.string(joined, size))
       row.text, row.offset = text:sub(offset + 1, offset + bytes), offset
       row.line, row.next_line = line, line + lines
       row.problem = result.problem.fault ~= 0 and ffi.string(result.problem.text) or nil

@@ -1,6 +1,6 @@
 -- A last row that is labelled as a total. It is left out if its numbers are the sums of those above,
 -- and is otherwise an error.
-local cells = require("binwise.sources.cells")
+local fields = require("binwise.sources.fields")
 local csv_rows = require("binwise.sources.csv.rows")
 local errors = require("binwise.errors")
 
@@ -31,14 +31,14 @@ end
 ---@param options binwise.ReadingOptions
 ---@return binwise.CsvRow?
 function totals.labelled_row(line, start, dialect, options)
-  -- Splitting a line of many millions of cells would take seconds.
+  -- Splitting a line of many millions of fields would take seconds.
   local words = line:lower()
   if not (words:find("total", 1, true) or words:find("sum", 1, true)) then return nil end
   local row = csv_rows.split({ text = line, line = 1, is_whole = true }, dialect)[1]
   local label, has_number = row and label_of(row), false
   if not label then return nil end
   for _, text in ipairs(row) do
-    has_number = has_number or cells.kind(text, options) == "number"
+    has_number = has_number or fields.kind(text, options) == "number"
   end
   -- In a column where other rows have that label too, it is a value like any other.
   local above = start.is_whole and start.text:sub(1, -#line - 1) or start.text
@@ -60,7 +60,7 @@ end
 function totals.check(row, source, batches)
   local wanted, spell = {}, source.options.spell
   for position, text in ipairs(row) do
-    local stated = cells.number(text, source.styles[position] or source.usual_style)
+    local stated = fields.number(text, source.styles[position] or source.usual_style)
     if stated and source.is_mostly_numbers[position] then
       wanted[#wanted + 1] =
         { position = position, type = "number", stated = stated, sum = 0, size = 0 }

@@ -14,7 +14,7 @@ local reader = require("binwise.sources.text.reader")
 ---@field has_bools? boolean true and false are no text
 ---@field leaves_out_last? fun(line: string): boolean is asked about the file's last line
 ---@field advice_on_line? fun(line: integer): string? about a word among numbers
----@field explain_count? fun(line: integer, cells: integer): string, string? a cause, and advice
+---@field explain_count? fun(line: integer, fields: integer): string, string? a cause, and advice
 
 ---@class binwise.TextSource: binwise.RowSource
 ---@field start binwise.Sample from the first row on
@@ -23,7 +23,7 @@ local reader = require("binwise.sources.text.reader")
 ---@field usual_style binwise.NumberStyle
 ---@field date_orders table<integer, integer> each a bw_date_order
 ---@field is_mostly_numbers table<integer, boolean>
----@field filled_width integer the last column that has a filled cell in the sample
+---@field filled_width integer the last column that has a filled field in the sample
 ---@field length? integer the bytes of its rows, if they can be read again
 ---@field offset? integer where those start in the file, unless the sample has them all
 

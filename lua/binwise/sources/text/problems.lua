@@ -1,6 +1,6 @@
 -- What to tell someone whose row cannot be read, and which option settles it.
 local ffi = require("ffi")
-local cells = require("binwise.sources.cells")
+local fields = require("binwise.sources.fields")
 local errors = require("binwise.errors")
 
 local fail, show = errors.fail, errors.show
@@ -10,14 +10,14 @@ local problems = {}
 ---@field source binwise.TextSource
 ---@field spell binwise.Spell
 ---@field line integer
----@field cells integer that the row has
----@field text string the cell, or what C says of the row
+---@field fields integer that the row has
+---@field text string the field, or what C says of the row
 ---@field position integer of the column
 ---@field name string of the column
 
 -- Each function for a fault returns its cause, and any advice.
 
-local function about_cell(problem, verdict)
+local function about_field(problem, verdict)
   local column = problem.source.headings[problem.position] and show(problem.name)
     or problem.position
   return ("line %d, column %s: %s %s"):format(problem.line, column, show(problem.text), verdict)
@@ -34,7 +34,7 @@ end
 
 local function marks_that_read(problem)
   for _, style in ipairs({ ".,", ",.", ". ", ", " }) do
-    if cells.number(problem.text, style) then
+    if fields.number(problem.text, style) then
       local decimal = problem.spell("decimal", style:sub(1, 1))
       return style:find(" ") and decimal .. " and " .. problem.spell("thousands", " ") or decimal
     end
@@ -44,7 +44,7 @@ end
 local function number_advice(problem)
   local source, marks = problem.source, marks_that_read(problem)
   if marks then return ("if all numbers are written so, give %s"):format(marks) end
-  if cells.kind(problem.text, source.options) == "time" then
+  if fields.kind(problem.text, source.options) == "time" then
     return "for times give " .. as_type(problem, "time")
   end
   local for_text = "for text give " .. as_type(problem, "category")
@@ -59,33 +59,33 @@ local function number_advice(problem)
 end
 
 local function not_a_number(problem)
-  return about_cell(problem, "is not a number"), number_advice(problem)
+  return about_field(problem, "is not a number"), number_advice(problem)
 end
 
-local function too_large(problem) return about_cell(problem, "is too large for float64") end
+local function too_large(problem) return about_field(problem, "is too large for float64") end
 
 local function not_an_integer(problem)
-  local cause = about_cell(problem, "is not an integer that fits int64")
+  local cause = about_field(problem, "is not an integer that fits int64")
   return cause, "for text give " .. as_type(problem, "category")
 end
 
 local function not_a_bool(problem)
-  return about_cell(problem, "is neither true nor false"), if_missing(problem)
+  return about_field(problem, "is neither true nor false"), if_missing(problem)
 end
 
 local function not_a_time(problem)
   local format = problem.source.options.time_format
   if format then
     local zones = format:find("%%Z") and ", in which %Z must be UTC or GMT" or ""
-    return about_cell(problem, "is not a time in the format " .. show(format) .. zones)
+    return about_field(problem, "is not a time in the format " .. show(format) .. zones)
   end
   local example = problem.spell("time_format", "%d.%m.%y %H:%M")
-  return about_cell(problem, "is not a time in a known form"),
+  return about_field(problem, "is not a time in a known form"),
     ("give a format, as in %s; or %s"):format(example, if_missing(problem))
 end
 
-local function wrong_cell_count(problem)
-  local cause, advice = problem.source.format.explain_count(problem.line, problem.cells)
+local function wrong_field_count(problem)
+  local cause, advice = problem.source.format.explain_count(problem.line, problem.fields)
   local skipping = problem.spell("skip_bad", true) .. " passes over such rows"
   return cause, advice and advice .. "; " .. skipping or skipping
 end
@@ -100,7 +100,7 @@ end
 
 local function ambiguous_number(problem)
   local mark = problem.text:match("[.,]")
-  return about_cell(problem, "is ambiguous, as its mark may be a decimal one or part thousands"),
+  return about_field(problem, "is ambiguous, as its mark may be a decimal one or part thousands"),
     ("give %s or %s"):format(problem.spell("decimal", mark), problem.spell("thousands", mark))
 end
 
@@ -120,14 +120,14 @@ end
 local function ambiguous_date(problem)
   local mark, year, clock = problem.text:match("^%d+(.)%d+.(%d+)(.*)")
   local rest = mark .. (#year == 4 and "%Y" or "%y") .. format_of_clock(clock)
-  return about_cell(problem, "is ambiguous, as the day or the month may come first"),
+  return about_field(problem, "is ambiguous, as the day or the month may come first"),
     ("give %s or %s"):format(
       problem.spell("time_format", "%d" .. mark .. "%m" .. rest),
       problem.spell("time_format", "%m" .. mark .. "%d" .. rest)
     )
 end
 
-local function rounded_integer(problem) return about_cell(problem, "is") end
+local function rounded_integer(problem) return about_field(problem, "is") end
 
 local function too_long(problem)
   return ("line %d is longer than the limit of 64 MiB"):format(problem.line)
@@ -144,7 +144,7 @@ local FAULTS = {
   not_an_integer,
   not_a_bool,
   not_a_time,
-  wrong_cell_count,
+  wrong_field_count,
   malformed,
   ambiguous_number,
   ambiguous_date,
@@ -172,7 +172,7 @@ function problems.cause(source, wanted, found, first_line)
     source = source,
     spell = source.options.spell,
     line = first_line + tonumber(found.line),
-    cells = tonumber(found.fields),
+    fields = tonumber(found.fields),
     text = ffi.string(found.text),
     position = position,
     name = source:name_at(position),
@@ -188,7 +188,7 @@ function problems.raise(source, wanted, found, first_line)
   local fault, column = FAULTS[found.fault], wanted[found.column + 1]
   local cause, advice = problems.cause(source, wanted, found, first_line)
   if fault == rounded_integer then return source:meet_rounding(column, cause) end
-  local is_fraction = fault == not_an_integer and cells.number(ffi.string(found.text), "")
+  local is_fraction = fault == not_an_integer and fields.number(ffi.string(found.text), "")
   if IS_ABOUT_TYPE[fault] and not is_fraction then source.mistyped = column.position end
   fail("%s%s", cause, advice and "; " .. advice or "")
 end

@@ -1,6 +1,6 @@
 -- Batches from the rows of a file of text, through core/io/rows/.
 local ffi = require("ffi")
-local cells = require("binwise.sources.cells")
+local fields = require("binwise.sources.fields")
 local core = require("binwise.tensor.core")
 local errors = require("binwise.errors")
 local handle = require("binwise.handle")
@@ -32,7 +32,7 @@ function reader.reading_for_c(source, wanted)
   for i, column in ipairs(wanted) do
     local into, position = columns[i - 1], column.position
     into.field, into.type = position - 1, library[source_options.C_TYPES[column.type]]
-    into.style = cells.style_for_c(source.styles[position] or source.usual_style)
+    into.style = fields.style_for_c(source.styles[position] or source.usual_style)
     into.may_round, into.date_order = column.may_round == true, source.date_orders[position] or 0
     into.dictionary = column.dictionary and column.dictionary._pointer
   end

@@ -48,7 +48,7 @@ local function style_of(source, found, shown)
   -- Among decimal points, "4,5" is likelier a list than a number.
   if style == COMMA and shown[POINT] and source.format.delimiter == "," then return nil end
   if style ~= EITHER then return style end
-  -- A point parts thousands only where a semicolon parts the cells.
+  -- A point parts thousands only where a semicolon parts the fields.
   local has_only_points = found.ambiguous_commas == 0 and source.format.delimiter ~= ";"
   return source.usual_style == EITHER and has_only_points and "." or source.usual_style
 end
@@ -82,7 +82,7 @@ end
 
 ---Sets the source's types, styles and orders of dates.
 ---@param source binwise.TextSource
----@return integer filled_width the last column that has a filled cell in the sample
+---@return integer filled_width the last column that has a filled field in the sample
 return function(source)
   local given = given_style(source.options) or source.format.style
   source.usual_style = given or EITHER
