@@ -162,6 +162,23 @@ describe("a step axis #device", function()
     same({ 2, 1 }, a:fill(T({ h.int64(1.5e18, -1), h.int64(1.5e18) })):counts())
   end)
 
+  it(
+    "grows to the right side of an edge for an integer that float64 would round onto it",
+    function()
+      local function edges(along, offset, sign)
+        local a = bw.accumulator(along):fill(T({ h.int64(2 ^ 60, offset) * sign }))
+        assert.equal(1, a:total())
+        return a:edges():totable()
+      end
+      local octaves, steps = axis.exponential({ scale = 0 }), axis.step(2 ^ 20)
+      assert.same({ 2 ^ 60, 2 ^ 61 }, edges(octaves, 1, 1))
+      assert.same({ 2 ^ 59, 2 ^ 60 }, edges(octaves, -1, 1))
+      assert.same({ -2 ^ 61, -2 ^ 60 }, edges(octaves, 1, -1))
+      assert.same({ 2 ^ 60 - 2 ^ 20, 2 ^ 60 }, edges(steps, -1, 1))
+      assert.same({ -2 ^ 60 - 2 ^ 20, -2 ^ 60 }, edges(steps, 1, -1))
+    end
+  )
+
   it("merges only with equal steps", function()
     local a = bw.accumulator(axis.step(1)):add(0)
     leaves_alone(a, "steps of 1 from 0, and of 2 from 0", "merge", bw.accumulator(axis.step(2)))

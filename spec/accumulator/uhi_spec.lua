@@ -64,6 +64,14 @@ describe("UHI JSON", function()
     refuses('name must be one of "category"', bw.load_histogram, BOOST)
   end)
 
+  it("wraps all of int64 round a circular axis exactly", function()
+    local text = bw.accumulator(bw.axis.regular(7, 0, 7))
+      :serialize()
+      :gsub('"circular":%s*false', '"circular":true')
+    local x = bw.from_bytes(bw.random(1):integers(8000, 0, 256, "uint8"):bytes(), "int64")
+    same(bw.bincount(x % 7):totable(), bw.deserialize(text):fill(x):counts())
+  end)
+
   it("opens means, whose extremes are then not known", function()
     local p, nan = bw.load_histogram(BOOST, "mean"), 0 / 0
     same({ 2, 1 }, p:counts(), "int64")
