@@ -119,8 +119,8 @@ def eager_rows(x: np.ndarray) -> Iterator[tuple]:
     yield "clamp", "x:clamp(1, 2)", partial(np.clip, x, 1, 2)
 
 
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+def print_row(*entries: object) -> None:
+    print("|", " | ".join(map(str, entries)), "|", flush=True)
 
 
 def main() -> None:

@@ -44,7 +44,7 @@ JOBS = (
     Job("CSV", "csv"),
     Job("CSV, 17 digits and no range", "csv", "score", None),
     Job("CSV, `--by`", "csv", by="method"),
-    Job("CSV, every text cell quoted", "csv", is_quoted=True),
+    Job("CSV, every text field quoted", "csv", is_quoted=True),
     Job("JSON Lines", "jsonl"),
     Job("JSON Lines, `--by`", "jsonl", by="method"),
     Job("Parquet", "parquet"),
@@ -88,10 +88,10 @@ def lines_of(block: dict[str, np.ndarray], job: Job) -> tuple[str, str]:
             line.format(host=r["user"] % 256, clock=r["time"][11:19], **r) for r in rows
         )
     mark, delimiter = '"' if job.is_quoted else "", "," if job.suffix == "csv" else " "
-    cells = (
+    fields = (
         [f"{mark}{c}{mark}" if isinstance(c, str) else repr(c) for c in r.values()] for r in rows
     )
-    return delimiter.join(block) + "\n", "".join(delimiter.join(row) + "\n" for row in cells)
+    return delimiter.join(block) + "\n", "".join(delimiter.join(row) + "\n" for row in fields)
 
 
 def write_parquet(path: Path, block: dict[str, np.ndarray], size: int) -> int:

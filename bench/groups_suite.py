@@ -30,8 +30,8 @@ ROWS, STATION_ROWS, STATIONS, ROUNDS = 10_000_000, 50_000_000, 400, 4
 OUT_OF_THE_RACE = 1.6
 
 
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+def print_row(*entries: object) -> None:
+    print("|", " | ".join(map(str, entries)), "|", flush=True)
 
 
 def check_same(ours: pl.DataFrame, theirs: pl.DataFrame) -> None:

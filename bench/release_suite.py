@@ -13,7 +13,7 @@ def main() -> None:
     sides, words = (Lua(), Lua(sys.argv[1])), sys.argv[2:]
     print(describe_machine(sides[0]))
     print("| workload | now | then | times as long |\n| --- | --: | --: | --: |")
-    for name, _, set_up in workloads():
+    for name, set_up in workloads():
         if words and not any(word in name for word in words):
             continue
         arrays, call, _, exact = set_up()

@@ -138,15 +138,15 @@ def scaling(lua: Lua) -> None:
     for (kind, short), long in zip(
         awkward_inputs(N // 10).items(), awkward_inputs(N).values(), strict=True
     ):
-        cells = {name: [] for name in calls}
+        times = {name: [] for name in calls}
         for x in (short, long):
             lua.lend("x", x)
             lua.lend("ids", np.nan_to_num(x * 16.0 + 64).clip(0, 127).astype("uint8"))
             for name, (call, in_numpy) in calls.items():
                 assert np.array_equal(lua.array(call), in_numpy(x), equal_nan=True), (kind, name)
                 (seconds,) = side_by_side([partial(lua.seconds, call)], 3)
-                cells[name].append(f"{seconds / len(x) * 1e9:.1f}")
-        print(f"| {kind} | {' | '.join(map(', '.join, cells.values()))} |", flush=True)
+                times[name].append(f"{seconds / len(x) * 1e9:.1f}")
+        print(f"| {kind} | {' | '.join(map(', '.join, times.values()))} |", flush=True)
 
 
 def main() -> None:

@@ -167,14 +167,14 @@ def main() -> None:
         spread = f"{runs[0][0].ratio:.1f} to {runs[-1][0].ratio:.1f}"
         share = f"{read / outcome.seconds:.0%}" if arrays["x"].size == N else ""
         ratios[name] = outcome.ratio
-        cells = [name, show_time(outcome.seconds), outcome.peer, show_time(outcome.peer_seconds)]
-        cells += [
+        row = [name, show_time(outcome.seconds), outcome.peer, show_time(outcome.peer_seconds)]
+        row += [
             f"{outcome.peer_misplaced:,}",
             f"**{outcome.ratio:.1f}x**",
             spread,
             share,
         ]
-        print("|", " | ".join(cells), "|", flush=True)
+        print("|", " | ".join(row), "|", flush=True)
     print(f"\nGeometric mean: {statistics.geometric_mean(ratios.values()):.1f}x")
     if given.chart:
         given.chart.write_text(bar_chart("Times as fast as the fastest peer", ratios))
