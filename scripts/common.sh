@@ -100,6 +100,23 @@ unpack_debs() {
   touch "$root/.complete"
 }
 
+# unpack_sources FOLDER PACKAGE...  Unpacks the upstream source of each Debian package in FOLDER/PACKAGE, unless that has been done.
+unpack_sources() {
+  local root=$1 package
+  [[ -e $root/.complete ]] && return 0
+  mkdir -p "$root/lists/partial" "$root/cache"
+  apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) main' \
+    "Release: $(. /etc/os-release && echo "$VERSION_CODENAME")" "Component: main" | sort -u >"$root/sources.list"
+  local apt=(apt-get -qq -o Dir::Etc::sourcelist="$root/sources.list" -o Dir::Etc::sourceparts=-
+    -o Dir::State::lists="$root/lists" -o Dir::Cache="$root/cache" -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update
+  (cd "$root" && "${apt[@]}" source --download-only "${@:2}" >/dev/null)
+  for package in "${@:2}"; do
+    tar -xf "$root/$package"_*.orig.tar.?z --strip-components=1 --one-top-level="$root/$package"
+  done
+  touch "$root/.complete"
+}
+
 # Unpacks nginx and its Lua module, which cannot be installed beside Debian's LuaJIT, in $nginx_root.
 # `env "$nginx_libraries"` lets a program run from there.
 need_nginx() {

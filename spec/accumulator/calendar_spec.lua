@@ -144,7 +144,7 @@ describe("a calendar axis", function()
     h.refuses("do not match the edges", bw.deserialize, (text:gsub('"months": ?3', '"months":2')))
   end)
 
-  it("is summed over ranks #process", function()
+  it("is summed over ranks #process #mpi", function()
     local code = [[
       local mpi = require("binwise.mpi")
       local a = bw.accumulator(bw.axis.calendar("month"))

@@ -217,7 +217,7 @@ describe("show and merge", function()
   end)
 end)
 
-describe("under MPI #process", function()
+describe("under MPI #process #mpi", function()
   local shards = {}
   for i = 1, 3 do
     local lines = { "x,w" }

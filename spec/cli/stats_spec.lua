@@ -82,7 +82,7 @@ describe("stats #process", function()
   end)
 end)
 
-describe("under MPI #process", function()
+describe("under MPI #process #mpi", function()
   -- The second file's codes start as numbers, and a rank is left with no file.
   local paths = table.concat({
     h.path("a.csv", "t,code,g,x\n2015-01-31,ok,b,1\n2015-02-01,404,a,2\n"),

@@ -212,7 +212,7 @@ describe("a frame of files", function()
     refuses("must end in .csv", f.save, f, h.path("a.xlsx"))
   end)
 
-  it("gives every rank of MPI the answers of one process #process", function()
+  it("gives every rank of MPI the answers of one process #process #mpi", function()
     local paths = {}
     for k, content in ipairs({ "k,x\nb,1\na,2\n", "x,k\n2,c\n8,\n", "k,x\nb,5\n", "", "k,x\na,2\n" }) do
       paths[k] = ("%q"):format(h.path("a.csv", content))

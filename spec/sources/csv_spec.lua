@@ -117,7 +117,7 @@ describe("CSV files", function()
     refuses("line 2 has a NUL byte", "mass\n1\0\n")
   end)
 
-  it("are unpacked, and refused if cut short #zip", function()
+  it("are unpacked, and refused if cut short", function()
     local path = h.path("a.csv", "mass\n" .. table.concat(bw.arange(0, 20000):totable(), "\n"))
     for _, packer in ipairs({ "gzip", "xz -0", "zstd" }) do
       local packed = h.output_of(packer .. " <" .. path)
@@ -128,7 +128,7 @@ describe("CSV files", function()
     h.same({}, read(h.output_of("gzip"), { columns = { 1 } })[1])
   end)
 
-  it("are refused if gzip's checksum is wrong, in any member #zip", function()
+  it("are refused if gzip's checksum is wrong, in any member", function()
     -- Level 0 of deflate stores text as it is, so the damage can be one wrong digit.
     local function member(text, damaged_text)
       local trailer = h.output_of("gzip <" .. h.path("a", text)):sub(-8)

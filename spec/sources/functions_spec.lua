@@ -74,9 +74,10 @@ describe("the functions of times", function()
       assert.equal(time - time % 86400 - (fields.yday - 1) * 86400, found)
     end
     for found, fields in each("every(t, '3 months')") do
+      assert.equal(fields.year, os.date("!*t", found).year)
       assert.equal(
-        ("%d %02d 01 00:00:00"):format(fields.year, fields.month - (fields.month - 1) % 3),
-        os.date("!%Y %m %d %X", found)
+        ("%02d 01 00:00:00"):format(fields.month - (fields.month - 1) % 3),
+        os.date("!%m %d %X", found)
       )
     end
   end)
