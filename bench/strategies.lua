@@ -82,7 +82,6 @@ for _, workload in ipairs(WORKLOADS) do
     if name ~= chosen then others[#others + 1] = name end
   end
   table.sort(others, function(a, b) return best[a] < best[b] end)
-  local row =
-    { workload[1], chosen, best[chosen] * 1e3, others[1], best[others[1]] / best[chosen] }
+  local row = { workload[1], chosen, best[chosen] * 1e3, others[1], best[others[1]] / best[chosen] }
   print(("| %s | %s | %.2f ms | %s | %.2f |"):format(unpack(row)))
 end

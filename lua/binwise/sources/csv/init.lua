@@ -65,7 +65,8 @@ local function explain_count(layout, spell, line, count)
       .. spell("skip_last", 1)
       .. " leaves out"
   end
-  return ("line %d has %d fields, but line %d has %d"):format(line, count, top.line, #top),
+  local found = count == 1 and "1 field" or count .. " fields"
+  return ("line %d has %s, but line %d has %d"):format(line, found, top.line, #top),
     advice[1] and table.concat(advice, "; ")
 end
 
