@@ -83,8 +83,23 @@ local function natural_dtype(name, kinds, for_indexes)
   return dtypes.bool
 end
 
+-- This has a loop of its own, since one that also writes the values runs out of registers on arm64.
+-- Debian 12's LuaJIT can then miscompile it, and crash.
+local function check_whole(name, rows, dtype)
+  local is_whole = check.is_whole
+  for _, row in ipairs(rows) do
+    for i = 1, #row do
+      local value = row[i]
+      if type(value) ~= "boolean" and not is_whole(value) then
+        fail("%s must hold whole numbers that fit %s, got %s", name, dtype.name, show(value))
+      end
+    end
+  end
+end
+
 -- Writes the values as int64 or float64, from which C casts them.
 local function write_rows(name, rows, shape, dtype)
+  if dtype.least then check_whole(name, rows, dtype) end
   local wide = dtype.least and dtypes.int64 or dtypes.float64
   local lengths = Lengths()
   for d = 1, #shape do
@@ -95,11 +110,7 @@ local function write_rows(name, rows, shape, dtype)
   for _, row in ipairs(rows) do
     for i = 1, #row do
       local value = row[i]
-      if type(value) == "boolean" then
-        value = value and 1 or 0
-      elseif dtype.least and not check.is_whole(value) then
-        fail("%s must hold whole numbers that fit %s, got %s", name, dtype.name, show(value))
-      end
+      if type(value) == "boolean" then value = value and 1 or 0 end
       elements[offset + i] = value
     end
     offset = offset + #row
