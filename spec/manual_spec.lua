@@ -114,6 +114,7 @@ describe("the manual", function()
 
     local function methods_of(value) return getmetatable(value).__index end
     local metrics = require("binwise.metrics").open()
+    local prometheus = require("binwise.compat.prometheus").init(h.path("metrics"))
     local A_METRIC = "metric counter gauge histogram"
     for _, case in ipairs({
       { "bw t", bw }, -- the elementwise methods are functions too
@@ -121,6 +122,7 @@ describe("the manual", function()
       { "plot", bw.plot },
       { "cuda", bw.cuda },
       { "t", require("binwise.tensor.core").Tensor },
+      { "e t", require("binwise.expr.node").Expr },
       { "h p s", methods_of(bw.sketch()) },
       { "r", methods_of(bw.random(1)) },
       { "f", methods_of(bw.frame({})) },
@@ -131,6 +133,11 @@ describe("the manual", function()
       { A_METRIC, methods_of(metrics:gauge("g")) },
       { A_METRIC, methods_of(metrics:histogram("h")) },
       { "prometheus", require("binwise.compat.prometheus") },
+      { "prometheus", methods_of(prometheus) },
+      { "m", methods_of(prometheus:counter("c")) },
+      { "torch", require("binwise.compat.torch") },
+      { "paddle", require("binwise.compat.paddle") },
+      { "caffe2", require("binwise.compat.caffe2") },
     }) do
       for name, value in pairs(case[2]) do
         local is_found = type(value) ~= "function"
