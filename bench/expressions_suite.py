@@ -11,7 +11,7 @@ import numpy as np
 import reference
 from composed_peers import BINS, Columns, Job, all_peers
 from lua_host import Lua
-from race import describe_machine, race, show_time, side_by_side
+from race import describe_machine, print_row, race, show_time, side_by_side
 
 N = 20_000_000
 MASS = "sqrt(2*pt1*pt2*(cosh(eta1-eta2) - cos(phi1-phi2)))"
@@ -117,10 +117,6 @@ def eager_rows(x: np.ndarray) -> Iterator[tuple]:
     yield "cos", "x:cos()", partial(np.cos, x)
     yield "x^2", "x^2", lambda: x**2
     yield "clamp", "x:clamp(1, 2)", partial(np.clip, x, 1, 2)
-
-
-def print_row(*entries: object) -> None:
-    print("|", " | ".join(map(str, entries)), "|", flush=True)
 
 
 def main() -> None:

@@ -23,15 +23,11 @@ import polars as pl
 from group_peers import Question, Tables
 from lua_host import Lua
 from polars.testing import assert_frame_equal
-from race import PAUSE, Peers, describe_machine, show_time, time_python
+from race import PAUSE, Peers, describe_machine, print_row, show_time, time_python
 
 ROWS, STATION_ROWS, STATIONS, ROUNDS = 10_000_000, 50_000_000, 400, 4
 # A peer this many times as slow as the fastest gets no more turns.
 OUT_OF_THE_RACE = 1.6
-
-
-def print_row(*entries: object) -> None:
-    print("|", " | ".join(map(str, entries)), "|", flush=True)
 
 
 def check_same(ours: pl.DataFrame, theirs: pl.DataFrame) -> None:
@@ -64,7 +60,7 @@ def race(
     return min(ours), fastest, best[fastest]
 
 
-def cells_for(seconds: float, peer: str, peer_seconds: float) -> tuple[str, ...]:
+def entries_for(seconds: float, peer: str, peer_seconds: float) -> tuple[str, ...]:
     return show_time(seconds), peer, show_time(peer_seconds), f"**{peer_seconds / seconds:.1f}x**"
 
 
@@ -148,7 +144,7 @@ def run_in_memory(lua: Lua, names: list[str], rows: int) -> None:
     tables, ratios = load(lua, make_columns(rows)), []
     for name in names:
         seconds, peer, peer_seconds = race_in_memory(lua, tables, QUESTIONS[name])
-        print_row(name, *cells_for(seconds, peer, peer_seconds))
+        print_row(name, *entries_for(seconds, peer, peer_seconds))
         ratios.append(peer_seconds / seconds)
     print_row("geometric mean", "", "", "", f"**{geometric_mean(ratios):.1f}x**")
 
@@ -231,7 +227,7 @@ def race_on_file(job: FileJob, rows: int, folder: Path) -> tuple[str, ...]:
     def check(_: object) -> None:
         check_same(ours, pl.read_csv(output, infer_schema_length=None))
 
-    return *cells_for(*race(time_ours, job.peers(path, output), check)), f"{max(peaks):.0f} MB"
+    return *entries_for(*race(time_ours, job.peers(path, output), check)), f"{max(peaks):.0f} MB"
 
 
 def run_on_files(names: list[str], scale: float) -> None:

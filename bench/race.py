@@ -132,6 +132,10 @@ def side_by_side(timers: list[Callable[[int], float]], rounds: int = 60) -> list
     return best
 
 
+def print_row(*entries: object) -> None:
+    print("|", " | ".join(map(str, entries)), "|", flush=True)
+
+
 def show_time(seconds: float) -> str:
     return f"{seconds * 1e3:.1f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.1f} µs"
 
@@ -152,7 +156,4 @@ def race_row(lua: Lua, name: str, call: str, peers: Peers, is_right: Test) -> No
     rounds = 7 if min(rough.values()) > 0.05 else 30
     ours, *theirs = side_by_side([partial(lua.seconds, call), *map(timers.get, contenders)], rounds)
     seconds, peer = min(zip(theirs, contenders, strict=True))
-    print(
-        f"| {name} | {show_time(ours)} | {peer} | {show_time(seconds)} | {seconds / ours:.1f}x |",
-        flush=True,
-    )
+    print_row(name, show_time(ours), peer, show_time(seconds), f"{seconds / ours:.1f}x")

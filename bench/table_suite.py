@@ -11,7 +11,7 @@ import peers
 import reference
 from chart import bar_chart
 from lua_host import Lua
-from race import describe_machine, race, show_time
+from race import describe_machine, print_row, race, show_time
 
 N = 20_000_000
 LIMITS = (-3.7, 4.1)
@@ -174,7 +174,7 @@ def main() -> None:
             spread,
             share,
         ]
-        print("|", " | ".join(row), "|", flush=True)
+        print_row(*row)
     print(f"\nGeometric mean: {statistics.geometric_mean(ratios.values()):.1f}x")
     if given.chart:
         given.chart.write_text(bar_chart("Times as fast as the fastest peer", ratios))

@@ -6,8 +6,8 @@
 
 typedef struct {
   bool is_transposed; /* its columns are contiguous, and not its rows */
-  int leading; /* the distance between contiguous rows or columns, or 0 if BLAS cannot read the
-                  matrix */
+  /* The distance between contiguous rows or columns, or 0 if BLAS cannot read the matrix. */
+  int leading;
 } bw_blas_layout;
 
 /* Gives the layout of t's last two dimensions, whose lengths must fit an int. */

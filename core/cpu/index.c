@@ -111,7 +111,7 @@ static void copy_runs(const gather_job *work, int64_t start, const char *data,
   }
 }
 
-/* In bytes. */
+/* Finds the offsets, in bytes, of n runs from `start`. */
 static const int64_t *find_runs(targets *found, const gather_job *work, int64_t start, int n) {
   int64_t size = bw_size_of(work->starts.dtype), stride = work->stride;
   if (work->starts.ndim == 1 && work->starts.strides[0] == 0) {

@@ -427,8 +427,8 @@ typedef struct bw_axis bw_axis;
 enum {
   BW_CLOSED_RIGHT = 1, /* a bin holds its right edge, and the first bin its left edge too */
   BW_OPEN_END = 2,     /* the outermost bin does not hold both of its edges */
-  BW_CLOSED_OUTWARD =
-      4, /* a bin holds the edge that is further from 0; no other flag goes with this */
+  /* A bin holds the edge that is further from 0. No other flag goes with this one. */
+  BW_CLOSED_OUTWARD = 4,
 };
 
 /* These make an axis of equal bins. bw_regular_axis uses BW_DEFAULT_EDGES. */
@@ -665,8 +665,8 @@ bw_status bw_standard_deviation_expr(bw_scalar *result, const bw_expr *e, const 
 /* Points to count. One of their expressions that has no dimensions serves for every point. */
 typedef struct {
   const bw_expr *x[BW_MAX_DIMS + 1]; /* one for each axis, and then any samples */
-  const bw_axis
-      *dictionaries[BW_MAX_DIMS]; /* these serve only bw_hist_fill_all, as in bw_hist_fill_codes */
+  /* Only bw_hist_fill_all takes dictionaries, which work as in bw_hist_fill_codes. */
+  const bw_axis *dictionaries[BW_MAX_DIMS];
   const bw_expr *weights, *where; /* or NULL */
 } bw_lazy_points;
 

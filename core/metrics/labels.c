@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/utf8.h"
 #include "metrics/digits.h"
+#include "metrics/state.h"
 #include "tensor/scalar.h"
 
 int bw_count_labels(const char *list, size_t bytes) {
@@ -23,8 +24,7 @@ static char *put_number(char *at, const bw_scalar *number) {
   double real = bw_nearest_real(number);
   if (!isfinite(real)) return NULL;
   if (number->is_integer) return bw_put_integer(at, number->integer);
-  if (fabs(real) <= 0x1p53 && real == (double)(int64_t)real)
-    return bw_put_integer(at, (int64_t)real);
+  if (bw_is_exact_integer(real)) return bw_put_integer(at, (int64_t)real);
   bw_format_real(at, real);
   return at + strlen(at);
 }
@@ -73,6 +73,7 @@ int bw_write_unchecked_key(char *key, const bw_value *labels, int count) {
   return write_key(key, labels, count, put_unchecked);
 }
 
-int bw_write_key(char *key, const bw_value *labels, int count, bool cleans_labels) {
-  return write_key(key, labels, count, cleans_labels ? put_cleaned : put_checked);
+int bw_write_key(char *key, const bw_recorder *recorder, const bw_value *labels, int count) {
+  if (count != recorder->metric->label_count) return -1;
+  return write_key(key, labels, count, recorder->cleans_labels ? put_cleaned : put_checked);
 }

@@ -18,6 +18,6 @@ static inline size_t bw_take_label(const char **label, const char **list) {
 
 /* Each of these writes the key of a series into BW_MOST_KEY_BYTES, and gives its length, or -1 if a
  * label is bad. The first is quick and does not look into text, so its key serves only to find a
- * series that exists. */
+ * series that exists. The second also gives -1 unless the metric has that many labels. */
 int bw_write_unchecked_key(char *key, const bw_value *labels, int count);
-int bw_write_key(char *key, const bw_value *labels, int count, bool cleans_labels);
+int bw_write_key(char *key, const bw_recorder *recorder, const bw_value *labels, int count);

@@ -48,9 +48,7 @@ bw_status bw_remove_by_labels(const bw_recorder *recorder, const bw_value *label
                               int label_count) {
   bw_metric *metric = recorder->metric;
   char key[BW_MOST_KEY_BYTES];
-  int key_bytes = label_count == metric->label_count
-                      ? bw_write_key(key, labels, label_count, recorder->cleans_labels)
-                      : -1;
+  int key_bytes = bw_write_key(key, recorder, labels, label_count);
   BW_REQUIRE(key_bytes >= 0,
              "%s takes %d label(s), each a finite number or up to %d bytes of UTF-8",
              bw_family_of(metric)->entry.key, metric->label_count, BW_MOST_LABEL_BYTES);

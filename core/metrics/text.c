@@ -26,11 +26,10 @@ static char *put_escaped(char *at, const char *text, size_t bytes, bool is_quote
   return at;
 }
 
-/* A whole number is written out, as people do, and not as 1e+06. */
 static char *put_value(char *at, double value) {
   if (!isfinite(value)) return stpcpy(at, isnan(value) ? "NaN" : value > 0 ? "+Inf" : "-Inf");
-  bool is_whole = fabs(value) <= 0x1p53 && value == (double)(int64_t)value;
-  return is_whole ? bw_put_integer(at, (int64_t)value) : bw_put_shortest(at, value);
+  return bw_is_exact_integer(value) ? bw_put_integer(at, (int64_t)value)
+                                    : bw_put_shortest(at, value);
 }
 
 /* Each is followed by a comma. */

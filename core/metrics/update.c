@@ -91,13 +91,10 @@ __attribute__((cold, noinline)) static int prepare_and_update(bw_series_handle *
 
 static bw_series_handle handle_of(char *key, const bw_recorder *recorder, const bw_value *labels,
                                   int label_count) {
-  bw_series_handle handle = {.place.metrics = recorder->metric->metrics,
-                             .recorder = *recorder,
-                             .key_bytes = -1,
-                             .key = key};
-  if (label_count == recorder->metric->label_count)
-    handle.key_bytes = bw_write_key(key, labels, label_count, recorder->cleans_labels);
-  return handle;
+  return (bw_series_handle){.place.metrics = recorder->metric->metrics,
+                            .recorder = *recorder,
+                            .key_bytes = bw_write_key(key, recorder, labels, label_count),
+                            .key = key};
 }
 
 /* ---- By labels, and by a handle ---- */

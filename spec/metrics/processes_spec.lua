@@ -16,7 +16,7 @@ describe("processes that share metrics #process", function()
       [[
       local before = declare()
       local handle = before:series(0)
-      handle:observe(1) -- so that the children inherit a claim and cells that are not theirs
+      handle:observe(1) -- so that the children inherit a claim and shards that are not theirs
       local function work(t) for i = 1, 2e5 do t:observe(2, i % 500 + 1) handle:observe(1) end end
       local children = {}
       for i = 1, 4 do children[i] = processes.start(function() work(i <= 2 and before or declare()) end) end
@@ -261,22 +261,10 @@ describe("observing in a host #process", function()
       for i = 1, 3000 do routes[i] = "/" .. i end
       for _, is_handler in ipairs({ false, true }) do
         local t = open(nil, { max_series = 2000 }):histogram("t", { labels = { "route", "status" } })
-        local handle, aborts, started, compiled = t:series("/", 200), 0, nil, {}
+        local handle = t:series("/", 200)
         local function serve() for i = 1, 3000 do t:observe(i / 100, routes[i], 200) handle:observe(i) end end
-        local function watch(event, _, func)
-          if event == "start" then started = func end
-          if event == "stop" then compiled[started] = true end
-          if event == "abort" then aborts = aborts + 1 end
-        end
         if is_handler then jit.off(serve) end
-        jit.flush() jit.attach(watch, "trace")
-        serve() serve()
-        jit.attach(watch)
-        collectgarbage("stop")
-        local before = collectgarbage("count")
-        serve()
-        local bytes = collectgarbage("count") - before
-        collectgarbage("restart")
+        local compiled, aborts, bytes = require("spec.support.warm_up")(serve)
         print(aborts, bytes, is_handler and compiled[t.observe] and compiled[handle.observe] or compiled[serve], t:dropped().series)
       end]])
       assert.equal(("0\t0\ttrue\t3003\n"):rep(2), output)
@@ -290,21 +278,11 @@ describe("observing in a host #process", function()
       local metrics, prometheus = open(path), require("binwise.compat.prometheus").init(path)
       local hits, depth = metrics:counter("hits", { labels = { "a", "b" } }), metrics:gauge("depth", { labels = { "a" } })
       local requests, labels = prometheus:counter("requests", nil, { "a" }), { "x" }
-      local started, is_compiled
       local function serve()
         for i = 1, 3000 do hits:inc(1, i % 7, nil) depth:set(i, "x") depth:inc(-1, "x") requests:inc(1, labels) end
       end
-      local function watch(event, _, func)
-        if event == "start" then started = func end
-        if event == "stop" and started == serve then is_compiled = true end
-      end
-      jit.flush() jit.attach(watch, "trace")
-      serve() serve()
-      jit.attach(watch)
-      collectgarbage("stop")
-      local before = collectgarbage("count")
-      serve()
-      print(is_compiled, collectgarbage("count") - before)]])
+      local compiled, _, bytes = require("spec.support.warm_up")(serve)
+      print(compiled[serve], bytes)]])
       assert.equal("true\t0\n", output)
     end
   )

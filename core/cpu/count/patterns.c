@@ -66,8 +66,8 @@ static void merge_line(const bw_stream *stream, int64_t line, const int64_t *cou
 
 static void merge(const bw_counter *counter, const bw_stream *stream, void *tables) {
   static const int64_t NONE[BW_BLOCK];
-  int64_t stride =
-      stream->lines > 1 ? counter->subhistograms : 1; /* from one of a line's tables to the next */
+  /* The stride leads from one of a line's tables to the next. */
+  int64_t stride = stream->lines > 1 ? counter->subhistograms : 1;
   int64_t copies = counter->workers * (counter->subhistograms / stride);
   int n = bw_block_length(0, bw_pattern_count(stream));
   for (int64_t line = 0; line < stream->lines; line++) {

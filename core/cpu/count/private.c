@@ -25,8 +25,8 @@ static int64_t bytes_for(const bw_stream *stream, bw_dtype entry) {
 
 int64_t bw_private_histograms_paid_for(const bw_stream *stream, bw_dtype entry) {
   const bw_cpu_tuning *tuning = &stream->kernels->tuning;
-  if (stream->length < tuning->points_per_private_histogram)
-    return 0; /* this common case needs no division */
+  /* Short streams are common, and this spares them the division. */
+  if (stream->length < tuning->points_per_private_histogram) return 0;
   int64_t bytes = bytes_for(stream, entry);
   if (bytes > BW_SCRATCH_PER_THREAD) return 0;
   return stream->length /

@@ -33,8 +33,8 @@ static void add_points(const bw_stream *stream, bw_wide *table, int64_t start, i
 
 static void describe_slice(const bw_stream *stream, bw_wide *table, int64_t start, int64_t end,
                            bool with_care) {
-  bw_empty_cells(&bw_moments_cell, bw_private_moments(table, 0),
-                 1); /* cell 0 is not used, so it serves as the empty cell to copy */
+  /* Cell 0 is not used, so it serves as the empty cell to copy. */
+  bw_empty_cells(&bw_moments_cell, bw_private_moments(table, 0), 1);
   for (int64_t number = 1; number <= stream->cells; number++)
     memcpy(bw_private_moments(table, number).first, table,
            (BW_MISSING_FIELD + 1) * sizeof(bw_wide));

@@ -61,8 +61,8 @@ void bw_add_slices(const bw_counter *counter, const bw_stream *stream, void *scr
     bw_parallel(counter->workers, stream->cells, BW_GRAIN, merge_slices, &work);
     return;
   }
-  for (int64_t start = 0, end; start < stream->length;
-       start = end) { /* the slices take turns in one table */
+  /* The slices take turns in one table. */
+  for (int64_t start = 0, end; start < stream->length; start = end) {
     end = bw_min(start + work.slice_length, stream->length);
     add_slice(&work, start, end, 0);
     merge_slices(&work, 0, stream->cells, 0);

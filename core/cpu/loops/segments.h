@@ -13,7 +13,7 @@ BW_INLINE void prefetch_row(const char *first, int64_t bytes) {
   bw_prefetch_byte(first, bytes - 1);
 }
 
-/* In pairs, which the compiler does not find by itself. */
+/* Adds the terms two at a time, which the compiler would not do by itself. */
 BW_INLINE void add_row(double *sums, const double *terms, int width) {
   typedef double pair __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double))));
   for (int j = 0; j + 2 <= width; j += 2) *(pair *)(sums + j) += (pair){terms[j], terms[j + 1]};

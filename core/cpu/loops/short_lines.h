@@ -30,7 +30,7 @@ typedef struct {
   four_reals value, error;
 } compensated_lanes;
 
-/* As add_real. */
+/* Adds a term to each of four sums, as add_real does to one. */
 BW_INLINE void add_four(compensated_lanes *sums, bw_dtype type, const four_reals *terms) {
   four_reals value = sums->value + *terms, as_added = value - sums->value;
   if (type == BW_FLOAT64) sums->error += (sums->value - (value - as_added)) + (*terms - as_added);

@@ -54,8 +54,8 @@ typedef struct {
   __m256d doubles;
 } either;
 
-/* Gathers the lower 32 bits of eight 64-bit lanes. They come out mixed, which means in the order 0
- * 1 4 5 2 3 6 7. */
+/* Gathers the lower 32 bits of eight 64-bit lanes. They come out mixed, which means that they are
+ * in the order 0 1 4 5 2 3 6 7. */
 BW_INLINE __m256i mixed_lower_halves(__m256d low, __m256d high) {
   return _mm256_castps_si256(
       _mm256_shuffle_ps(_mm256_castpd_ps(low), _mm256_castpd_ps(high), 0x88));
